@@ -1,0 +1,141 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "raters",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_raters")),
+        sa.UniqueConstraint("kind", "name", name=op.f("uq_raters_kind_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "rows",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("original_id", sa.Text(), nullable=False),
+        sa.Column("population", sa.Text(), nullable=False),
+        sa.Column("shuffle", sa.BigInteger(), nullable=False),
+        sa.Column("arrived_at", sa.Double(), nullable=False),
+        sa.Column("cells", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rows")),
+        sa.UniqueConstraint("population", "original_id", name=op.f("uq_rows_population_original_id")),
+    )
+    op.create_index(op.f("ix_rows_population_shuffle"), "rows", ["population", "shuffle"], unique=False)
+    op.create_table(
+        "settings",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_settings")),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.JSON(), nullable=False),
+        sa.Column("required", sa.Boolean(), nullable=False),
+        sa.Column("guidelines_version", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tasks")),
+        sa.UniqueConstraint("name", name=op.f("uq_tasks_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("revoked_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
+    )
+    op.create_table(
+        "exposures",
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("to_judge", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_exposures_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_exposures_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_exposures_task"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("row", "task", "rater", "to_judge", name=op.f("pk_exposures")),
+    )
+    op.create_table(
+        "guidelines",
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_guidelines_task"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task", "version", name=op.f("pk_guidelines")),
+    )
+    op.create_table(
+        "judge_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("in_use", sa.Boolean(), nullable=False),
+        sa.Column("answers_under", sa.JSON(), nullable=False),
+        sa.Column("tasks", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("spec", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_judge_versions_rater"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_judge_versions")),
+        sa.UniqueConstraint("rater", "number", name=op.f("uq_judge_versions_rater_number")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "learned_rows",
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_learned_rows_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["version"], ["judge_versions.id"], name=op.f("fk_learned_rows_version"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version", "row", name=op.f("pk_learned_rows")),
+    )
+    op.create_table(
+        "ratings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("population", sa.Text(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("current_blind", sa.Boolean(), nullable=False),
+        sa.Column("draw", sa.Text(), nullable=True),
+        sa.Column("imported", sa.Boolean(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=True),
+        sa.Column("guidelines_version", sa.Integer(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_ratings_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_ratings_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_ratings_task"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["version"], ["judge_versions.id"], name=op.f("fk_ratings_version"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_ratings")),
+    )
+    op.create_index(op.f("ix_ratings_key"), "ratings", ["key"], unique=True, sqlite_where=sa.text("key IS NOT NULL"))
+    op.create_index(op.f("ix_ratings_row_task_rater"), "ratings", ["row", "task", "rater"], unique=False)
+    op.create_index(
+        op.f("ix_ratings_task_role_version_rater"), "ratings", ["task", "role", "version", "rater"], unique=False
+    )
