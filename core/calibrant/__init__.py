@@ -1,0 +1,1 @@
+"""Calibrant: can I trust this LLM judge?"""

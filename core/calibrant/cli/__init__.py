@@ -1,0 +1,28 @@
+"""The `calibrant` command. Commands import their work when called, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+from calibrant.cli import align, data, deploy, export, run, score, serve
+
+app = typer.Typer(
+    help="Can I trust this LLM judge? Label rows, run judges, and compare the two.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in (serve, data, run, score, align, deploy, export):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from calibrant.errors import user_message
+
+        if (message := user_message(error)) is None:
+            raise
+        print(message, file=sys.stderr)
+        sys.exit(1)

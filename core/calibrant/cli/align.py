@@ -1,0 +1,5 @@
+"""Commands: align."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,32 @@
+"""What the commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from calibrant.store import Project
+
+SHORT = 3
+"""The exit status of a command that finished, but short of what was asked."""
+
+ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+
+
+def load(folder: Path) -> "Project":
+    from calibrant.exchange.opening import open_project
+
+    return open_project(folder)
+
+
+def say(message: str) -> None:
+    """Progress and remarks go to standard error, as plain text."""
+    print(message, file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))

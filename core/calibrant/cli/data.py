@@ -1,0 +1,5 @@
+"""Commands: data."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: deploy."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: export."""
+
+import typer
+
+commands = typer.Typer()

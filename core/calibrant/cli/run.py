@@ -1,0 +1,5 @@
+"""Commands: run."""
+
+import typer
+
+commands = typer.Typer()

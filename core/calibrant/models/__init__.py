@@ -1,0 +1,29 @@
+"""The types that every layer shares."""
+
+from calibrant.models.base import Frozen, Setting
+from calibrant.models.judges import AnsweringMethod, Connection, Judge, JudgeDefaults, JudgeSpec, JudgeVersion
+from calibrant.models.ratings import Annotator, Draw, Rating, Role
+from calibrant.models.rows import Cell, Layout, Population, Row, RowView, Shown, Turn, cell_text
+
+__all__ = [
+    "Annotator",
+    "AnsweringMethod",
+    "Cell",
+    "Connection",
+    "Draw",
+    "Frozen",
+    "Judge",
+    "JudgeDefaults",
+    "JudgeSpec",
+    "JudgeVersion",
+    "Layout",
+    "Population",
+    "Rating",
+    "Role",
+    "Row",
+    "RowView",
+    "Setting",
+    "Shown",
+    "Turn",
+    "cell_text",
+]

@@ -1,0 +1,31 @@
+"""Matching and quoting the names that people type."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+
+def fold(name: str) -> str:
+    """The form in which two spellings of one name are equal: letter case and spacing aside."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def quote(text: object, limit: int = 80) -> str:
+    shown = str(text)
+    return f'"{shown}"' if len(shown) <= limit else f'"{shown[:limit]}…"'
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_fold = {fold(candidate): candidate for candidate in known}
+    close = difflib.get_close_matches(fold(name[:200]), by_fold, n=1)
+    return by_fold[close[0]] if close else None
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    candidates = list(known)
+    if close := nearest(name, candidates):
+        return f"Did you mean {quote(close)}?"
+    if not candidates:
+        return "There are none yet."
+    return f"Choose from {', '.join(quote(c) for c in candidates[:12])}{', …' if len(candidates) > 12 else ''}."

@@ -1,0 +1,5 @@
+"""The project store: one SQLite file, and the only place with SQL."""
+
+from calibrant.store.project import Project
+
+__all__ = ["Project"]

@@ -1,0 +1,42 @@
+"""The people who label."""
+
+from sqlalchemy import delete, insert, select
+
+from calibrant.errors import InputError
+from calibrant.models import Annotator
+from calibrant.names import fold
+from calibrant.store.database import Part
+from calibrant.store.settings import Settings
+from calibrant.store.tables.core import raters
+
+LONGEST_NAME = 200
+
+
+class Annotators(Part):
+    def all(self) -> list[Annotator]:
+        with self.db.read() as connection:
+            records = connection.execute(select(raters).where(raters.c.kind == "annotator").order_by(raters.c.id))
+            return [Annotator(rater=record.id, name=record.name, **record.details) for record in records]
+
+    def find(self, name: str) -> Annotator | None:
+        """Letter case and spacing aside, so that one person does not become two."""
+        return next((person for person in self.all() if fold(person.name) == fold(name)), None)
+
+    def ensure(self, name: str, model_labelled: bool = False) -> Annotator:
+        """The annotator of that name, added if new."""
+        if not 0 < len(name.strip()) <= LONGEST_NAME:
+            raise InputError(f"An annotator needs a name of 1 to {LONGEST_NAME} characters.")
+        if person := self.find(name):
+            return person
+        with self.db.write() as connection:
+            if person := self.find(name):
+                return person
+            values = {"kind": "annotator", "name": name.strip(), "details": {"model_labelled": model_labelled}}
+            key = connection.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
+        return Annotator(rater=key, name=name.strip(), model_labelled=model_labelled)
+
+    def delete(self, person: Annotator) -> None:
+        """Removes the annotator with all of their labels."""
+        with self.db.write() as connection:
+            connection.execute(delete(raters).where(raters.c.id == person.rater))
+            Settings(self.db).mark_edit()

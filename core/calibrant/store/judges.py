@@ -1,0 +1,138 @@
+"""Judges and their versions."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from calibrant.errors import InputError, NotFoundError
+from calibrant.models import Connection, Judge, JudgeSpec, JudgeVersion
+from calibrant.names import fold, quote, suggest
+from calibrant.store.database import Part, insert_many
+from calibrant.store.settings import Settings
+from calibrant.store.tables.core import judge_versions, learned_rows, raters
+from calibrant.tasks import Task
+
+_VERSIONS = (
+    select(judge_versions, raters.c.name, raters.c.details).join(raters).order_by(raters.c.id, judge_versions.c.id)
+)
+
+
+class Judges(Part):
+    def all(self) -> list[Judge]:
+        return self._judges()
+
+    def find(self, judge_id: str) -> Judge | None:
+        return next(iter(self._judges(raters.c.name == judge_id)), None)
+
+    def get(self, judge_id: str) -> Judge:
+        if judge := self.find(judge_id):
+            return judge
+        raise NotFoundError(f"There is no judge {quote(judge_id)}. {suggest(judge_id, (j.id for j in self.all()))}")
+
+    def versions(self, judge_id: str) -> list[JudgeVersion]:
+        """Oldest first."""
+        with self.db.read() as connection:
+            return [_version(record) for record in connection.execute(_VERSIONS.where(raters.c.name == judge_id))]
+
+    def save(
+        self,
+        judge_id: str,
+        spec: JudgeSpec,
+        tasks: Sequence[Task],
+        *,
+        connection: Connection | None = None,
+        every_task: bool = False,
+        use: bool = True,
+    ) -> JudgeVersion:
+        """The judge's version with this spec and these tasks, made if there is none. The judge is added if new.
+
+        `every_task` says that the judge should also answer tasks that are added later. Without `use`, the version is
+        only a candidate, unless it is the judge's first. A `connection` of None keeps the stored one.
+        """
+        if not judge_id.strip() or fold(judge_id) == "humans":
+            raise InputError('A judge needs an id, and not "humans", which names agreement among people.')
+        with self.db.write() as sql:
+            before = self.find(judge_id)
+            details = {
+                "connection": (connection or (before.connection if before else Connection())).model_dump(mode="json"),
+                "task_ids": None if every_task else [task.id for task in tasks],
+            }
+            if before is None:
+                values = {"kind": "judge", "name": judge_id, "details": details}
+                rater = sql.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
+            else:
+                rater = before.rater
+                sql.execute(update(raters).where(raters.c.id == rater).values(details=details))
+            version = self._find_or_add_version(judge_id, rater, spec, tasks)
+            if before is None or (use and before.version.id != version.id):
+                self.use(version)
+        return version
+
+    def _find_or_add_version(self, judge_id: str, rater: int, spec: JudgeSpec, tasks: Sequence[Task]) -> JudgeVersion:
+        known = self.versions(judge_id)
+        wanted = _questions(spec, tasks)
+        shared: dict[int, int] = {}
+        for version in (version for version in known if version.spec == spec):
+            asked = _questions(spec, version.tasks)
+            if asked == wanted:
+                return version
+            shared |= {task: version.answers_under[task] for task, _ in asked & wanted}
+        values = {
+            "rater": rater,
+            "number": len(known) + 1,
+            "in_use": False,
+            "spec": spec.model_dump(mode="json"),
+            "tasks": [task.model_dump(mode="json") for task in tasks],
+            "answers_under": {},
+            "created_at": time.time(),
+        }
+        with self.db.write() as sql:
+            key = sql.execute(insert(judge_versions).values(values).returning(judge_versions.c.id)).scalar_one()
+            answers_under = {task.id: shared.get(task.id, key) for task in tasks}
+            sql.execute(update(judge_versions).where(judge_versions.c.id == key).values(answers_under=answers_under))
+            Settings(self.db).mark_edit()
+            return _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())
+
+    def use(self, version: JudgeVersion) -> None:
+        """Makes this the version that runs, and that is scored under the judge's id."""
+        of_judge = update(judge_versions).where(judge_versions.c.rater == version.rater)
+        with self.db.write() as connection:
+            connection.execute(of_judge.values(in_use=judge_versions.c.id == version.id))
+            Settings(self.db).mark_edit()
+
+    def mark_learned(self, version: JudgeVersion, rows: Iterable[int]) -> None:
+        """Records rows that shaped this version, on which it is never scored."""
+        with self.db.write() as connection:
+            new = set(rows) - self.learned(version)
+            insert_many(connection, learned_rows, ["version", "row"], ((version.id, row) for row in sorted(new)))
+            Settings(self.db).mark_edit()
+
+    def learned(self, version: JudgeVersion) -> set[int]:
+        lineage = {version.id, *version.answers_under.values()}
+        with self.db.read() as connection:
+            return set(connection.scalars(select(learned_rows.c.row).where(learned_rows.c.version.in_(lineage))))
+
+    def delete(self, judge: Judge) -> None:
+        """Removes the judge with all of its versions, calls and answers."""
+        with self.db.write() as connection:
+            connection.execute(delete(raters).where(raters.c.id == judge.rater))
+            Settings(self.db).mark_edit()
+
+    def _judges(self, *conditions: Any) -> list[Judge]:
+        with self.db.read() as connection:
+            records = connection.execute(_VERSIONS.where(judge_versions.c.in_use, *conditions)).all()
+        return [
+            Judge(id=record.name, rater=record.rater, version=_version(record), **record.details) for record in records
+        ]
+
+
+def _questions(spec: JudgeSpec, tasks: Iterable[Task]) -> set[tuple[int, str]]:
+    """An imported judge cannot be asked again, so its answers outlast a change of outcomes."""
+    return {(task.id, "" if spec.kind == "imported" else task.kind.signature()) for task in tasks}
+
+
+def _version(record: Any) -> JudgeVersion:
+    fields = {name: getattr(record, name) for name in JudgeVersion.model_fields if name != "judge"}
+    return JudgeVersion(judge=record.name, **fields)

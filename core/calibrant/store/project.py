@@ -1,0 +1,81 @@
+"""A project: a folder with a store in it."""
+
+import secrets
+from pathlib import Path
+
+from calibrant.errors import InputError, NotFoundError, StoreError
+from calibrant.models import Layout, Setting
+from calibrant.store import migrations
+from calibrant.store.annotators import Annotators
+from calibrant.store.database import Database
+from calibrant.store.frames import Frames
+from calibrant.store.judges import Judges
+from calibrant.store.ratings import Ratings
+from calibrant.store.rows import Rows
+from calibrant.store.settings import Settings
+from calibrant.store.tasks import Tasks
+from calibrant.store.tokens import Tokens
+
+STORE_FILE = "calibrant.db"
+
+
+class About(Setting):
+    key = "about"
+
+    uid: str = ""
+    """Tells this project from an earlier one of the same name, whose labels a browser may still hold."""
+    annotation_prompt: str = ""
+    """Guidelines for people that cover all tasks."""
+    notice: str = ""
+    """Shown with the project's scores; the demo says here where its labels came from."""
+
+
+class Project:
+    """Safe to share among threads. `with project.db.write():` makes several calls all or nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.name = self.folder.name
+        self.db = Database(self.folder / STORE_FILE)
+        migrations.upgrade(self.db)
+        self.settings = Settings(self.db)
+        self.rows = Rows(self.db)
+        self.tasks = Tasks(self.db)
+        self.annotators = Annotators(self.db)
+        self.judges = Judges(self.db)
+        self.ratings = Ratings(self.db)
+        self.frames = Frames(self.db)
+        self.tokens = Tokens(self.db)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / STORE_FILE).is_file()
+
+    @classmethod
+    def create(cls, folder: Path) -> "Project":
+        if cls.exists(folder):
+            raise InputError(f"There is already a project in {folder}. Open it, or choose another folder.")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"The folder {folder} cannot be made: {error.strerror}. Choose another.") from error
+        project = cls(folder)
+        project.settings.save(About(uid=secrets.token_hex(8)))
+        return project
+
+    @classmethod
+    def open(cls, folder: Path) -> "Project":
+        if not cls.exists(folder):
+            raise NotFoundError(f"There is no project in {folder}. Check the path, or make one with `calibrant init`.")
+        return cls(folder)
+
+    @property
+    def layout(self) -> Layout:
+        return self.settings.get(Layout)
+
+    @property
+    def about(self) -> About:
+        return self.settings.get(About)
+
+    def close(self) -> None:
+        self.db.close()

@@ -1,0 +1,146 @@
+"""Ratings of people and judges alike. A change adds a revision, and history stays."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from calibrant.models import Rating
+from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.tables.core import exposures, ratings, rows, tasks
+
+_FIELDS = [field.name for field in fields(Rating)]
+_SELECT = select(*(ratings.c[name] for name in _FIELDS)).order_by(ratings.c.id)
+_values = attrgetter(*_FIELDS)
+
+
+class Ratings(Part):
+    def add(self, new: Iterable[Rating]) -> int:
+        """Stores revisions in order, marks which are now current and blind, and returns how many were new."""
+        with self.db.write() as connection:
+            return sum(_add(connection, batch) for batch in batches(new))
+
+    def of_rows(self, keys: Iterable[int], *, task: int | None = None, rater: int | None = None) -> list[Rating]:
+        """The current and the current blind revisions on these rows, for every judge version, oldest first."""
+        query = _narrow(_SELECT.where(ratings.c.current | ratings.c.current_blind), task, rater)
+        with self.db.read() as connection:
+            return [
+                Rating(*record)
+                for batch in batches(keys)
+                for record in connection.execute(query.where(ratings.c.row.in_(batch)))
+            ]
+
+    def history(self, *, task: int | None = None, rater: int | None = None) -> Iterator[Rating]:
+        """Every revision, oldest first, with few in memory at a time."""
+        query = _narrow(_SELECT, task, rater)
+        after = 0
+        while True:
+            with self.db.read() as connection:
+                batch = connection.execute(query.where(ratings.c.id > after).limit(5000)).all()
+            if not batch:
+                return
+            yield from (Rating(*record) for record in batch)
+            after = batch[-1].id
+
+    def expose(self, rater: int, keys: Collection[int], task: int, *, to_judge: bool) -> None:
+        """Records that a person is being shown others' answers, so that their later labels there are not blind."""
+        same = {"rater": rater, "task": task, "to_judge": to_judge}
+        with self.db.write() as connection:
+            for batch in batches(keys):
+                seen = select(exposures.c.row).filter_by(**same).where(exposures.c.row.in_(batch))
+                if new := set(batch) - set(connection.scalars(seen)):
+                    connection.execute(
+                        insert(exposures), [{"row": key, "created_at": time.time(), **same} for key in new]
+                    )
+
+
+def _narrow(query: Any, task: int | None, rater: int | None) -> Any:
+    # Adding 0 keeps SQLite off the index by task, through which it would read all of a task's ratings for each batch.
+    return query.where(*(ratings.c[name] + 0 == key for name, key in (("task", task), ("rater", rater)) if key))
+
+
+def _slot(rating: Rating) -> tuple:
+    """Ratings with equal slots are revisions of one another. A row has one adjudication, whoever made it."""
+    return rating.row, rating.task, rating.role, None if rating.role == "adjudication" else rating.rater, rating.version
+
+
+def _add(connection: Connection, batch: list[Rating]) -> int:
+    batch = _without_repeats(connection, batch)
+    if not batch:
+        return 0
+    keys = list({rating.row for rating in batch})
+    _complete(connection, batch, keys)
+
+    live: dict[tuple, list[Rating]] = defaultdict(list)
+    rivals = (ratings.c.role == "adjudication") | (ratings.c.rater + 0).in_({rating.rater for rating in batch})
+    for record in connection.execute(
+        _SELECT.where(ratings.c.row.in_(keys), rivals, ratings.c.current | ratings.c.current_blind)
+    ):
+        rating = Rating(*record)
+        live[_slot(rating)].append(rating)
+
+    superseded: dict[int, Rating] = {}
+    for rating in batch:
+        earlier = live[_slot(rating)]
+        overruled = rating.error is not None and any(old.current and old.value is not None for old in earlier)
+        rating.current = not overruled
+        rating.current_blind = rating.current and rating.blind
+        for old in earlier if rating.current else ():
+            old.current = False
+            old.current_blind &= not rating.blind
+            if old.id is not None:
+                superseded[old.id] = old
+        earlier.append(rating)
+
+    if superseded:
+        connection.execute(
+            update(ratings)
+            .where(ratings.c.id == bindparam("old"))
+            .values(current=False, current_blind=bindparam("kept")),
+            [{"old": key, "kept": old.current_blind} for key, old in superseded.items()],
+        )
+    insert_many(connection, ratings, _FIELDS, map(_values, batch))
+    return len(batch)
+
+
+def _without_repeats(connection: Connection, batch: list[Rating]) -> list[Rating]:
+    sent = [rating.key for rating in batch if rating.key is not None]
+    if not sent:
+        return batch
+    seen = set(connection.scalars(select(ratings.c.key).where(ratings.c.key.is_not(None), ratings.c.key.in_(sent))))
+    new = []
+    for rating in batch:
+        if rating.key is None or rating.key not in seen:
+            seen.add(rating.key)
+            new.append(rating)
+    return new
+
+
+def _complete(connection: Connection, batch: list[Rating], keys: list[int]) -> None:
+    """Fills in what only the store knows, blindness above all.
+
+    A label is blind unless its annotator was first shown any other answer; an adjudication, unless they were shown a
+    judge's. Imported labels count as blind.
+    """
+    now = time.time()
+    populations = dict(connection.execute(select(rows.c.id, rows.c.population).where(rows.c.id.in_(keys))).all())
+    guidelines = dict(connection.execute(select(tasks.c.id, tasks.c.guidelines_version)).all())
+    shown = {
+        (seen.row, seen.task, seen.rater, seen.to_judge): seen.created_at
+        for seen in connection.execute(select(exposures).where(exposures.c.row.in_(keys)))
+    }
+    for rating in batch:
+        rating.id = None
+        rating.population = populations[rating.row]
+        rating.created_at = rating.created_at or now
+        if rating.role == "answer":
+            continue
+        rating.guidelines_version = rating.guidelines_version or guidelines[rating.task]
+        if shown and not rating.imported:
+            spoilers = (True,) if rating.role == "adjudication" else (True, False)
+            times = (shown.get((rating.row, rating.task, rating.rater, to_judge)) for to_judge in spoilers)
+            rating.blind = rating.blind and not any(at is not None and at <= rating.created_at for at in times)

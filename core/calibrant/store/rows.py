@@ -1,0 +1,94 @@
+"""Rows. Once stored, a row's cells do not change, so every rating stays true to what its rater saw."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, or_, select
+
+from calibrant.models import Cell, Population, Row
+from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.tables.core import rows
+
+_SELECT = select(rows.c.id, rows.c.original_id, rows.c.cells, rows.c.population, rows.c.arrived_at)
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Rows(Part):
+    def add(self, new: Iterable[tuple[str, Mapping[str, Cell]]], population: Population = "dataset") -> range:
+        """Stores (original id, cells) pairs whose ids are new, and returns their keys."""
+        now = time.time()
+        with self.db.write() as connection:
+            first = (connection.scalar(select(func.max(rows.c.id))) or 0) + 1
+            insert_many(
+                connection,
+                rows,
+                ["id", "original_id", "population", "shuffle", "arrived_at", "cells"],
+                (
+                    (key, original_id, population, _shuffle(original_id), now, _encode(cells))
+                    for key, (original_id, cells) in enumerate(new, first)
+                ),
+            )
+            return range(first, (connection.scalar(select(func.max(rows.c.id))) or 0) + 1)
+
+    def count(self, population: Population = "dataset", search: str = "") -> int:
+        with self.db.read() as connection:
+            return connection.scalar(select(func.count()).select_from(rows).where(*_matching(population, search))) or 0
+
+    def keys(self, population: Population = "dataset") -> dict[str, int]:
+        """Each row's key, by its original id."""
+        query = select(rows.c.original_id, rows.c.id).where(rows.c.population == population)
+        with self.db.read() as connection:
+            return dict(connection.execute(query).all())
+
+    def get(self, keys: Iterable[int]) -> list[Row]:
+        """The rows, in the order asked for."""
+        wanted = list(keys)
+        found = {row.id: row for batch in batches(wanted) for row in self._fetch(_SELECT.where(rows.c.id.in_(batch)))}
+        return [found[key] for key in wanted if key in found]
+
+    def find(self, original_id: str, population: Population = "dataset") -> Row | None:
+        found = self._fetch(_SELECT.where(rows.c.population == population, rows.c.original_id == original_id))
+        return found[0] if found else None
+
+    def page(self, offset: int = 0, limit: int = 50, search: str = "", population: Population = "dataset") -> list[Row]:
+        """Rows in order of arrival, of those whose id or any cell contains `search`."""
+        query = _SELECT.where(*_matching(population, search, in_order=True))
+        return self._fetch(query.order_by(rows.c.id).offset(offset).limit(limit))
+
+    def scan(self, population: Population = "dataset") -> Iterator[Row]:
+        """Every row in order of arrival, with few in memory at a time."""
+        query = _SELECT.where(*_matching(population, "", in_order=True)).order_by(rows.c.id).limit(2000)
+        after = 0
+        while batch := self._fetch(query.where(rows.c.id > after)):
+            yield from batch
+            after = batch[-1].id
+
+    def _fetch(self, query: Any) -> list[Row]:
+        with self.db.read() as connection:
+            records = connection.execute(query).all()
+        return [Row(key, name, json.loads(cells), population, at) for key, name, cells, population, at in records]
+
+
+def _shuffle(original_id: str) -> int:
+    """A place in the random order that stays put as rows are added."""
+    return int.from_bytes(hashlib.blake2b(original_id.encode(), digest_size=6, person=b"queue").digest())
+
+
+def _matching(population: Population, search: str, in_order: bool = False) -> list[ColumnElement[bool]]:
+    # Appending "" keeps SQLite from choosing an index on population and then sorting the whole table by id.
+    conditions = [(rows.c.population + "" if in_order else rows.c.population) == population]
+    if search:
+        cell = func.json_each(rows.c.cells).table_valued("value")
+        in_cells = select(1).select_from(cell).where(_contains(func.coalesce(cell.c.value, ""), search)).exists()
+        conditions.append(or_(_contains(rows.c.original_id, search), in_cells))
+    return conditions
+
+
+def _contains(text: Any, search: str) -> ColumnElement[bool]:
+    """SQLite's fast LIKE ignores letter case in ASCII only."""
+    if search.isascii():
+        return text.contains(search, autoescape=True)
+    return func.instr(func.casefold(func.printf("%s", text)), search.casefold()) > 0

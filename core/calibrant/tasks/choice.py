@@ -1,0 +1,34 @@
+"""Choice: exactly one of several outcomes."""
+
+import json
+import statistics
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from calibrant.tasks.base import OutcomeKind
+
+
+class Choice(OutcomeKind):
+    title = "choice"
+    fewest = 2
+
+    type: Literal["choice"] = "choice"
+
+    def parse(self, cell: object, task: str) -> str:
+        return self.match(cell, task)
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "string", "enum": self.names}
+
+    def describe(self) -> str:
+        return f"one of {', '.join(json.dumps(name, ensure_ascii=False) for name in self.names)}"
+
+    def merge(self, answers: Sequence[str]) -> str:
+        """The majority; a tie goes to the answer given first."""
+        return statistics.mode(answers)
+
+    def encode(self, answer: str) -> str:
+        return str(self.id_of(answer))
+
+    def decode(self, value: str) -> str:
+        return self.name_of(int(value))

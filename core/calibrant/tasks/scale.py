@@ -1,0 +1,97 @@
+"""Scale: a number within a range, ends included, and on a step if there is one."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import FiniteFloat, model_validator
+
+from calibrant.names import quote
+from calibrant.tasks.base import BaseKind
+
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+TOLERANCE = 1e-6
+"""How far from a step, as a share of the step, a number may lie and still be on it."""
+
+
+class Scale(BaseKind):
+    title = "scale"
+
+    type: Literal["scale"] = "scale"
+    min: FiniteFloat
+    max: FiniteFloat
+    step: FiniteFloat | None = None
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.min >= self.max:
+            raise ValueError(
+                f"A scale's minimum ({self.show(self.min)}) must be below its maximum ({self.show(self.max)})."
+            )
+        if self.step is not None and not (0 < self.step <= self.max - self.min and self._on_step(self.max)):
+            raise ValueError(f"A step of {self.show(self.step)} does not lead from {self._range()}.")
+        return self
+
+    def points(self, most: int) -> list[float] | None:
+        """Every possible answer, or None where there are more than `most`."""
+        if self.step is None or (count := round((self.max - self.min) / self.step) + 1) > most:
+            return None
+        return [self.snap(self.min + i * self.step) for i in range(count)]
+
+    def snap(self, number: float) -> float:
+        """The nearest possible answer."""
+        number = min(max(number, self.min), self.max)
+        if self.step is None:
+            return number
+        return round(self.min + round((number - self.min) / self.step) * self.step, 10)
+
+    def _on_step(self, number: float) -> bool:
+        steps = (number - self.min) / self.step if self.step else 0
+        return abs(steps - round(steps)) < TOLERANCE
+
+    def _range(self) -> str:
+        return f"{self.show(self.min)} to {self.show(self.max)}"
+
+    def parse(self, cell: object, task: str) -> float:
+        text = str(cell).strip().replace("−", "-")
+        readings = {float(text.replace(",", "."))} if NUMBER.fullmatch(text) else set()
+        if THOUSANDS.fullmatch(text):
+            readings.add(float(text.replace(",", "")))
+        if not readings:
+            raise ValueError(f"{quote(cell)} is not a number. {quote(task)} takes {self.describe()}.")
+        fitting = sorted(number for number in readings if self.min <= number <= self.max and self._on_step(number))
+        if not fitting:
+            raise ValueError(f"{quote(cell)} is not on the scale. {quote(task)} takes {self.describe()}.")
+        if len({self.snap(number) for number in fitting}) > 1:
+            raise ValueError(
+                f"{quote(cell)} may mean {' or '.join(map(self.show, fitting))}. Write it without the comma."
+            )
+        return self.snap(fitting[0])
+
+    def answer_schema(self) -> dict[str, Any]:
+        whole = self.step is not None and self.step.is_integer() and self.min.is_integer()
+        schema: dict[str, Any] = {"type": "integer" if whole else "number"}
+        if points := self.points(most=21):
+            return schema | {"enum": [self.to_cell(point) for point in points]}
+        return schema | {"minimum": self.to_cell(self.min), "maximum": self.to_cell(self.max)}
+
+    def describe(self) -> str:
+        return f"a number from {self._range()}" + (f" in steps of {self.show(self.step)}" if self.step else "")
+
+    def merge(self, answers: Sequence[float]) -> float:
+        """The median; with a step, the lower of the middle two, which is on the scale."""
+        return statistics.median_low(answers) if self.step else statistics.median(answers)
+
+    def signature(self) -> str:
+        return f"scale {self.min} {self.max} {self.step}"
+
+    def encode(self, answer: float) -> str:
+        return repr(float(answer) + 0.0)  # adding zero turns -0.0 into 0.0
+
+    def to_cell(self, answer: float) -> float:
+        return int(answer) if float(answer).is_integer() else answer
+
+    def show(self, answer: float) -> str:
+        return f"{answer:.10g}"

@@ -1,0 +1,51 @@
+"""One question about a row."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from calibrant.names import fold
+from calibrant.tasks.base import Answer
+from calibrant.tasks.choice import Choice
+from calibrant.tasks.multilabel import MultiLabel
+from calibrant.tasks.scale import Scale
+from calibrant.tasks.text import Text
+
+Kind = Annotated[Choice | MultiLabel | Scale | Text, Field(discriminator="type")]
+
+
+class Task(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: int = 0
+    """Stable through renames. 0 until the task is stored."""
+    name: str
+    kind: Kind
+    guidelines: str = ""
+    guidelines_version: int = 1
+    required: bool = True
+
+    @field_validator("name")
+    @classmethod
+    def _usable_name(cls, name: str) -> str:
+        if not name.strip():
+            raise ValueError("A task needs a name.")
+        if fold(name) == "original_id":
+            raise ValueError('"original_id" is the id column of ratings files, so a task needs another name.')
+        return name.strip()
+
+    def parse(self, cell: object) -> Answer | None:
+        """The answer in a cell, or None for an empty one. Raises ValueError with the cause."""
+        if cell is None or (isinstance(cell, str) and not cell.strip()):
+            return None
+        return self.kind.parse(cell, self.name)
+
+    def encode(self, answer: Answer) -> str:
+        return self.kind.encode(answer)  # type: ignore[arg-type]
+
+    def decode(self, value: str) -> Answer:
+        return self.kind.decode(value)
+
+    def show(self, value: str) -> str:
+        """A stored value as people read it."""
+        return self.kind.show(self.kind.decode(value))

@@ -1,0 +1,25 @@
+"""Fixtures for every test. The helpers behind them are in `tests/support`."""
+
+import pytest
+from hypothesis import settings
+
+from calibrant.store import Project
+from tests.support.shared import SHARED_DATA
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty project in `tmp_path/projects`."""
+    project = Project.create(tmp_path / "projects" / "sample")
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data sets are not beside this checkout, in ../shared/data")
+    return SHARED_DATA
