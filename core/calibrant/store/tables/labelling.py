@@ -1,1 +1,42 @@
 """Tables of the labelling queue."""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, text
+
+from calibrant.store.tables.core import metadata, ratings, reference
+
+STANDING_LABEL = """role = 'label' AND "current" AND value IS NOT NULL"""
+"""A query uses the index below only if it holds this condition word for word."""
+
+# Who has labelled what, without reading the ratings themselves.
+Index("ix_standing_labels", ratings.c.task, ratings.c.row, ratings.c.rater, sqlite_where=text(STANDING_LABEL))
+
+handouts = Table(
+    "handouts",
+    metadata,
+    reference("rater", "raters", primary_key=True),
+    reference("row", "rows", primary_key=True),
+    Column("draw", Text, nullable=False),
+    Column("held_until", Double),  # null once the person is done with the row
+    Column("skipped", Boolean, nullable=False),
+    Column("flagged_at", Double),
+    Column("comment", Text, nullable=False),
+    Index(None, "row", "held_until", sqlite_where=text("held_until IS NOT NULL")),
+)
+
+label_requests = Table(
+    "label_requests",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    reference("row", "rows", unique=True),
+    Column("draw", Text, nullable=False),
+    Column("people", Integer, nullable=False),
+)
+
+referrals = Table(
+    "referrals",
+    metadata,
+    reference("task", "tasks", primary_key=True),
+    reference("row", "rows", primary_key=True),
+    Column("note", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)

@@ -80,6 +80,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task", "version", name=op.f("pk_guidelines")),
     )
     op.create_table(
+        "handouts",
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("draw", sa.Text(), nullable=False),
+        sa.Column("held_until", sa.Double(), nullable=True),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("flagged_at", sa.Double(), nullable=True),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_handouts_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_handouts_row"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("rater", "row", name=op.f("pk_handouts")),
+    )
+    op.create_index(
+        op.f("ix_handouts_row_held_until"),
+        "handouts",
+        ["row", "held_until"],
+        unique=False,
+        sqlite_where=sa.text("held_until IS NOT NULL"),
+    )
+    op.create_table(
         "judge_versions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("rater", sa.Integer(), nullable=False),
@@ -93,6 +113,44 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_judge_versions")),
         sa.UniqueConstraint("rater", "number", name=op.f("uq_judge_versions_rater_number")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "label_requests",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("draw", sa.Text(), nullable=False),
+        sa.Column("people", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_label_requests_row"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_label_requests")),
+        sa.UniqueConstraint("row", name=op.f("uq_label_requests_row")),
+    )
+    op.create_table(
+        "referrals",
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_referrals_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_referrals_task"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task", "row", name=op.f("pk_referrals")),
+    )
+    op.create_table(
+        "trials",
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_trials_task"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("request", name=op.f("pk_trials")),
+    )
+    op.create_table(
+        "alignments",
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("record", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version"], ["judge_versions.id"], name=op.f("fk_alignments_version"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version", name=op.f("pk_alignments")),
     )
     op.create_table(
         "learned_rows",
@@ -138,4 +196,11 @@ def upgrade() -> None:
     op.create_index(op.f("ix_ratings_row_task_rater"), "ratings", ["row", "task", "rater"], unique=False)
     op.create_index(
         op.f("ix_ratings_task_role_version_rater"), "ratings", ["task", "role", "version", "rater"], unique=False
+    )
+    op.create_index(
+        "ix_standing_labels",
+        "ratings",
+        ["task", "row", "rater"],
+        unique=False,
+        sqlite_where=sa.text("role = 'label' AND \"current\" AND value IS NOT NULL"),
     )
