@@ -1,1 +1,45 @@
-"""Tables of logged traffic."""
+"""Tables of logged traffic. A log is a row of the population "logs", and its id is the row's `original_id`."""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text
+
+from calibrant.store.tables.core import metadata, reference
+
+logs = Table(
+    "logs",
+    metadata,
+    reference("row", "rows", primary_key=True),
+    Column("logged_at", Double, nullable=False, index=True),  # the time of the call, which may arrive much later
+    Column("sample_data", Boolean, nullable=False),
+    Column("shown", Boolean, nullable=False),  # its scores have been on a screen, whoever was looking
+)
+
+log_evals = Table(
+    "log_evals",
+    metadata,
+    reference("row", "rows", primary_key=True),
+    reference("rater", "raters", primary_key=True),
+    reference("version", "judge_versions", nullable=True),  # the one that answered
+    Column("status", Text, nullable=False),  # pending, done or failed
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("note", Text),  # why it waits, or why it failed
+    Index(None, "status", "rater", "due_at"),
+)
+
+# An audit drew from the logs that named its judge, were logged from `since` on, and had arrived by `created_at`.
+audits = Table(
+    "audits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    reference("task", "tasks"),
+    reference("rater", "raters"),
+    Column("since", Double, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+audit_rows = Table(
+    "audit_rows",
+    metadata,
+    reference("audit", "audits", primary_key=True),
+    reference("row", "rows", primary_key=True),
+)

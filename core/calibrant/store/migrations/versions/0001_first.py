@@ -59,6 +59,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
     )
     op.create_table(
+        "audits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_audits_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_audits_task"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
+    )
+    op.create_table(
         "exposures",
         sa.Column("row", sa.Integer(), nullable=False),
         sa.Column("task", sa.Integer(), nullable=False),
@@ -125,6 +136,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("row", name=op.f("uq_label_requests_row")),
     )
     op.create_table(
+        "logs",
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("logged_at", sa.Double(), nullable=False),
+        sa.Column("sample_data", sa.Boolean(), nullable=False),
+        sa.Column("shown", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_logs_row"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("row", name=op.f("pk_logs")),
+    )
+    op.create_index(op.f("ix_logs_logged_at"), "logs", ["logged_at"], unique=False)
+    op.create_table(
         "referrals",
         sa.Column("task", sa.Integer(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
@@ -153,6 +174,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version", name=op.f("pk_alignments")),
     )
     op.create_table(
+        "audit_rows",
+        sa.Column("audit", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["audit"], ["audits.id"], name=op.f("fk_audit_rows_audit"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_audit_rows_row"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("audit", "row", name=op.f("pk_audit_rows")),
+    )
+    op.create_table(
         "learned_rows",
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
@@ -162,6 +191,23 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("version", "row", name=op.f("pk_learned_rows")),
     )
+    op.create_table(
+        "log_evals",
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_log_evals_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_log_evals_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["version"], ["judge_versions.id"], name=op.f("fk_log_evals_version"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("row", "rater", name=op.f("pk_log_evals")),
+    )
+    op.create_index(op.f("ix_log_evals_status_rater_due_at"), "log_evals", ["status", "rater", "due_at"], unique=False)
     op.create_table(
         "ratings",
         sa.Column("id", sa.Integer(), nullable=False),
