@@ -1,0 +1,69 @@
+"""Sentence embeddings from MiniLM, on the CPU. The model downloads on first use, into Hugging Face's usual cache."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from calibrant.errors import ProviderError
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+WEIGHTS = "onnx/model_quantized.onnx"
+MODEL_FILES = (WEIGHTS, "tokenizer_config.json", "special_tokens_map.json", "config.json", "tokenizer.json")
+DIMENSIONS = 384
+CHARACTERS_READ = 2000
+"""About as much as the model takes in. The rest of a text does not count."""
+
+_loading = threading.Lock()
+
+
+def embed(texts: Sequence[str]) -> np.ndarray:
+    """One vector of unit length for each text, so that a dot product is a cosine."""
+    return np.array([_vector(text[:CHARACTERS_READ]) for text in texts], dtype=np.float32).reshape(-1, DIMENSIONS)
+
+
+def is_downloaded() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in MODEL_FILES)
+
+
+@lru_cache(maxsize=20_000)
+def _vector(text: str) -> np.ndarray:
+    with _loading:
+        model = _model()
+    # One text at a time: the quantized model scales a batch as a whole, so a vector would depend on its neighbours.
+    return next(iter(model.embed([text])))
+
+
+@cache
+def _model() -> Any:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    folder = _model_folder()
+    if all(known["model"] != REPOSITORY for known in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            REPOSITORY, PoolingType.MEAN, True, ModelSource(hf=REPOSITORY), DIMENSIONS, model_file=WEIGHTS
+        )
+    # More threads gain little on single texts, and spin while they wait, which starves the dashboard.
+    return TextEmbedding(REPOSITORY, specific_model_path=str(folder), cache_dir=str(folder), threads=1)
+
+
+def _model_folder() -> Path:
+    """Fetched here because fastembed's own download, when offline, retries for seconds and then hides the cause."""
+    from huggingface_hub import hf_hub_download
+
+    on_disk = is_downloaded()
+    try:
+        paths = [hf_hub_download(REPOSITORY, name, local_files_only=on_disk) for name in MODEL_FILES]
+    except Exception as error:  # the hub passes on its HTTP library's errors, and that library varies by release
+        raise ProviderError(
+            f"The embedding model {REPOSITORY} (23 MB) is not on this machine, and could not be downloaded from "
+            f"huggingface.co ({type(error).__name__}). Connect to the internet and try again; it is needed only once. "
+            "Or copy ~/.cache/huggingface from a machine that has it."
+        ) from error
+    return Path(paths[-1]).parent
