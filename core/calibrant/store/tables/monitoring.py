@@ -31,7 +31,6 @@ audits = Table(
     "audits",
     metadata,
     Column("id", Integer, primary_key=True),
-    reference("task", "tasks"),
     reference("rater", "raters"),
     Column("since", Double, nullable=False),
     Column("created_at", Double, nullable=False),

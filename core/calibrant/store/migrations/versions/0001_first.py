@@ -61,12 +61,10 @@ def upgrade() -> None:
     op.create_table(
         "audits",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("task", sa.Integer(), nullable=False),
         sa.Column("rater", sa.Integer(), nullable=False),
         sa.Column("since", sa.Double(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_audits_rater"), ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_audits_task"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
     )
     op.create_table(
