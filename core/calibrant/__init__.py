@@ -1,1 +1,30 @@
-"""Calibrant: can I trust this LLM judge?"""
+"""Calibrant: can I trust this LLM judge?
+
+Each public name is imported on first use, so that `from calibrant import trace` costs a traced program next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from calibrant.errors import CalibrantError as CalibrantError
+    from calibrant.tracing import Calibrant as Calibrant
+    from calibrant.tracing import trace as trace
+
+_NAMES = {
+    "calibrant.errors": ["CalibrantError"],
+    "calibrant.tracing": ["Calibrant", "trace"],
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'calibrant' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
