@@ -16,11 +16,17 @@ handouts = Table(
     reference("rater", "raters", primary_key=True),
     reference("row", "rows", primary_key=True),
     Column("draw", Text, nullable=False),
-    Column("held_until", Double),  # null once the person is done with the row
     Column("skipped", Boolean, nullable=False),
     Column("flagged_at", Double),
     Column("comment", Text, nullable=False),
-    Index(None, "row", "held_until", sqlite_where=text("held_until IS NOT NULL")),
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    reference("row", "rows", primary_key=True),
+    reference("rater", "raters", primary_key=True),
+    Column("until", Double, nullable=False),
 )
 
 label_requests = Table(

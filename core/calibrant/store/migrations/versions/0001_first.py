@@ -93,7 +93,6 @@ def upgrade() -> None:
         sa.Column("rater", sa.Integer(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
         sa.Column("draw", sa.Text(), nullable=False),
-        sa.Column("held_until", sa.Double(), nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
         sa.Column("flagged_at", sa.Double(), nullable=True),
         sa.Column("comment", sa.Text(), nullable=False),
@@ -101,12 +100,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_handouts_row"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("rater", "row", name=op.f("pk_handouts")),
     )
-    op.create_index(
-        op.f("ix_handouts_row_held_until"),
-        "handouts",
-        ["row", "held_until"],
-        unique=False,
-        sqlite_where=sa.text("held_until IS NOT NULL"),
+    op.create_table(
+        "holds",
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("rater", sa.Integer(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["rater"], ["raters.id"], name=op.f("fk_holds_rater"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_holds_row"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("row", "rater", name=op.f("pk_holds")),
     )
     op.create_table(
         "judge_versions",
