@@ -1,0 +1,22 @@
+"""The dashboard: its navigation and its access gate. Start it with `calibrant serve` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from calibrant.server.application import lifespan, middleware, routes
+from calibrant.ui.context import visitor
+from calibrant.ui.frame import PAGES, page, set_up_page, show_sidebar
+from calibrant.ui.text import show_error
+
+
+def main() -> None:
+    set_up_page()
+    if visitor().owner:
+        chosen = st.navigation([page(name, default=name == "home") for name in PAGES], position="hidden")
+        show_sidebar()
+    else:
+        chosen = st.navigation([page("annotate")], position="hidden")
+    chosen.run()
+
+
+# Given a callable, Streamlit ignores the pages/ folder, so that no deep link can go round the gate.
+app = st.App(main, routes=routes(), middleware=middleware(), lifespan=lifespan, on_script_error=show_error)

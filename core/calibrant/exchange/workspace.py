@@ -1,0 +1,68 @@
+"""The folder that holds a server's projects."""
+
+import re
+import shutil
+import threading
+from pathlib import Path
+
+from calibrant.errors import InputError, NotFoundError
+from calibrant.exchange.opening import is_project, open_project
+from calibrant.names import fold, quote
+from calibrant.store import Project
+
+NEW_NAME = re.compile(r"\w([\w .()&+,'-]{0,78}[\w)])?")
+"""Names that are one folder on every file system."""
+DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self._open: dict[str, tuple[int | None, Project]] = {}
+        self._lock = threading.Lock()
+
+    def names(self) -> list[str]:
+        folders = self.folder.iterdir() if self.folder.is_dir() else []
+        return sorted((folder.name for folder in folders if self.has(folder.name)), key=fold)
+
+    def has(self, name: str) -> bool:
+        """False for any name that is not a plain folder name, so that none leads out of the workspace."""
+        plain = name.isprintable() and 0 < len(name) < 200 and not re.search(r"^\.|[/\\:]", name)
+        return plain and is_project(self.folder / name)
+
+    def open(self, name: str) -> Project:
+        """The same object each time, until the project is replaced on disk."""
+        if not self.has(name):
+            raise NotFoundError(f"There is no project {quote(name)} here.")
+        with self._lock:
+            identity, project = self._open.get(name, (None, None))
+            if project is None or identity != _identity(project):
+                if project is not None:
+                    project.close()
+                project = open_project(self.folder / name)
+                self._open[name] = _identity(project), project
+            return project
+
+    def create(self, name: str) -> Project:
+        name = name.strip()
+        if not NEW_NAME.fullmatch(name) or DEVICES.fullmatch(name):
+            raise InputError(
+                "A project's name is also its folder's name. Use up to 80 letters, digits, spaces, dots and dashes, "
+                "and start and end with a letter or digit."
+            )
+        if any(fold(name) == fold(other) for other in self.names()):
+            raise InputError(f"There is already a project {quote(name)}. Choose another name.")
+        Project.create(self.folder / name).close()
+        return self.open(name)
+
+    def delete(self, name: str) -> None:
+        """Removes the project's folder, with everything in it."""
+        project = self.open(name)
+        with self._lock:
+            self._open.pop(name, None)
+            project.close()
+            shutil.rmtree(self.folder / name)
+
+
+def _identity(project: Project) -> int | None:
+    return project.db.file.stat().st_ino if project.db.file.exists() else None

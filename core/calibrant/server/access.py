@@ -1,0 +1,96 @@
+"""Who is visiting: the owner, an invited annotator, or nobody we know."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import quote, unquote, urlencode
+
+from calibrant.errors import CalibrantError
+from calibrant.server.deployment import Deployment
+from calibrant.store import Project
+from calibrant.store.tokens import digest, new_secret
+
+OWNER_DAYS = 30
+SIGN_IN = (
+    "Open your personal link to sign in. If you have none, or it has stopped working, ask the project's owner for one. "
+    "The owner's link is in the terminal where the server runs."
+)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    owner: bool
+    project: str | None = None
+    """With `name`, all that an invited annotator may reach."""
+    name: str | None = None
+
+
+OWNER = Visitor(owner=True)
+
+
+class Access:
+    """Invites live in their project's store. The workspace's `.access` folder holds the hashes of owner links."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        self.deployment = deployment
+        self.workspace = deployment.workspace
+        self.folder = self.workspace.folder / ".access"
+        # Outlasts the invites themselves: revoking the last one must not make its holder the owner.
+        self._invited = self.folder / "invited"
+        # Browsers share cookies among the ports of a host, so each workspace names its own.
+        self.cookie = f"calibrant_{digest(str(self.workspace.folder))[:8]}"
+
+    @property
+    def sign_in_needed(self) -> bool:
+        return self.deployment.shared or self._invited.exists()
+
+    def visitor(self, cookies: Mapping[str, str]) -> Visitor | None:
+        if not self.sign_in_needed:
+            return OWNER
+        secret, _, project = cookies.get(self.cookie, "").partition(".")
+        return self.identify(secret, unquote(project))
+
+    def cookie_value(self, secret: str, project: str) -> str:
+        return f"{secret}.{quote(project, safe='')}"
+
+    def identify(self, secret: str, project: str) -> Visitor | None:
+        """The holder of a link: an invite names its project, and an owner link names none."""
+        if not project:
+            file = self.folder / digest(secret)
+            return OWNER if file.exists() and time.time() - file.stat().st_mtime < OWNER_DAYS * 86400 else None
+        try:
+            invite = self.workspace.open(project).tokens.check("invite", secret)
+        except CalibrantError:
+            return None
+        return Visitor(owner=False, project=project, name=invite.name) if invite else None
+
+    def owner_path(self, then: str = "/") -> str:
+        """A new owner link, without the server's address. Earlier ones keep working until they expire."""
+        secret = new_secret()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.folder / digest(secret)).touch()
+        return "/signin?" + urlencode({"token": secret} | ({"next": then} if then != "/" else {}))
+
+    def invite(self, project: Project, name: str) -> str:
+        """A personal link for one annotator. It replaces any earlier link of theirs."""
+        person = project.annotators.ensure(name)
+        self._require_sign_in()
+        with project.db.write():
+            for earlier in project.tokens.active("invite"):
+                if earlier.name == person.name:
+                    project.tokens.revoke(earlier)
+            secret = project.tokens.create("invite", person.name)
+        return f"{self.deployment.url}/signin?" + urlencode({"project": project.name, "token": secret})
+
+    def notice_invites(self) -> None:
+        """Turns sign-in on where a project was moved here with its invites."""
+        for name in self.workspace.names():
+            try:
+                if Project.exists(self.workspace.folder / name) and self.workspace.open(name).tokens.active("invite"):
+                    self._require_sign_in()
+            except CalibrantError:
+                continue  # its pages will say why it does not open
+
+    def _require_sign_in(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._invited.touch()

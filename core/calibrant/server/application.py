@@ -1,0 +1,39 @@
+"""The parts that `app.py` puts around Streamlit."""
+
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.middleware import Middleware
+from starlette.routing import BaseRoute
+
+from calibrant.server.access import Access
+from calibrant.server.deployment import Deployment, deployment
+from calibrant.server.guard import Guard
+
+
+def routes() -> list[BaseRoute]:
+    return []
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(Guard, deployment=deployment())]
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    _announce(deployment())
+    yield
+
+
+def _announce(served: Deployment) -> None:
+    access = Access(served)
+    access.notice_invites()
+    print(f"Calibrant is serving {served.workspace.folder}. Press Ctrl-C to stop.", flush=True)
+    link = served.url + (access.owner_path(served.start_page) if access.sign_in_needed else served.start_page)
+    print(f"Owner link (keep it to yourself): {link}" if access.sign_in_needed else f"Open {link}", flush=True)
+    if served.shared and not served.url.startswith("https:"):
+        print("Traffic is not encrypted. Beyond a network that you trust, serve through TLS and give --public-url.")
+    if served.open_browser:
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

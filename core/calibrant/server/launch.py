@@ -1,0 +1,79 @@
+"""Starts the dashboard."""
+
+import contextlib
+import errno
+import runpy
+import socket
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from calibrant.errors import InputError
+from calibrant.exchange.opening import is_project
+from calibrant.exchange.workspace import Workspace
+from calibrant.server.deployment import Deployment, deploy, parse_public_url
+from calibrant.server.site import SITE
+
+DEFAULT_PORTS = range(8501, 8521)
+
+
+def serve(
+    projects_dir: Path,
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    public_url: str | None = None,
+    open_browser: bool = True,
+    path: str = "/",
+) -> None:
+    """Serves until interrupted. Without a port, it takes the first free one from 8501."""
+    import uvicorn
+
+    if is_project(projects_dir):
+        raise InputError(
+            f"{projects_dir} is one project. Serve the folder that holds it: {projects_dir.resolve().parent}"
+        )
+    if projects_dir.is_file():
+        raise InputError(f"{projects_dir} is a file. Name the folder that holds your projects.")
+    origin = parse_public_url(public_url) if public_url else None
+    with _listen(host, port) as listener:
+        served = Deployment(Workspace(projects_dir), host, listener.getsockname()[1], origin, path, open_browser)
+        deploy(served)
+        _configure_streamlit(served)
+        app = runpy.run_path(str(SITE / "app.py"))["app"]
+        # Forwarding headers are evidence for the guard, so uvicorn must not act on them.
+        config = uvicorn.Config(
+            app, log_level="warning", proxy_headers=False, ws_per_message_deflate=False, timeout_graceful_shutdown=3
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run(sockets=[listener])
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in DEFAULT_PORTS if port is None else [port]:
+        try:
+            listener = socket.create_server((host, candidate), family=family, backlog=2048)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(
+                    f"Cannot listen on {host}:{candidate}: {error.strerror}. Check --host and --port."
+                ) from error
+        else:
+            # Connections inherit this. Without it, each small reply waits 40 ms for the one before to be acknowledged.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise InputError(f"Port {port or DEFAULT_PORTS[0]} is in use. Stop what holds it, or choose another with --port.")
+
+
+def _configure_streamlit(served: Deployment) -> None:
+    from streamlit import config
+
+    options = dict(_flatten(tomllib.loads((SITE / ".streamlit" / "config.toml").read_text("utf-8"))))
+    options |= {"server.address": served.host, "server.port": served.port, "server.corsAllowedOrigins": [served.url]}
+    config.get_config_options(force_reparse=True, options_from_flags=options | {"server.baseUrlPath": ""})
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

@@ -1,0 +1,135 @@
+"""What every page asks first: who is here, and in which project."""
+
+import threading
+from collections.abc import Callable, Collection, Hashable
+from typing import Any, NoReturn, TypeVar
+
+import streamlit as st
+from cachetools import LRUCache
+
+from calibrant.models import Annotator, Setting
+from calibrant.names import quote
+from calibrant.server.access import OWNER, SIGN_IN, Access, Visitor
+from calibrant.server.deployment import deployment as deployment
+from calibrant.store import Project
+from calibrant.tasks import Task
+from calibrant.ui.text import md
+
+T = TypeVar("T")
+
+MADE_FIRST_INVITE = "made_first_invite"
+"""Set in the session that turned sign-in on, whose connection is older than its cookie."""
+
+
+class LastAnnotator(Setting):
+    key = "last_annotator"
+
+    name: str = ""
+
+
+def visitor() -> Visitor:
+    """Checked anew on each call, so that a revoked invite ends an open session too."""
+    if st.session_state.get(MADE_FIRST_INVITE):
+        return OWNER
+    known = Access(deployment()).visitor(st.context.cookies)
+    if known is None:
+        empty_state("Sign in", SIGN_IN)
+    return known
+
+
+def project_name() -> str | None:
+    """The project that the address names, else the session's last, else the only one."""
+    if invited := visitor().project:
+        return invited
+    workspace = deployment().workspace
+    if name := st.query_params.get("project"):
+        return name
+    if workspace.has(last := st.session_state.get("last_project", "")):
+        return last
+    names = workspace.names()
+    return names[0] if len(names) == 1 else None
+
+
+def current_project() -> Project:
+    name = project_name()
+    if name is None:
+        empty_state("No project is open", "Everything here belongs to a project.", "home", "Pick or create one")
+    if not deployment().workspace.has(name):
+        empty_state(
+            f"There is no project {md(quote(name))}", "It may have been moved or deleted.", "home", "Go to Home"
+        )
+    if st.query_params.get("project") != name:
+        st.query_params["project"] = name
+    st.session_state["last_project"] = name
+    return deployment().workspace.open(name)
+
+
+def viewer(project: Project) -> Annotator | None:
+    """Who is looking: an invited annotator, or else the name last used for labelling."""
+    name = visitor().name or st.session_state.get(f"annotator:{project.folder}")
+    name = name or project.settings.get(LastAnnotator).name
+    return project.annotators.find(name) if name else None
+
+
+def remember_annotator(project: Project, name: str) -> Annotator:
+    """Makes `name` the viewer. An invited annotator stays who they are."""
+    who = visitor()
+    person = project.annotators.ensure(who.name or name)
+    if who.owner and st.session_state.get(f"annotator:{project.folder}") != person.name:
+        st.session_state[f"annotator:{project.folder}"] = person.name
+        if project.settings.get(LastAnnotator).name != person.name:
+            project.settings.save(LastAnnotator(name=person.name))
+        seen, tasks = st.session_state.pop(f"seen:{project.folder}", {}), {task.id for task in project.tasks.all()}
+        for (task, to_judge), rows in seen.items():
+            if task in tasks:
+                project.ratings.expose(person.rater, rows, task, to_judge=to_judge)
+    return person
+
+
+def record_exposure(project: Project, task: Task, rows: Collection[int], *, to_judge: bool) -> None:
+    """Call before showing others' answers. What a visitor sees before giving a name is recorded once they give one."""
+    if person := viewer(project):
+        project.ratings.expose(person.rater, rows, task.id, to_judge=to_judge)
+    else:
+        st.session_state.setdefault(f"seen:{project.folder}", {}).setdefault((task.id, to_judge), set()).update(rows)
+
+
+def _address(query: dict[str, str]) -> dict[str, str]:
+    name = project_name()
+    return ({"project": name} if name and deployment().workspace.has(name) else {}) | query
+
+
+def page_link(page: str, label: str, icon: str | None = ":material/arrow_forward:", **query: str) -> None:
+    """A link within the open project. An invited annotator has nowhere else to go, and gets none."""
+    if visitor().owner:
+        st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=_address(query))
+
+
+def switch_page(page: str, **query: str) -> NoReturn:
+    st.switch_page(f"pages/{page}.py", query_params=_address(query))
+
+
+def empty_state(title: str, explanation: str, page: str | None = None, label: str | None = None) -> NoReturn:
+    """Ends the page with what is missing, and the way there. The texts are Markdown."""
+    with st.container(border=True):
+        st.subheader(title, anchor=False)
+        st.markdown(explanation)
+        if page:
+            page_link(page, label or f"Go to {page.capitalize()}")
+    st.stop()
+
+
+_results: LRUCache[Hashable, tuple[str, Any]] = LRUCache(maxsize=64)
+_results_lock = threading.Lock()
+
+
+def cached(project: Project, key: Hashable, compute: Callable[[], T]) -> T:
+    """One result for all sessions, until the project changes. Do not modify it."""
+    revision = project.settings.revision()
+    with _results_lock:
+        kept = _results.get((project.folder, key))
+    if kept is None or kept[0] != revision:
+        kept = revision, compute()
+        with _results_lock:
+            _results[project.folder, key] = kept
+    return kept[1]

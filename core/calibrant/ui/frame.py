@@ -1,0 +1,57 @@
+"""What surrounds every page: its tab, and the sidebar."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from calibrant.server.site import SITE
+from calibrant.ui.context import deployment, page_link, project_name
+
+PAGES = {
+    "home": "home",
+    "data": "table_rows",
+    "tasks": "checklist",
+    "annotate": "edit_note",
+    "judges": "gavel",
+    "agreement": "balance",
+    "review": "rate_review",
+    "align": "tune",
+    "monitor": "monitoring",
+    "team": "group",
+}
+"""Each page's file name, and its icon."""
+PAGES = {name: icon for name, icon in PAGES.items() if (SITE / "pages" / f"{name}.py").exists()}  # TEMPORARY
+
+LOGO = (Path(__file__).parent / "logo.svg").read_text("utf-8")
+WORDMARK = (Path(__file__).parent / "wordmark.svg").read_text("utf-8")
+STYLE = '<style>[data-testid="stMainBlockContainer"] { padding-inline: min(2.5rem, 4vw); max-width: 100rem; }</style>'
+"""Streamlit's own margins take a seventh of a 1280-pixel window."""
+
+
+def set_up_page() -> None:
+    st.set_page_config(page_title="Calibrant", page_icon=LOGO, layout="wide", initial_sidebar_state=210)
+    st.html(STYLE)
+
+
+def page(name: str, default: bool = False) -> Any:
+    return st.Page(f"pages/{name}.py", title=name.capitalize(), default=default)
+
+
+def show_sidebar() -> None:
+    st.logo(WORDMARK, icon_image=LOGO)
+    with st.sidebar:
+        _project_picker()
+        with st.container(gap=None):
+            for name, icon in PAGES.items():
+                page_link(name, name.capitalize(), icon=f":material/{icon}:")
+
+
+def _project_picker() -> None:
+    def switch() -> None:
+        st.query_params.from_dict({"project": st.session_state["project_picker"]})
+
+    if names := deployment().workspace.names():
+        name = project_name()
+        st.session_state["project_picker"] = name if name in names else None
+        st.selectbox("Project", names, key="project_picker", on_change=switch, placeholder="Pick one")

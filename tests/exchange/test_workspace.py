@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+
+from calibrant.errors import InputError, NotFoundError
+from calibrant.exchange.workspace import Workspace
+from calibrant.store import Project
+
+
+@pytest.mark.parametrize(
+    "name", ["../outside", "..", "a/../../outside", "a\\b", "C:x", ".hidden", "", "nul", "a\0", "x" * 300]
+)
+def test_a_name_cannot_leave_the_projects_folder(tmp_path, name):
+    Project.create(tmp_path / "outside").close()
+    workspace = Workspace(tmp_path / "projects")
+    with pytest.raises(InputError):
+        workspace.create(name)
+    with pytest.raises(NotFoundError):
+        workspace.open(name)
+    assert [path.name for path in tmp_path.iterdir()] == ["outside"]
+
+
+def test_projects_are_listed_created_once_and_deleted(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.create(" Résumés (2026) ")
+    with pytest.raises(InputError, match="already a project"):
+        workspace.create("résumés (2026)")
+    assert workspace.names() == ["Résumés (2026)"]
+    workspace.delete("Résumés (2026)")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_project_replaced_on_disk_is_opened_afresh(tmp_path):
+    workspace = Workspace(tmp_path)
+    before = workspace.create("p").about.uid
+    shutil.rmtree(tmp_path / "p")
+    after = Project.create(tmp_path / "p").about.uid
+    assert workspace.open("p").about.uid == after != before

@@ -1,0 +1,114 @@
+"""A real server and a real browser, for tests and benchmarks."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 60
+"""Seconds to wait for anything. Generous, because a loaded machine is no reason to fail."""
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    """`calibrant serve` in a process of its own, on a port that it keeps through restarts."""
+
+    def __init__(self, projects_dir, *flags, env=None, port=None):
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [sys.executable, "-m", "calibrant", "serve", str(projects_dir), *flags]
+        self.command += ["--port", str(self.port), "--no-browser"]
+        self.env = os.environ | (env or {})
+        self.folder = Path(tempfile.mkdtemp(prefix="calibrant-server-"))
+        self.process = None
+
+    def start(self):
+        with (self.folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, env=self.env, cwd=self.folder)
+        deadline = time.monotonic() + 2 * PATIENCE
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                if httpx.get(f"{self.url}/_stcore/health", trust_env=False).is_success:
+                    return self
+            except httpx.TransportError:
+                pass
+            time.sleep(0.2)
+        self.kill()
+        raise RuntimeError(f"The server did not start:\n{self.log}")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    @property
+    def owner_path(self):
+        """The newest owner link that the terminal showed, without its address."""
+        return re.findall(r"Owner link.*(/signin\S+)", self.log)[-1]
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.folder)
+
+
+def find_browser():
+    return os.environ.get("CALIBRANT_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
+        yield browser
+        browser.close()
+
+
+def open_page(browser, **options):
+    """A page in a profile of its own."""
+    context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options})
+    context.set_default_timeout(PATIENCE * 1000)
+    return context.new_page()
+
+
+def settle(page):
+    """Waits until Streamlit has drawn the page and stayed idle for a moment."""
+    page.evaluate("window.busyAt = performance.now()")
+    page.wait_for_function(
+        """() => {
+            const idle = document.querySelector('[data-test-script-state="notRunning"] [data-testid="stElementContainer"]')
+                && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
+            if (!idle || window.busyAt === undefined) window.busyAt = performance.now();
+            return performance.now() - window.busyAt > 300;
+        }""",
+        polling=50,
+    )
+
+
+def choose(page, label, option):
+    """Picks an option in the select box of that label."""
+    page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox").click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
