@@ -27,6 +27,10 @@ metadata = MetaData(
     }
 )
 
+# Partial indexes on these find the newest record quickly, however many logs came after it.
+IN_DATASET = text("population = 'dataset'")
+NOT_TRAFFIC = text("(population = 'dataset' OR role != 'answer')")
+
 
 def reference(name: str, table: str, **options: Any) -> Column[int]:
     """A column that points at another table's id, and goes when that record goes."""
@@ -51,6 +55,7 @@ rows = Table(
     Column("cells", Text, nullable=False),  # a JSON object; last, so that the columns above are cheap to read
     UniqueConstraint("population", "original_id"),
     Index(None, "population", "shuffle"),
+    Index("ix_rows_in_dataset", "id", sqlite_where=IN_DATASET),
 )
 
 tasks = Table(
@@ -131,6 +136,7 @@ ratings = Table(
     Column("reason", Text),
     Index(None, "row", "task", "rater"),
     Index(None, "task", "role", "version", "rater"),
+    Index("ix_ratings_but_traffic", "id", sqlite_where=NOT_TRAFFIC),
     Index(None, "key", unique=True, sqlite_where=text("key IS NOT NULL")),
 )
 

@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_rows")),
         sa.UniqueConstraint("population", "original_id", name=op.f("uq_rows_population_original_id")),
     )
+    op.create_index("ix_rows_in_dataset", "rows", ["id"], unique=False, sqlite_where=sa.text("population = 'dataset'"))
     op.create_index(op.f("ix_rows_population_shuffle"), "rows", ["population", "shuffle"], unique=False)
     op.create_table(
         "settings",
@@ -236,6 +237,13 @@ def upgrade() -> None:
             ["version"], ["judge_versions.id"], name=op.f("fk_ratings_version"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_ratings")),
+    )
+    op.create_index(
+        "ix_ratings_but_traffic",
+        "ratings",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("(population = 'dataset' OR role != 'answer')"),
     )
     op.create_index(op.f("ix_ratings_key"), "ratings", ["key"], unique=True, sqlite_where=sa.text("key IS NOT NULL"))
     op.create_index(op.f("ix_ratings_row_task_rater"), "ratings", ["row", "task", "rater"], unique=False)
