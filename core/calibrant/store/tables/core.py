@@ -27,8 +27,7 @@ metadata = MetaData(
     }
 )
 
-# Partial indexes on these find the newest record quickly, however many logs came after it.
-IN_DATASET = text("population = 'dataset'")
+# A partial index on this finds the newest such rating quickly, however many logs were judged after it.
 NOT_TRAFFIC = text("(population = 'dataset' OR role != 'answer')")
 
 
@@ -55,7 +54,7 @@ rows = Table(
     Column("cells", Text, nullable=False),  # a JSON object; last, so that the columns above are cheap to read
     UniqueConstraint("population", "original_id"),
     Index(None, "population", "shuffle"),
-    Index("ix_rows_in_dataset", "id", sqlite_where=IN_DATASET),
+    Index(None, "population", "id"),
 )
 
 tasks = Table(

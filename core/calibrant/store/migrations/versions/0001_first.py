@@ -29,8 +29,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_rows")),
         sa.UniqueConstraint("population", "original_id", name=op.f("uq_rows_population_original_id")),
     )
-    op.create_index("ix_rows_in_dataset", "rows", ["id"], unique=False, sqlite_where=sa.text("population = 'dataset'"))
+    op.create_index(op.f("ix_rows_population_id"), "rows", ["population", "id"], unique=False)
     op.create_index(op.f("ix_rows_population_shuffle"), "rows", ["population", "shuffle"], unique=False)
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("stop_asked", sa.Boolean(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "settings",
         sa.Column("key", sa.Text(), nullable=False),
@@ -181,6 +190,36 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_audit_rows_row"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("audit", "row", name=op.f("pk_audit_rows")),
     )
+    op.create_table(
+        "calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("row", sa.Integer(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("swapped", sa.Boolean(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("method", sa.Text(), nullable=True),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=True),
+        sa.Column("completion_tokens", sa.Integer(), nullable=True),
+        sa.Column("cost", sa.Double(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("answers", sa.JSON(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("raw", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["row"], ["rows.id"], name=op.f("fk_calls_row"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["version"], ["judge_versions.id"], name=op.f("fk_calls_version"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calls")),
+    )
+    op.create_index(
+        op.f("ix_calls_digest"), "calls", ["digest"], unique=False, sqlite_where=sa.text("digest IS NOT NULL")
+    )
+    op.create_index(op.f("ix_calls_row_version"), "calls", ["row", "version"], unique=False)
+    op.create_index(op.f("ix_calls_version"), "calls", ["version"], unique=False)
     op.create_table(
         "learned_rows",
         sa.Column("version", sa.Integer(), nullable=False),
