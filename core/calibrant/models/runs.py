@@ -1,0 +1,148 @@
+"""Runs of judges over rows: what was asked for, each call, and how it went."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from calibrant.models.base import Frozen
+from calibrant.models.rows import Population
+from calibrant.tasks import Answer
+
+CallStatus = Literal["success", "llm_error", "parsing_error", "other_error"]
+ResultsFormat = Literal["json", "csv", "parquet"]
+
+
+@dataclass(slots=True)
+class Call:
+    """One question put to a model, with its second try if it needed one. Tokens, cost and time cover both."""
+
+    version: int | None = None
+    row: int | None = None
+    digest: str | None = None
+    """Of the request, for a call that belongs to no judge."""
+    repeat: int = 0
+    swapped: bool = False
+    """The two outputs were shown in the other order. `answers` are as the model gave them."""
+    current: bool = True
+    status: CallStatus = "success"
+    method: str | None = None
+    run: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    created_at: float = field(default_factory=time.time)
+    answers: dict[int, str] = field(default_factory=dict)
+    """`Task.encode` of the answer, by the task's id. Empty for a failure."""
+    error: str | None = None
+    reason: str | None = None
+    raw: str | None = None
+
+
+@dataclass(slots=True)
+class RowResult:
+    """What one judge said of one row. Tokens, cost and time are summed over its calls."""
+
+    row: int
+    original_id: str
+    answers: dict[int, Answer]
+    status: CallStatus | Literal["partial"]
+    reason: str | None = None
+    error: str | None = None
+    raw: str | None = None
+    run: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+
+
+class Sample(Frozen):
+    """A seeded share of the rows, taken from each combination of values in `columns`."""
+
+    share: float = Field(gt=0, le=1)
+    columns: tuple[str, ...] = ()
+    seed: int = 42
+
+
+class RunOptions(Frozen):
+    judge_ids: tuple[str, ...] | None = None
+    """None for every judge that can be called."""
+    run_id: str | None = None
+    save_results: bool = True
+    results_format: ResultsFormat = "json"
+    skip_duplicates: bool = True
+    consistency: int = Field(default=1, ge=1, le=100)
+    concurrency: PositiveInt | None = None
+    """The most calls in flight over all judges. None lets each endpoint find its own level."""
+    limit: PositiveInt | None = None
+    """The most rows that each judge is asked about."""
+    max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    sample: Sample | None = None
+    rows: tuple[int, ...] | None = None
+    population: Population = "dataset"
+
+
+class JudgeProgress(BaseModel):
+    version: int
+    """The version's number."""
+    total: int = 0
+    answered: int = 0
+    failed: int = 0
+    skipped: int = 0
+    """Rows that already had a current answer."""
+    calls: int = 0
+    cost: float | None = None
+    halted: str | None = None
+    """Why the judge gave up before its last row, and the remedy."""
+    notes: list[str] = Field(default_factory=list)
+    failures: dict[str, str] = Field(default_factory=dict)
+    """The first few failed rows' causes, by original id."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def new_run_id() -> str:
+    return f"run_{time.strftime('%Y%m%d_%H%M%S')}_{secrets.token_hex(4)}"
+
+
+class RunReport(BaseModel):
+    run_id: str = Field(default_factory=new_run_id)
+    state: Literal["running", "done", "stopped", "interrupted"] = "running"
+    started_at: float = Field(default_factory=time.time)
+    """A resumed run keeps it."""
+    seconds: float = 0.0
+    seconds_left: float | None = None
+    judges: dict[str, JudgeProgress] = Field(default_factory=dict)
+    results: dict[str, list[RowResult]] = Field(default_factory=dict, exclude=True)
+    """Filled only where the run stores nothing."""
+
+    @property
+    def total(self) -> int:
+        return sum(judge.total for judge in self.judges.values())
+
+    @property
+    def done(self) -> int:
+        return sum(judge.answered + judge.failed for judge in self.judges.values())
+
+    @property
+    def cost(self) -> float | None:
+        """Of the judges whose price is known."""
+        known = [judge.cost for judge in self.judges.values() if judge.cost is not None]
+        return sum(known) if known else None
+
+    @property
+    def short(self) -> bool:
+        return self.state != "done" or any(judge.failed or judge.halted for judge in self.judges.values())
+
+
+class RunRecord(Frozen):
+    id: int
+    options: RunOptions
+    report: RunReport
+    stop_asked: bool = False
