@@ -98,7 +98,7 @@ def settle(page):
     page.evaluate("window.busyAt = performance.now()")
     page.wait_for_function(
         """() => {
-            const idle = document.querySelector('[data-test-script-state="notRunning"] [data-testid="stElementContainer"]')
+            const idle = document.querySelector('[data-test-script-state="notRunning"] .stMain .stElementContainer')
                 && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
             if (!idle || window.busyAt === undefined) window.busyAt = performance.now();
             return performance.now() - window.busyAt > 300;

@@ -55,12 +55,12 @@ class Rows(Part):
 
     def page(self, offset: int = 0, limit: int = 50, search: str = "", population: Population = "dataset") -> list[Row]:
         """Rows in order of arrival, of those whose id or any cell contains `search`."""
-        query = _SELECT.where(*_matching(population, search, in_order=True))
+        query = _SELECT.where(*_matching(population, search))
         return self._fetch(query.order_by(rows.c.id).offset(offset).limit(limit))
 
     def scan(self, population: Population = "dataset") -> Iterator[Row]:
         """Every row in order of arrival, with few in memory at a time."""
-        query = _SELECT.where(*_matching(population, "", in_order=True)).order_by(rows.c.id).limit(2000)
+        query = _SELECT.where(*_matching(population, "")).order_by(rows.c.id).limit(2000)
         after = 0
         while batch := self._fetch(query.where(rows.c.id > after)):
             yield from batch
@@ -77,9 +77,8 @@ def _shuffle(original_id: str) -> int:
     return int.from_bytes(hashlib.blake2b(original_id.encode(), digest_size=6, person=b"queue").digest())
 
 
-def _matching(population: Population, search: str, in_order: bool = False) -> list[ColumnElement[bool]]:
-    # Appending "" keeps SQLite from choosing an index on population and then sorting the whole table by id.
-    conditions = [(rows.c.population + "" if in_order else rows.c.population) == population]
+def _matching(population: Population, search: str) -> list[ColumnElement[bool]]:
+    conditions = [rows.c.population == population]
     if search:
         cell = func.json_each(rows.c.cells).table_valued("value")
         in_cells = select(1).select_from(cell).where(_contains(func.coalesce(cell.c.value, ""), search)).exists()

@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, insert, select
 
 from calibrant.models import Setting
 from calibrant.store.database import Part
-from calibrant.store.tables.core import ratings, rows, settings
+from calibrant.store.tables.core import NOT_TRAFFIC, ratings, rows, settings
 
 S = TypeVar("S", bound=Setting)
 
@@ -30,11 +30,12 @@ class Settings(Part):
         self._put(LAST_EDIT, secrets.token_hex(8))
 
     def revision(self) -> str:
-        """Differs after any change to rows, ratings, tasks, judges or settings. A key for caches."""
+        """A key for caches. It differs after any change but the arrival and judging of logs, which never pause."""
         with self.db.read() as connection:
             edit = connection.scalar(select(settings.c.value).where(settings.c.key == LAST_EDIT))
-            newest = [connection.scalar(select(func.max(table.c.id))) for table in (rows, ratings)]
-        return f"{edit}-{newest[0]}-{newest[1]}"
+            row = connection.scalar(select(func.max(rows.c.id)).where(rows.c.population == "dataset"))
+            rating = connection.scalar(select(ratings.c.id).where(NOT_TRAFFIC).order_by(ratings.c.id.desc()).limit(1))
+        return f"{edit}-{row}-{rating}"
 
     def _put(self, key: str, value: object) -> None:
         with self.db.write() as connection:
