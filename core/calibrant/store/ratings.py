@@ -46,16 +46,35 @@ class Ratings(Part):
             yield from (Rating(*record) for record in batch)
             after = batch[-1].id
 
+    def second_thoughts(self, task: int) -> list[Rating]:
+        """People's current answers that carry a comment or followed another rater's answer, oldest first."""
+        query = _SELECT.where(
+            ratings.c.task == task,
+            ratings.c.role.in_(["label", "adjudication"]),
+            ratings.c.current,
+            ratings.c.value.is_not(None),
+            ratings.c.reason.is_not(None) | ~ratings.c.blind,
+        )
+        with self.db.read() as connection:
+            return [Rating(*record) for record in connection.execute(query)]
+
     def expose(self, rater: int, keys: Collection[int], task: int, *, to_judge: bool) -> None:
         """Records that a person is being shown others' answers, so that their later labels there are not blind."""
         same = {"rater": rater, "task": task, "to_judge": to_judge}
+
+        def unseen(connection: Connection) -> set[int]:
+            seen = select(exposures.c.row).filter_by(**same)
+            return set(keys).difference(
+                *(connection.scalars(seen.where(exposures.c.row.in_(batch))).all() for batch in batches(keys))
+            )
+
+        # Pages call this each time they are drawn, and should not wait behind a writer for nothing.
+        with self.db.read() as connection:
+            if not unseen(connection):
+                return
         with self.db.write() as connection:
-            for batch in batches(keys):
-                seen = select(exposures.c.row).filter_by(**same).where(exposures.c.row.in_(batch))
-                if new := set(batch) - set(connection.scalars(seen)):
-                    connection.execute(
-                        insert(exposures), [{"row": key, "created_at": time.time(), **same} for key in new]
-                    )
+            if new := unseen(connection):
+                connection.execute(insert(exposures), [{"row": key, "created_at": time.time(), **same} for key in new])
 
 
 def _narrow(query: Any, task: int | None, rater: int | None) -> Any:

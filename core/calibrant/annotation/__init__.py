@@ -1,0 +1,1 @@
+"""Labelling by people: the queue, the labels, Review and the team."""

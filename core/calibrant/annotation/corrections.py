@@ -1,0 +1,30 @@
+"""People's word on a judge's answer, from which the next aligned judge learns."""
+
+from calibrant.annotation.labels import own_labels
+from calibrant.models import Annotator, Rating
+from calibrant.store import Project
+from calibrant.tasks import Answer, Task
+
+
+def correct(project: Project, person: Annotator, task: Task, row: int, answer: Answer, why: str = "") -> None:
+    """Stores a label given in view of a judge's answer. It is never blind, so it changes no blind score."""
+    with project.db.write():
+        project.ratings.expose(person.rater, [row], task.id, to_judge=True)
+        earlier = own_labels(project, person, [row])[row].get(task.id)
+        value = task.encode(answer)
+        label = Rating(
+            row,
+            task.id,
+            person.rater,
+            value,
+            reason=why.strip() or (earlier.reason if earlier and earlier.value == value else None),
+            draw=earlier.draw if earlier else "targeted",
+            guidelines_version=task.guidelines_version,
+            blind=False,
+        )
+        project.ratings.add([label])
+
+
+def feedback(project: Project, task: Task) -> list[Rating]:
+    """Corrections, confirmations and commented answers, on the data set and on logs, sealed rows included."""
+    return project.ratings.second_thoughts(task.id)

@@ -1,0 +1,27 @@
+"""What it takes for a row to count as labelled, and a person's own labels."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from calibrant.models import Annotator, Rating
+from calibrant.store import Project
+from calibrant.store.standing import Needed
+from calibrant.tasks import Task
+
+
+def needed_labels(tasks: Sequence[Task]) -> Needed:
+    """One for each required task; where none is required, one for any task."""
+    return [[task.id] for task in tasks if task.required] or [[task.id for task in tasks]]
+
+
+def is_done(answered: Collection[int], needed: Needed) -> bool:
+    return all(any(task in answered for task in group) for group in needed)
+
+
+def own_labels(project: Project, person: Annotator, rows: Iterable[int]) -> dict[int, dict[int, Rating]]:
+    """The person's current revisions by row and task, those that were taken back included."""
+    found: dict[int, dict[int, Rating]] = defaultdict(dict)
+    for rating in project.ratings.of_rows(rows, rater=person.rater):
+        if rating.role == "label" and rating.current:
+            found[rating.row][rating.task] = rating
+    return found

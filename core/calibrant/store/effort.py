@@ -1,0 +1,52 @@
+"""How much each person has labelled, and when."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+
+from calibrant.models import Role
+from calibrant.store.database import Part
+from calibrant.store.standing import Needed, labelled_by, standing
+from calibrant.store.tables.core import ratings
+
+
+class Touch(NamedTuple):
+    """One revision of a label, as far as it tells of the work."""
+
+    created_at: float
+    row: int
+    seconds: float | None
+    imported: bool
+
+
+class Effort(Part):
+    def rows_done(self, rater: int, needed: Needed) -> int:
+        first, *others = needed
+        own = standing(first, ratings.c.row).where(ratings.c.rater + 0 == rater)
+        done = (own.distinct() if len(first) > 1 else own).subquery()
+        query = select(func.count()).select_from(done).where(*(labelled_by(rater, done.c.row, g) for g in others))
+        with self.db.read() as connection:
+            return connection.scalar(query) or 0
+
+    def latest(self, rater: int, tasks: Sequence[int], limit: int) -> list[Touch]:
+        """Up to `limit` for each task, newest first."""
+        query = select(*(ratings.c[name] for name in Touch._fields)).order_by(ratings.c.id.desc()).limit(limit)
+        with self.db.read() as connection:
+            records = [
+                Touch(*record) for task in tasks for record in connection.execute(query.where(*_by(rater, task)))
+            ]
+        return sorted(records, key=lambda touch: touch.created_at, reverse=True)
+
+    def count(self, rater: int, task: int, role: Role) -> tuple[int, int]:
+        """The person's answers that stand, and all their revisions."""
+        stands = ratings.c.current & ratings.c.value.is_not(None)
+        query = select(func.count().filter(stands), func.count()).where(*_by(rater, task, role))
+        with self.db.read() as connection:
+            standing_now, revisions = connection.execute(query).one()
+        return standing_now, revisions
+
+
+def _by(rater: int, task: int, role: Role = "label") -> list[Any]:
+    """Every column of the index by task, so that it also gives the order."""
+    return [ratings.c.task == task, ratings.c.role == role, ratings.c.version.is_(None), ratings.c.rater == rater]

@@ -1,0 +1,54 @@
+"""Which rows each annotator was given, with their skips, flags and comments."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from calibrant.models import Draw
+from calibrant.models.labelling import Handout
+from calibrant.store.database import Part
+from calibrant.store.tables.labelling import handouts
+
+_SELECT = select(*(handouts.c[name] for name in Handout._fields))
+
+
+def _upsert(*columns: str) -> Any:
+    new = insert(handouts)
+    return new.on_conflict_do_update(["rater", "row"], set_={name: new.excluded[name] for name in columns})
+
+
+_GIVE, _SAVE = _upsert("draw"), _upsert("skipped", "flagged_at", "comment")
+
+
+class Handouts(Part):
+    def give(self, rater: int, draws: Mapping[int, Draw]) -> None:
+        """Notes how each row was drawn now, for a label that may only arrive after a restart."""
+        self._write(_GIVE, (Handout(row, rater, draw) for row, draw in draws.items()))
+
+    def save(self, changed: Iterable[Handout]) -> None:
+        self._write(_SAVE, changed)
+
+    def of(self, rater: int, keys: Collection[int]) -> dict[int, Handout]:
+        return {found.row: found for found in self._read(handouts.c.rater == rater, handouts.c.row.in_(keys))}
+
+    def marked(self, rater: int | None = None) -> list[Handout]:
+        """Those that are skipped or flagged."""
+        mine = [] if rater is None else [handouts.c.rater == rater]
+        return self._read(handouts.c.skipped | handouts.c.flagged_at.is_not(None), *mine)
+
+    def unskip(self, rater: int) -> None:
+        with self.db.write() as connection:
+            connection.execute(
+                update(handouts).where(handouts.c.rater == rater, handouts.c.skipped).values(skipped=False)
+            )
+
+    def _read(self, *conditions: Any) -> list[Handout]:
+        with self.db.read() as connection:
+            return [Handout(*record) for record in connection.execute(_SELECT.where(*conditions))]
+
+    def _write(self, statement: Any, records: Iterable[Handout]) -> None:
+        if values := [record._asdict() for record in records]:
+            with self.db.write() as connection:
+                connection.execute(statement, values)

@@ -1,0 +1,79 @@
+"""Rows that people are asked to label ahead of the ordinary queue."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, delete, func, or_, select, update
+
+from calibrant.models import Draw, Population
+from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.settings import Settings
+from calibrant.store.standing import Needed, held_by_others, labelled_by, skipped_by
+from calibrant.store.tables.core import exposures, ratings, rows
+from calibrant.store.tables.labelling import label_requests as asked
+
+
+class LabelRequests(Part):
+    def add(self, keys: Sequence[int], draw: Draw, people: int) -> int:
+        """Rows that were asked for before keep their place and their draw."""
+        with self.db.write() as connection:
+            known = set(connection.scalars(select(asked.c.row)))
+            new = [key for key in dict.fromkeys(keys) if key not in known]
+            insert_many(connection, asked, ["row", "draw", "people"], ((key, draw, people) for key in new))
+            Settings(self.db).mark_edit()
+        return len(new)
+
+    def withdraw(self, keys: Iterable[int]) -> None:
+        with self.db.write() as connection:
+            for batch in batches(keys):
+                connection.execute(delete(asked).where(asked.c.row.in_(batch)))
+            Settings(self.db).mark_edit()
+
+    def rows(self, population: Population, draw: Draw | None, short_of: Needed | None = None) -> list[int]:
+        """In the order of asking; with `short_of`, only those that still lack blind labels."""
+        query = select(asked.c.row).join(rows).where(rows.c.population + "" == population).order_by(asked.c.id)
+        if draw is not None:
+            query = query.where(asked.c.draw == draw)
+        if short_of is not None:
+            query = query.where(or_(*(_blind_labels(tasks) < asked.c.people for tasks in short_of)))
+        with self.db.read() as connection:
+            return list(connection.scalars(query))
+
+    def next_rows(self, rater: int, needed: Needed, limit: int) -> dict[int, Draw]:
+        query = _open_to(rater, needed, held_by_others(rater, asked.c.row)).order_by(asked.c.id).limit(limit)
+        with self.db.read() as connection:
+            return dict(connection.execute(query).all())
+
+    def open_to(self, rater: int, needed: Needed) -> list[int]:
+        with self.db.read() as connection:
+            return list(connection.scalars(_open_to(rater, needed, 0)))
+
+    def absorb(self, before: int) -> None:
+        """Counts as random the blind labels on targeted rows that the random order has reached by now.
+
+        The order would have drawn these rows anyway, and without them the random sample would lack just the hard ones.
+        """
+        reached = select(asked.c.row).join(rows).where(rows.c.population + "" == "dataset", rows.c.shuffle < before)
+        early = [ratings.c.row.in_(reached), ratings.c.draw == "targeted", ratings.c.role == "label", ratings.c.blind]
+        with self.db.read() as connection:
+            if not connection.scalar(select(select(1).where(*early).exists())):
+                return
+        with self.db.write() as connection:
+            connection.execute(update(ratings).where(*early).values(draw="random"))
+            Settings(self.db).mark_edit()
+
+
+def _blind_labels(tasks: Sequence[int]) -> ColumnElement[int]:
+    blind = [ratings.c.role + "" == "label", ratings.c.current_blind, ratings.c.value.is_not(None)]
+    people = select(func.count(ratings.c.rater.distinct()))
+    return people.where(ratings.c.row == asked.c.row, ratings.c.task.in_(tasks), *blind).scalar_subquery()
+
+
+def _open_to(rater: int, needed: Needed, held: Any) -> Select[Any]:
+    wanted = (
+        (_blind_labels(tasks) + held < asked.c.people) & ~labelled_by(rater, asked.c.row, tasks) for tasks in needed
+    )
+    exposed = select(1).where(exposures.c.row == asked.c.row, exposures.c.rater == rater).exists()
+    return select(asked.c.row, asked.c.draw).where(
+        or_(*wanted), ~skipped_by(rater, asked.c.row), (asked.c.draw != "random") | ~exposed
+    )

@@ -1,0 +1,1 @@
+"""The labelling screen, and the parts of Review and Team."""
