@@ -165,15 +165,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task", "row", name=op.f("pk_referrals")),
     )
     op.create_table(
-        "trials",
-        sa.Column("request", sa.Text(), nullable=False),
-        sa.Column("task", sa.Integer(), nullable=False),
-        sa.Column("value", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["task"], ["tasks.id"], name=op.f("fk_trials_task"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("request", name=op.f("pk_trials")),
-    )
-    op.create_table(
         "alignments",
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("record", sa.JSON(), nullable=False),
