@@ -3,12 +3,12 @@
 from typing import Any
 
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Text, case, cast, func, select
 
 from calibrant.models import JudgeVersion, Population, Role
-from calibrant.store.database import Part
+from calibrant.store.database import Part, batches
 from calibrant.store.judges import Judges
-from calibrant.store.tables.core import ratings
+from calibrant.store.tables.core import ratings, rows
 from calibrant.tasks import Task
 
 _TYPES = {"row": pl.Int64, "rater": pl.Int64, "value": pl.String, "draw": pl.String}
@@ -33,17 +33,67 @@ class Frames(Part):
     ) -> pl.DataFrame:
         """row, value: a judge version's answers, null where it failed. Rows that it learned from are left out."""
         frame = self._frame(
-            ["row", "value"],
-            ratings.c.task == task.id,
-            ratings.c.role == "answer",
-            ratings.c.version == version.answers_under.get(task.id, 0),
-            ratings.c.population == population,
-            ratings.c.current,
+            ["row", "value"], *_answered_by(task, version), ratings.c.population == population, ratings.c.current
         )
         learned = set() if with_learned else Judges(self.db).learned(version)
         return frame.filter(~pl.col("row").is_in(learned)) if learned else frame
 
-    def _frame(self, columns: list[str], *conditions: Any) -> pl.DataFrame:
+    def has_answers(self, task: Task, version: JudgeVersion) -> bool:
+        return self._exists(*_answered_by(task, version))
+
+    def has_labels(self, task: Task) -> bool:
+        return self._exists(ratings.c.task == task.id, ratings.c.role == "label")
+
+    def has_reviewed(self, task: Task, population: Population) -> bool:
+        """Whether anyone's latest word on a row came after seeing another answer."""
+        return self._exists(
+            ratings.c.task == task.id,
+            ratings.c.role.in_(["label", "adjudication"]),
+            ratings.c.population == population,
+            ratings.c.current,
+            ~ratings.c.blind,
+        )
+
+    def cells(self, column: str, keys: pl.Series, head: int = 200) -> pl.DataFrame:
+        """row, text, length: how one column's cells begin, and how many characters they have, on these rows."""
+        cell = func.json_each(rows.c.cells).table_valued("key", "value", "type")
+        text = case(
+            (cell.c.type.in_(["true", "false"]), cell.c.type), else_=func.coalesce(cast(cell.c.value, Text), "")
+        )
+        query = select(rows.c.id, func.substr(text, 1, head), func.length(text)).join(cell, cell.c.key == column)
         with self.db.read() as connection:
-            records = connection.execute(select(*(ratings.c[name] for name in columns)).where(*conditions)).all()
-        return pl.DataFrame(list(map(tuple, records)), schema={name: _TYPES[name] for name in columns}, orient="row")
+            records = [
+                tuple(record)
+                for batch in batches(keys.sort())
+                for record in connection.execute(query.where(rows.c.id.in_(batch)))
+            ]
+        found = pl.DataFrame(records, {"row": pl.Int64, "text": pl.String, "length": pl.Int64}, orient="row")
+        return keys.to_frame("row").join(found, on="row", how="left").fill_null("").fill_null(0)
+
+    def _exists(self, *conditions: Any) -> bool:
+        with self.db.read() as connection:
+            return connection.scalar(select(ratings.c.id).where(*conditions).limit(1)) is not None
+
+    def _frame(self, columns: list[str], *conditions: Any) -> pl.DataFrame:
+        """The database joins each column into one text, which polars splits: no Python object is made for a rating.
+
+        Stored values are JSON, so none holds a line break, and none is empty.
+        """
+        joined = (func.aggregate_strings(func.coalesce(cast(ratings.c[name], Text), ""), "\n") for name in columns)
+        with self.db.read() as connection:
+            texts = connection.execute(select(*joined).where(*conditions)).one()
+        return pl.DataFrame([_split(name, text) for name, text in zip(columns, texts, strict=True)])
+
+
+def _split(name: str, text: str | None) -> pl.Series:
+    if text is None:
+        return pl.Series(name, dtype=_TYPES[name])
+    return pl.Series(name, [text]).str.split("\n").explode().replace("", None).cast(_TYPES[name])
+
+
+def _answered_by(task: Task, version: JudgeVersion) -> list[Any]:
+    return [
+        ratings.c.task == task.id,
+        ratings.c.role == "answer",
+        ratings.c.version == version.answers_under.get(task.id, 0),
+    ]

@@ -1,0 +1,90 @@
+"""A task's stored ratings, sorted by what they may be used for."""
+
+from functools import cached_property
+
+import polars as pl
+
+from calibrant.analysis.reference import Against, Reference
+from calibrant.models import JudgeVersion, Population
+from calibrant.store import Project
+from calibrant.tasks import Task
+
+_TARGETED = pl.col("draw").eq_missing("targeted")
+
+
+class Evidence:
+    """Reads each thing once, when it is first needed."""
+
+    def __init__(
+        self, project: Project, task: Task, against: Against = "pooled", population: Population = "dataset"
+    ) -> None:
+        self.project, self.task, self.against, self.population = project, task, against, population
+        self._answers: dict[int, pl.DataFrame] = {}
+        self._learned: dict[int, set[int]] = {}
+
+    @cached_property
+    def blind(self) -> Reference:
+        """What scores rest on: blind labels, on rows that were not picked for being hard."""
+        return self._reference(self._blind_labels.filter(~_TARGETED), blind=True, targeted=False)
+
+    @cached_property
+    def targeted(self) -> Reference | None:
+        """Blind labels on the rows that were."""
+        reference = self._reference(self._blind_labels.filter(_TARGETED), blind=True, targeted=True)
+        return reference if reference.row_count else None
+
+    @cached_property
+    def after_review(self) -> Reference | None:
+        """As `blind`, with what people changed or added after seeing other answers. None if that is nothing."""
+        if not self.project.frames.has_reviewed(self.task, self.population):
+            return None
+        blind = self.blind
+        was_counted = blind.labels.select("row", "rater", counted=True)
+        latest = self.project.frames.labels(self.task, blind=False, population=self.population)
+        labels = latest.join(was_counted, on=["row", "rater"], how="left").filter(~_TARGETED | pl.col("counted"))
+        reference = self._reference(labels, blind=False, targeted=False)
+        same = _same(reference.labels, blind.labels) and _same(reference.adjudicated, blind.adjudicated)
+        return None if same else reference
+
+    @cached_property
+    def _blind_labels(self) -> pl.DataFrame:
+        return self.project.frames.labels(self.task, population=self.population)
+
+    def _reference(self, labels: pl.DataFrame, blind: bool, targeted: bool) -> Reference:
+        """Review sends for hard rows, so an adjudication counts only where its row's labels do."""
+        if self.against != "majority_vote":
+            return Reference(self.task, labels, self.against)
+        settled = self.project.frames.labels(self.task, blind=blind, population=self.population, role="adjudication")
+        kept = pl.col("row").is_in(labels["row"].implode())
+        unlabelled = ~pl.col("row").is_in(self._blind_labels["row"].implode())
+        return Reference(self.task, labels, self.against, settled.filter(kept | (unlabelled & (_TARGETED == targeted))))
+
+    def answers(self, version: JudgeVersion) -> pl.DataFrame:
+        """Without the rows that it learned from."""
+        if version.id not in self._answers:
+            self._answers[version.id] = self.project.frames.answers(self.task, version, population=self.population)
+        return self._answers[version.id]
+
+    def learned(self, version: JudgeVersion) -> set[int]:
+        if version.id not in self._learned:
+            self._learned[version.id] = self.project.judges.learned(version)
+        return self._learned[version.id]
+
+    def reference_for(self, version: JudgeVersion, reference: Reference | None = None) -> Reference:
+        """`blind`, or the given reference, without the rows that this version learned from."""
+        reference = reference or self.blind
+        return reference.without(learned) if (learned := self.learned(version)) else reference
+
+    @cached_property
+    def judges(self) -> list[JudgeVersion]:
+        """The version in use of each judge of this task. An imported judge is one only if its file answered it."""
+        versions = [judge.version for judge in self.project.judges.all() if self.task.id in judge.version.answers_under]
+        return [
+            version
+            for version in versions
+            if version.spec.kind != "imported" or self.project.frames.has_answers(self.task, version)
+        ]
+
+
+def _same(first: pl.DataFrame, second: pl.DataFrame) -> bool:
+    return first.sort(first.columns).equals(second.sort(first.columns))

@@ -1,0 +1,38 @@
+"""Agreement between each two annotators."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import polars as pl
+
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.reference import Reference
+from calibrant.analysis.results import Score
+from calibrant.store import Project
+from calibrant.tasks import Task
+
+
+@dataclass(frozen=True)
+class PairAgreement:
+    first: str
+    second: str
+    score: Score
+
+
+def pairwise_agreement(project: Project, task: Task, metric: str | None = None) -> list[PairAgreement]:
+    """On blind labels, for each two people who have labelled the same rows. The default is the task's main metric."""
+    everyone = Evidence(project, task).blind
+    names = {person.rater: person.name for person in project.annotators.all()}
+    labels = {own["rater"][0]: own for own in everyone.overlap.labels.partition_by("rater")}
+    rows = {rater: set(own["row"]) for rater, own in labels.items()}
+    return [
+        PairAgreement(
+            names[first],
+            names[second],
+            Reference(task, pl.concat([labels[first], labels[second]]), form=everyone.form).human(
+                metric or everyone.headline
+            ),
+        )
+        for first, second in combinations(sorted(labels), 2)
+        if not rows[first].isdisjoint(rows[second])
+    ]

@@ -1,0 +1,111 @@
+"""What a chart of one judge shows, and the rows behind each part of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from calibrant.metrics import Form
+from calibrant.metrics.scale import ScaleForm
+
+MOST_POINTS = 1500
+GRID = 38
+"""Past MOST_POINTS, points are gathered on a grid with so many steps a side."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`counts[i, j]` labels were of class i where the judge answered class j."""
+
+    names: list[str]
+    counts: NDArray
+    slot: str = ""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A cell or a point. The numbers of a cell are places in its matrix's `names`."""
+
+    truth: float
+    answer: float
+    panel: int = 0
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One confusion matrix, one for each slot, or, with none, a scatter plot."""
+
+    matrices: list[Matrix]
+    rows: NDArray
+    truth: NDArray
+    """Pairs × panels, as is `answer`."""
+    answer: NDArray
+    gathered: bool = False
+
+    @property
+    def points(self) -> pl.DataFrame:
+        """truth, answer, count: the scatter plot's distinct points."""
+        pairs = pl.DataFrame({"truth": self.truth[:, 0], "answer": self.answer[:, 0]})
+        return pairs.group_by("truth", "answer").len("count").sort("truth", "answer")
+
+    def rows_at(self, spot: Spot) -> list[int]:
+        """Rows on which most labels fall here come first: they are the clearest cases."""
+        here = np.isclose(self.truth[:, spot.panel], spot.truth, rtol=1e-12, atol=0)
+        here &= np.isclose(self.answer[:, spot.panel], spot.answer, rtol=1e-12, atol=0)
+        rows, labels = np.unique(self.rows[here], return_counts=True)
+        return rows[np.argsort(-labels, kind="stable")].tolist()
+
+    def count_at(self, spot: Spot) -> int:
+        return int(self.matrices[spot.panel].counts[int(spot.truth), int(spot.answer)])
+
+    @property
+    def worst(self) -> Spot | None:
+        """The most common mistake; on a scatter plot, the largest. None if there is none."""
+        if not self.matrices:
+            truth, answer, _ = self.points.sort((pl.col("truth") - pl.col("answer")).abs(), maintain_order=True).row(-1)
+            return None if truth == answer else Spot(truth, answer)
+        mistakes = np.array([matrix.counts * (1 - np.eye(len(matrix.names))) for matrix in self.matrices])
+        panel, truth, answer = map(int, np.unravel_index(mistakes.argmax(), mistakes.shape))
+        return Spot(truth, answer, panel) if mistakes.any() else None
+
+    def said(self, spot: Spot) -> tuple[str, str]:
+        """What people and the judge said there."""
+        if not self.matrices:
+            return f"{spot.truth:.4g}", f"{spot.answer:.4g}"
+        names = self.matrices[spot.panel].names
+        return names[int(spot.truth)], names[int(spot.answer)]
+
+
+def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
+    """`pairs` has row, truth and answer."""
+    if pairs.is_empty() or not (form.has_classes or isinstance(form, ScaleForm)):
+        return None
+    rows = pairs["row"].to_numpy()
+    if isinstance(form, ScaleForm) and not form.as_matrix:
+        return _scatter(rows, form.decode(pairs["truth"]), form.decode(pairs["answer"]))
+    values = pl.concat([pairs["truth"], pairs["answer"]]).unique()
+    decoded = form.decode(values)
+    names, marks, _ = form.classes(decoded, decoded)
+    codes = marks.toarray().astype(np.int8) if form.has_slots else marks.indices[:, None]
+    truth, answer = (codes[pairs[side].cast(pl.Enum(values)).to_physical().to_numpy()] for side in ("truth", "answer"))
+    if form.has_slots:
+        matrices = [_matrix(["no", "yes"], truth[:, i], answer[:, i], slot) for i, slot in enumerate(names)]
+    else:
+        matrices = [_matrix(names, truth[:, 0], answer[:, 0])]
+    return Picture(matrices, rows, truth, answer)
+
+
+def _matrix(names: list[str], truth: NDArray, answer: NDArray, slot: str = "") -> Matrix:
+    size = len(names)
+    return Matrix(names, np.bincount(truth.astype(int) * size + answer, minlength=size**2).reshape(size, size), slot)
+
+
+def _scatter(rows: NDArray, truth: NDArray, answer: NDArray) -> Picture:
+    exact = Picture([], rows, truth[:, None], answer[:, None])
+    if len(exact.points) <= MOST_POINTS:
+        return exact
+    low = min(truth.min(), answer.min())
+    step = (max(truth.max(), answer.max()) - low) / GRID
+    truth, answer = (low + np.round((side - low) / step) * step for side in (truth, answer))
+    return Picture([], rows, truth[:, None], answer[:, None], gathered=True)

@@ -1,0 +1,260 @@
+"""People's side of a comparison, and every score of a judge's answers against it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal, get_args
+
+import polars as pl
+
+from calibrant.analysis.pictures import Picture, picture_of
+from calibrant.analysis.results import HUMANS, Difference, Score, count
+from calibrant.analysis.settling import settled
+from calibrant.errors import InputError
+from calibrant.metrics import Form, Metric, Undefined, form_of, metric_named, metrics_for
+from calibrant.metrics.overlap import Overlap
+from calibrant.metrics.registry import describe
+from calibrant.metrics.sample import Measured, Sample
+from calibrant.metrics.weights import independent, share_interval
+from calibrant.names import quote, suggest
+from calibrant.tasks import Task
+
+Against = Literal["pooled", "individual_average", "majority_vote"]
+
+COVERAGE = "coverage"
+describe(COVERAGE, "Coverage", "The share of labelled rows that the judge answered.", percent=True)
+
+_NO_ROWS = pl.DataFrame(schema={"row": pl.Int64, "value": pl.String})
+
+
+class Reference:
+    """Labels have `row`, `rater` and `value`; answers have `row` and `value`, which is null where the judge failed."""
+
+    def __init__(
+        self,
+        task: Task,
+        labels: pl.DataFrame,
+        against: Against = "pooled",
+        adjudicated: pl.DataFrame | None = None,
+        form: Form | None = None,
+    ) -> None:
+        if against not in get_args(Against):
+            raise InputError(f"Judges cannot be compared with {quote(against)}. {suggest(against, get_args(Against))}")
+        self.task, self.against = task, against
+        self.labels = _typed(labels, "rater").drop_nulls("value")
+        self.adjudicated = _NO_ROWS if adjudicated is None or against != "majority_vote" else _typed(adjudicated)
+        self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
+        self.headline = self.form.headline
+
+    def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
+        return self._narrowed(_among(rows))
+
+    def without(self, rows: Iterable[int] | pl.Series) -> "Reference":
+        return self._narrowed(~_among(rows))
+
+    def _narrowed(self, kept: pl.Expr) -> "Reference":
+        return Reference(self.task, self.labels.filter(kept), self.against, self.adjudicated.filter(kept), self.form)
+
+    @cached_property
+    def rows(self) -> pl.Series:
+        return pl.concat([self.labels["row"], self.adjudicated["row"]]).unique()
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def truths(self) -> pl.DataFrame:
+        """row, truth, weight: what answers are held to. Averaging over annotators adds `rater`."""
+        if self.against == "majority_vote":
+            return self._settled.drop_nulls("value").select("row", truth="value", weight=1.0)
+        rater = ["rater"] if self.against == "individual_average" else []
+        return self.labels.select("row", *rater, truth="value", weight=1.0)
+
+    @cached_property
+    def _settled(self) -> pl.DataFrame:
+        return settled(self.form, self.labels, self.adjudicated)
+
+    @cached_property
+    def tied(self) -> pl.Series:
+        """The rows that are left out for want of a majority."""
+        rows = self._settled if self.against == "majority_vote" else _NO_ROWS
+        return rows.filter(pl.col("value").is_null())["row"]
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        return Overlap(self.form, self.labels)
+
+    @property
+    def metric_names(self) -> list[str]:
+        return [metric.name for metric in self._fitting if not metric.people_only]
+
+    @property
+    def _fitting(self) -> list[Metric]:
+        return [metric for metric in metrics_for(self.task.kind) if self.form.has_classes or not metric.needs_classes]
+
+    def metric(self, wanted: str | Metric) -> Metric:
+        if isinstance(wanted, Metric):
+            return wanted
+        if found := next((metric for metric in self._fitting if metric.name == wanted), None):
+            return found
+        raise InputError(
+            f"{quote(wanted)} is no metric of {quote(self.task.name)}. {suggest(wanted, self.metric_names)}"
+        )
+
+    def answered(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """The answers to labelled rows, without failures."""
+        return _typed(answers).drop_nulls("value").filter(_among(self.rows))
+
+    def sample(self, answers: pl.DataFrame, intervals: bool = True) -> Sample:
+        return Sample(self.form, _paired(self.truths, answers, "answer"), intervals)
+
+    def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
+        """The value alone, which is quicker."""
+        result = self.sample(answers, intervals=False).measure(self.metric(metric))
+        return None if isinstance(result, Undefined) else float(result.draws[0])
+
+    def score(self, answers: pl.DataFrame, metric: str | Metric, rater: str = "judge") -> Score:
+        return self.scores(answers, rater, [metric])[0]
+
+    def scores(
+        self, answers: pl.DataFrame, rater: str = "judge", metrics: Sequence[str | Metric] | None = None
+    ) -> list[Score]:
+        sample, coverage = self.sample(answers), self.coverage(answers, rater)
+        with_ties = self._with_ties(answers)
+        scores = []
+        for wanted in [*self.metric_names, COVERAGE] if metrics is None else metrics:
+            if wanted == COVERAGE:
+                scores.append(coverage)
+                continue
+            metric = self.metric(wanted)
+            result = sample.measure(metric) if coverage.value else Undefined("")
+            score = Score.of(self.task.name, rater, metric.name, result, sample.rows)
+            scores.append(score.noting(coverage.note, _tie_note(with_ties, sample, metric)))
+        return scores
+
+    def coverage(self, answers: pl.DataFrame, rater: str = "judge") -> Score:
+        total, answered = self.row_count, len(self.answered(answers))
+        if not total:
+            return Score.of(self.task.name, rater, COVERAGE, Undefined("No row has a label that counts yet."), 0)
+        failed = len(_typed(answers).filter(_among(self.rows))) - answered
+        causes = [f"failed on {failed:,}"] * (failed > 0)
+        causes += [f"has not been run on {total - answered - failed:,}"] * (total > answered + failed)
+        note = f"The judge answered {answered:,} of {count(total, 'labelled row')}; it {' and '.join(causes)}."
+        return Score(self.task.name, rater, COVERAGE, *share_interval(answered, total), total, note if causes else "")
+
+    def _with_ties(self, answers: pl.DataFrame) -> Sample | None:
+        """A tied row weighs one, split among its labels."""
+        if self.tied.is_empty():
+            return None
+        split = self.labels.filter(_among(self.tied)).select("row", truth="value", weight=1 / pl.len().over("row"))
+        return Sample(self.form, _paired(pl.concat([self.truths, split]), answers, "answer"), intervals=False)
+
+    def human(self, metric: str | Metric) -> Score:
+        return self.humans([metric])[0]
+
+    def humans(self, metrics: Sequence[str | Metric] | None = None) -> list[Score]:
+        """Each metric over all ordered pairs of different annotators on the same row."""
+        scores = []
+        for metric in self._fitting if metrics is None else map(self.metric, metrics):
+            score = Score.of(self.task.name, HUMANS, metric.name, self.measure_people(metric), self._people.rows)
+            unlike = self.against == "majority_vote" and score.value is not None and not metric.people_only
+            scores.append(score.noting("One person against another, which is harder than against a majority." * unlike))
+        return scores
+
+    def measure_people(self, metric: Metric) -> Measured | Undefined:
+        if not self._people.frame.is_empty():
+            return (self._coincidences if metric.people_only else self._people).measure(metric)
+        return Undefined(
+            {
+                0: "No row has a label that counts yet.",
+                1: "There is one annotator. Ask a second to label some of the same rows.",
+            }.get(self.labels["rater"].n_unique(), "No two annotators have labelled the same row.")
+        )
+
+    @cached_property
+    def _people(self) -> Sample:
+        return Sample(self.form, self.overlap.pairs)
+
+    @cached_property
+    def _coincidences(self) -> Sample:
+        """Krippendorff's weights, under which each label counts once."""
+        return Sample(self.form, self.overlap.pairs.with_columns(pl.col("weight") / pl.col("others")))
+
+    def difference(
+        self, first: pl.DataFrame, second: pl.DataFrame, metric: str | Metric, names: Sequence[str] = ("A", "B")
+    ) -> Difference:
+        """Two judges on the rows that both answered, under the same weights."""
+        metric = self.metric(metric)
+        sample = Sample(self.form, _paired(_paired(self.truths, first, "answer"), second, "other"))
+        results = [sample.measure(metric, side) for side in ("answer", "other")]
+        if not sample.rows:
+            results = [Undefined("They have answered no labelled row in common.")] * 2
+        return _difference(self.task, metric, names, results, [sample.rows] * 2, paired=True)
+
+    def changed_rows(self, first: pl.DataFrame, second: pl.DataFrame) -> tuple[list[int], list[int]]:
+        """The rows on which the first is the closer to people, and those on which the second is."""
+        both = _paired(_paired(self.truths, first, "answer"), second, "other")
+        if both.is_empty():
+            return [], []
+        truth, one, other = (self.form.decode(both[side]) for side in ("truth", "answer", "other"))
+        leads = both.with_columns(lead=self.form.closeness(truth, one) - self.form.closeness(truth, other))
+        by_row = leads.group_by("row").agg(pl.col("lead").sum().round(12)).sort("row")
+        return by_row.filter(pl.col("lead") > 0)["row"].to_list(), by_row.filter(pl.col("lead") < 0)["row"].to_list()
+
+    def picture(self, answers: pl.DataFrame) -> Picture | None:
+        return picture_of(self.form, _paired(self.truths, answers, "answer"))
+
+    def always(self, value: str) -> pl.DataFrame:
+        """The answers of a judge that gives this one on every row."""
+        return self.rows.to_frame().with_columns(value=pl.lit(value))
+
+
+def unpaired_difference(
+    first: tuple[Reference, pl.DataFrame], second: tuple[Reference, pl.DataFrame], metric: str, names: Sequence[str]
+) -> Difference:
+    """One metric on two sets of rows that have none in common, each given as (reference, answers)."""
+    chosen = first[0].metric(metric)
+    samples = [reference.sample(answers) for reference, answers in (first, second)]
+    results = [sample.measure(chosen) for sample in samples]
+    return _difference(first[0].task, chosen, names, results, [sample.rows for sample in samples], paired=False)
+
+
+def _difference(
+    task: Task,
+    metric: Metric,
+    names: Sequence[str],
+    results: Sequence[Measured | Undefined],
+    rows: Sequence[int],
+    paired: bool,
+) -> Difference:
+    one, other = results
+    gain: Measured | Undefined
+    if isinstance(one, Undefined) or isinstance(other, Undefined):
+        gain = one if isinstance(one, Undefined) else other
+    else:
+        gain = Measured(metric.merit(one.draws) - metric.merit(other.draws if paired else independent(other.draws)))
+    first, second = (Score.of(task.name, names[i], metric.name, results[i], rows[i]) for i in (0, 1))
+    return Difference(first, second, Score.of(task.name, names[0], metric.name, gain, min(rows)), paired)
+
+
+def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
+    if with_ties is None or not (tied := with_ties.rows - without.rows):
+        return ""
+    note = f"{count(tied, 'tied row')} {'is' if tied == 1 else 'are'} left out"
+    result = with_ties.measure(metric)
+    if isinstance(result, Undefined):
+        return f"{note}."
+    return f"{note}; with ties included, the score is {metric_named(metric.name).show(result.draws[0])}."
+
+
+def _typed(frame: pl.DataFrame, *more: str) -> pl.DataFrame:
+    return frame.select(pl.col("row", *more).cast(pl.Int64), pl.col("value").cast(pl.String))
+
+
+def _paired(truths: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
+    return truths.join(_typed(answers).drop_nulls("value").rename({"value": side}), on="row")
+
+
+def _among(rows: Iterable[int] | pl.Series) -> pl.Expr:
+    keys = rows if isinstance(rows, pl.Series) else pl.Series(list(rows), dtype=pl.Int64)
+    return pl.col("row").is_in(keys.cast(pl.Int64).implode())

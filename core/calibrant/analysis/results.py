@@ -1,0 +1,98 @@
+"""The records that pages, the CLI and reports all draw."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from calibrant.metrics import Undefined, metric_named
+from calibrant.metrics.sample import Measured
+from calibrant.metrics.weights import interval
+
+HUMANS = "humans"
+
+
+@dataclass(frozen=True)
+class Score:
+    """One number with its 95% interval. Where it is undefined, `note` says why."""
+
+    task: str
+    rater: str
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    rows: int
+    note: str = ""
+
+    @classmethod
+    def of(cls, task: str, rater: str, metric: str, result: Measured | Undefined, rows: int) -> "Score":
+        if isinstance(result, Undefined):
+            return cls(task, rater, metric, None, None, None, rows, result.reason)
+        return cls(task, rater, metric, *interval(result.draws), rows, result.note)
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def noting(self, *notes: str) -> "Score":
+        return replace(self, note=" ".join(filter(None, [*notes, self.note])))
+
+    @property
+    def title(self) -> str:
+        return metric_named(self.metric).title
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        """The value and its interval as text, with enough digits for the interval's ends to differ."""
+        if self.value is None or self.low is None or self.high is None:
+            return "undefined", ""
+        show = metric_named(self.metric).show
+        decimals = next((n for n in range(4) if show(self.low, n) != show(self.high, n)), 4)
+        low, high = show(self.low, decimals), show(self.high, decimals)
+        return show(self.value, decimals), f"{low} to {high}" if self.low < 0 else f"{low.removesuffix('%')}–{high}"
+
+    @property
+    def text(self) -> str:
+        value, ends = self.parts
+        return f"{value} ({ends})" if ends else value
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Two scores, and by how much the first is the better."""
+
+    first: Score
+    second: Score
+    gain: Score
+    paired: bool = True
+
+    @property
+    def winner(self) -> str | None:
+        """None where the two cannot be told apart."""
+        if self.gain.low is not None and self.gain.low > 0:
+            return self.first.rater
+        return self.second.rater if self.gain.high is not None and self.gain.high < 0 else None
+
+    @property
+    def sentence(self) -> str:
+        first, second, gain = self.first, self.second, self.gain
+        if gain.value is None or gain.low is None or gain.high is None:
+            return f"{first.rater} and {second.rater} cannot be compared. {gain.note}"
+        if self.winner == second.rater and first.rater != second.rater:
+            first, second = second, first
+            gain = replace(gain, value=-gain.value, low=-gain.high, high=-gain.low)
+        where = f" on the same {count(gain.rows, 'row')}" if self.paired else ""
+        points = gain.text.replace("%", " points", 1).replace("%", "")
+        figures = f"{gain.title} is {first.parts[0]} against {second.parts[0]}{where}, a lead of {points}."
+        if self.winner:
+            return f"{first.rater} is better than {second.rater}. {figures}"
+        more = f"About {count(about(3 * gain.rows), 'more labelled row')} would halve that interval."
+        return f"{first.rater} and {second.rater} cannot be told apart. {figures} {more}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def about(number: float) -> int:
+    """A rough count, rounded up to two digits that matter, and to fives at least."""
+    step = max(5, 10 ** (len(str(int(number))) - 2))
+    return int(max(1, -(-number // step)) * step)

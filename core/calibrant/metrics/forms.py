@@ -1,0 +1,82 @@
+"""What scoring needs to know about a kind of task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from calibrant.tasks.base import BaseKind
+
+_FORMS: dict[type[BaseKind], type["Form"]] = {}
+
+
+class Form(ABC):
+    """One task's answers as arrays. "Values" are in their stored form; `decode` turns them into an array."""
+
+    dtype: ClassVar[type] = object
+    headline = "accuracy"
+    """The metric that leads the verdict and ranks the leaderboard."""
+    has_classes = True
+    """Whether answers can be counted in a confusion matrix."""
+    has_slots = False
+
+    def __init_subclass__(cls, kind: type[BaseKind]) -> None:
+        _FORMS[kind] = cls
+
+    def __init__(self, kind: Any, labels: pl.Series) -> None:
+        self.kind = kind
+
+    def decode(self, values: pl.Series) -> NDArray:
+        distinct = values.unique()
+        decoded = np.array([self.decode_one(value) for value in distinct], dtype=self.dtype)
+        return decoded[values.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+
+    def decode_one(self, value: str) -> Any:
+        return self.kind.decode(value)
+
+    def agree(self, first: NDArray, second: NDArray) -> NDArray:
+        return first == second
+
+    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
+        """How near each answer is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
+        return self.agree(first, second).astype(float)
+
+    @abstractmethod
+    def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
+        """Typical disagreements, as (label, answer), among values like these. They make up the pseudo-row."""
+
+    def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
+        """The classes' names, and for each side a matrix of cells × classes that marks those it used."""
+        raise NotImplementedError
+
+    def settle(self, labels: pl.DataFrame) -> pl.DataFrame:
+        """row, value: what most of each row's annotators said, or null where they tie."""
+        counts = labels.group_by("row", "value").len()
+        leaders = counts.filter(pl.col("len") == pl.col("len").max().over("row"))
+        return leaders.group_by("row").agg(value=pl.when(pl.len() == 1).then(pl.col("value").first()))
+
+    def constants(self, labels: pl.Series) -> list[str]:
+        """The best answers to give without reading the row, the commonest label first."""
+        counts = labels.value_counts(name="count")
+        return counts.sort("count", labels.name, descending=[True, False])[labels.name].head(1).to_list()
+
+
+def form_of(kind: BaseKind, labels: pl.Series) -> Form:
+    return _FORMS[type(kind)](kind, labels)
+
+
+def one_hot(codes: NDArray, count: int) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape=(len(codes), count))
+
+
+def spread(items: Sequence[Any], most: int) -> list[Any]:
+    """At most so many of the items, evenly spaced, with both ends."""
+    return [items[round(i)] for i in np.linspace(0, len(items) - 1, min(most, len(items)))]
+
+
+def each_against_each(values: Sequence[str]) -> list[tuple[str, str]]:
+    return [(first, second) for first in values for second in values if first != second]

@@ -1,0 +1,67 @@
+"""A multi-label task and its metrics. An answer is a row of booleans, one for each slot."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from calibrant.metrics.forms import Form, spread
+from calibrant.metrics.pairs import Pairs
+from calibrant.metrics.registry import metric
+from calibrant.metrics.weights import Draws
+from calibrant.tasks import MultiLabel
+
+MOST_RIVALS = 12
+
+
+class MultiLabelForm(Form, kind=MultiLabel):
+    dtype = bool
+    has_slots = True
+
+    def decode(self, values: pl.Series) -> NDArray:
+        return super().decode(values).reshape(len(values), len(self.kind.outcomes))
+
+    def decode_one(self, value: str) -> list[bool]:
+        selected = self.kind.decode(value)
+        return [name in selected for name in self.kind.names]
+
+    def encode_one(self, slots: Sequence[bool]) -> str:
+        return self.kind.encode([name for name, selected in zip(self.kind.names, slots, strict=True) if selected])
+
+    def agree(self, first: NDArray, second: NDArray) -> NDArray:
+        return (first == second).all(axis=1)
+
+    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
+        either = (first | second).sum(axis=1)
+        return np.where(either == 0, 1.0, (first & second).sum(axis=1) / np.maximum(either, 1))
+
+    def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
+        """Each value against its opposite, both ways, so that every slot is missed and given wrongly."""
+        chosen = spread(values, MOST_RIVALS)
+        opposites = [self.encode_one([not slot for slot in self.decode_one(value)]) for value in chosen]
+        return list(zip(chosen + opposites, opposites + chosen, strict=True))
+
+    def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
+        return self.kind.names, sparse.csr_array(truth, dtype=float), sparse.csr_array(answer, dtype=float)
+
+    def settle(self, labels: pl.DataFrame) -> pl.DataFrame:
+        """The majority in each slot. A tie in any slot ties the row."""
+        rows, places = np.unique(labels["row"].to_numpy(), return_inverse=True)
+        margins = np.zeros((len(rows), len(self.kind.outcomes)), dtype=np.int32)
+        np.add.at(margins, places, np.where(self.decode(labels["value"]), 1, -1))
+        distinct, which = np.unique(np.sign(margins), axis=0, return_inverse=True)
+        values = pl.Series([self.encode_one(signs > 0) if signs.all() else None for signs in distinct], dtype=pl.String)
+        return pl.DataFrame({"row": rows, "value": values.gather(which)})
+
+    def constants(self, labels: pl.Series) -> list[str]:
+        """The commonest label, and the slots that are selected at least a third of the time, which suits Jaccard."""
+        frequent = [] if labels.is_empty() else [self.encode_one(self.decode(labels).mean(axis=0) >= 1 / 3)]
+        return list(dict.fromkeys([*super().constants(labels), *frequent]))
+
+
+@metric(MultiLabel)
+def jaccard(pairs: Pairs) -> Draws:
+    """The outcomes that both sides selected, as a share of those that either did. Two empty answers score 1."""
+    return pairs.mean(pairs.form.closeness(pairs.truth, pairs.answer))

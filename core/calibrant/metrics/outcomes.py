@@ -1,0 +1,85 @@
+"""Precision, recall, F1 and kappa of one class or slot, and averages of them."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from calibrant.metrics.choice import rare_classes
+from calibrant.metrics.pairs import Pairs, Tally
+from calibrant.metrics.registry import Metric, Undefined, describe, metric_named
+from calibrant.metrics.weights import Draws
+from calibrant.names import quote
+
+describe("precision", "Precision", "When the judge gives this outcome, how often people gave it too.", percent=True)
+describe("recall", "Recall", "When people gave this outcome, how often the judge gives it too.", percent=True)
+describe("f1", "F1", "From 0 to 1, a mean of precision and recall that is high only when both are.")
+describe("kappa", "Kappa", "Agreement beyond chance on whether this outcome is selected: 1 is perfect, 0 is chance.")
+describe("excess", "Excess", "How much more often than people the judge gives this outcome.", percent=True)
+
+_NEVER = {"precision": "The judge never gave", "recall": "People never gave", "f1": "Neither side gave"}
+
+
+def of_outcome(figure: str, outcome: str) -> Metric:
+    """The metric `precision:OUTCOME`, and likewise for recall, f1, kappa and excess."""
+    compute = {"kappa": _kappa, "excess": _excess}.get(figure) or partial(_proportion, figure)
+    return replace(metric_named(f"{figure}:{outcome}"), compute=partial(compute, outcome), needs_classes=True)
+
+
+def averaged(figure: str, average: str) -> Metric:
+    """Precision, recall or F1 over all outcomes, with scikit-learn's meanings of macro, weighted, micro and samples."""
+    base = metric_named(figure)
+    compute = partial(_over_rows, figure) if average == "samples" else partial(_over_outcomes, figure, average)
+    name, title = f"{figure}_{average}", f"{base.title} ({average})"
+    return replace(base, name=name, title=title, compute=compute, needs_classes=True, caveat=rare_classes)
+
+
+def _among(figure: str, truth: Draws, answer: Draws) -> Draws:
+    """What the agreements are a share of."""
+    return {"precision": answer, "recall": truth, "f1": (truth + answer) / 2}[figure]
+
+
+def _counts(tally: Tally, outcome: str) -> list[Draws]:
+    if outcome not in tally.names:
+        return [np.zeros(len(tally.both))] * 3
+    return [side[:, tally.names.index(outcome)] for side in (tally.both, tally.truth, tally.answer)]
+
+
+def _proportion(figure: str, outcome: str, pairs: Pairs) -> Draws | Undefined:
+    both, truth, answer = _counts(pairs.bare_tally, outcome)
+    among = _among(figure, truth, answer)
+    if among[0] == 0:
+        return Undefined(f"{_NEVER[figure]} {quote(outcome)}.")
+    agreeing, other = pairs.weights.half_rows()
+    return (both + agreeing) / (among + agreeing + other)
+
+
+def _kappa(outcome: str, pairs: Pairs) -> Draws | Undefined:
+    both, truth, answer = (count / pairs.total for count in _counts(pairs.tally, outcome))
+    if min(truth[0], 1 - truth[0]) < 1e-12:
+        return Undefined(f"People {'never' if truth[0] < 0.5 else 'always'} selected {quote(outcome)}.")
+    return 2 * (both - truth * answer) / (truth + answer - 2 * truth * answer)
+
+
+def _excess(outcome: str, pairs: Pairs) -> Draws:
+    _, truth, answer = _counts(pairs.tally, outcome)
+    return (answer - truth) / pairs.total
+
+
+def _over_outcomes(figure: str, average: str, pairs: Pairs) -> Draws | Undefined:
+    tally = pairs.tally
+    if not tally.used.any():
+        return Undefined("Neither side selected any outcome.")
+    both, truth, answer = (side[:, tally.used] for side in (tally.both, tally.truth, tally.answer))
+    among = _among(figure, truth, answer)
+    if average == "micro":
+        return both.sum(axis=1) / among.sum(axis=1)
+    shares = np.nan_to_num(both / among)
+    return shares.mean(axis=1) if average == "macro" else (shares * truth).sum(axis=1) / truth.sum(axis=1)
+
+
+def _over_rows(figure: str, pairs: Pairs) -> Draws:
+    """For a multi-label task. As in Jaccard, two empty answers score 1."""
+    truth, answer = pairs.truth.sum(axis=1), pairs.answer.sum(axis=1)
+    shares = np.nan_to_num((pairs.truth & pairs.answer).sum(axis=1) / _among(figure, truth, answer))
+    return pairs.mean(np.where(truth + answer == 0, 1, shares))

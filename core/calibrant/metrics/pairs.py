@@ -1,0 +1,81 @@
+"""What a metric is given: the distinct (label, answer) pairs, and weighted sums over them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrant.metrics.forms import Form
+from calibrant.metrics.weights import Draws, Weights
+
+APPLIED_DRAWS = 500
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For each class or slot, how often people used it, the judge used it, and both did. Draws × classes."""
+
+    names: list[str]
+    truth: Draws
+    answer: Draws
+    both: Draws
+
+    @property
+    def labelled(self) -> NDArray:
+        return self.truth[0] > 0
+
+    @property
+    def used(self) -> NDArray:
+        return self.labelled | (self.answer[0] > 0)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`truth[i]` is a person's label and `answer[i]` the judge's.
+
+    They are outcomes' names, numbers or texts; for a multi-label task, a row of booleans with one for each slot.
+    """
+
+    form: Form
+    truth: NDArray
+    answer: NDArray
+    weights: Weights
+
+    def sum(self, values: Any) -> Draws:
+        return self.weights.sum(np.asarray(values, dtype=float))
+
+    def mean(self, values: Any) -> Draws:
+        """The mean over all pairs of one number for each distinct pair."""
+        return self.sum(values) / self.total
+
+    def apply(self, function: Callable[..., float]) -> Draws:
+        """The draws of any `function(truth, answer, sample_weight=…)`, such as scikit-learn's. Slower than `mean`."""
+        weights = self.weights
+        value = function(self.truth[self.seen], self.answer[self.seen], sample_weight=weights.observed[self.seen])
+        draws = (weights.units.T @ draw for draw in weights.draws[:APPLIED_DRAWS])
+        return np.array([value, *(function(self.truth, self.answer, sample_weight=draw) for draw in draws)])
+
+    @cached_property
+    def total(self) -> Draws:
+        return self.sum(np.ones(len(self.truth)))
+
+    @cached_property
+    def seen(self) -> NDArray:
+        """Marks the pairs that occur in the data, as against those of the pseudo-row."""
+        return self.weights.observed > 0
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self._tally(pseudo=True)
+
+    @cached_property
+    def bare_tally(self) -> Tally:
+        """Without the pseudo-row, for the figures of one class, which bring their own."""
+        return self._tally(pseudo=False)
+
+    def _tally(self, pseudo: bool) -> Tally:
+        names, truth, answer = self.form.classes(self.truth, self.answer)
+        return Tally(names, *(self.weights.sum(marks, pseudo) for marks in (truth, answer, truth * answer)))

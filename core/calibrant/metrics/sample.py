@@ -1,0 +1,117 @@
+"""From a frame of pairs to a metric's draws."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from calibrant.errors import InputError
+from calibrant.metrics.forms import Form
+from calibrant.metrics.pairs import Pairs
+from calibrant.metrics.registry import Metric, Undefined
+from calibrant.metrics.weights import Draws, Weights
+from calibrant.names import quote
+
+FEW_LABELS = 10
+
+
+@dataclass(frozen=True)
+class Measured:
+    draws: Draws
+    note: str = ""
+
+
+class Sample:
+    """Pairs under one set of weights.
+
+    The frame has `row`, `truth`, `answer` and `weight`. A column `other` holds a second judge's answers, to be measured
+    under the same weights. With a column `rater`, each annotator is measured in turn and the results are averaged.
+    """
+
+    def __init__(self, form: Form, frame: pl.DataFrame, intervals: bool = True) -> None:
+        self.form = form
+        self.frame = _number_by_content(frame) if "rater" in frame.columns else frame
+        self.intervals = intervals
+        self.sides = [name for name in ("truth", "answer", "other") if name in frame.columns]
+        self._pairs: dict[str, list[Pairs]] = {}
+
+    @cached_property
+    def rows(self) -> int:
+        return self.frame["row"].n_unique()
+
+    def measure(self, metric: Metric, side: str = "answer") -> Measured | Undefined:
+        if self.frame.is_empty():
+            return Undefined("No row has both a label and an answer.")
+        parts = self.pairs(side)
+        results = [_compute(metric, pairs) for pairs in parts]
+        defined = [result for result in results if not isinstance(result, Undefined)]
+        reasons = Counter(result.reason for result in results if isinstance(result, Undefined))
+        if not defined:
+            return Undefined(reasons.most_common(1)[0][0])
+        notes = [next(filter(None, map(metric.caveat, parts)), "") if metric.caveat else ""]
+        if reasons:
+            notes.append(f"It is undefined for {reasons.total()} of {len(parts)} annotators, who are left out.")
+        if len(parts) > 1 and (few := sum(pairs.total[0] < FEW_LABELS for pairs in parts)):
+            notes.append(
+                f"{few} of {len(parts)} annotators gave fewer than {FEW_LABELS} labels, yet count as much as the rest, "
+                "and the interval may be too narrow. Pooled labels avoid this."
+            )
+        return Measured(np.mean(defined, axis=0), " ".join(filter(None, notes)))
+
+    def pairs(self, side: str = "answer") -> list[Pairs]:
+        """One `Pairs`, or one for each annotator."""
+        if side not in self._pairs:
+            cells, weights = self._weighted
+            truth, answer = self.form.decode(cells["truth"]), self.form.decode(cells[side])
+            parts = [(weights, np.arange(len(cells)))]
+            if "rater" in cells.columns:
+                owned = cells.with_row_index("cell").drop_nulls("rater").partition_by("rater")
+                parts = [weights.part(own["cell"].to_numpy().astype(int)) for own in owned]
+            self._pairs[side] = [Pairs(self.form, truth[kept], answer[kept], part) for part, kept in parts]
+        return self._pairs[side]
+
+    @cached_property
+    def _weighted(self) -> tuple[pl.DataFrame, Weights]:
+        keys = [name for name in ("rater", *self.sides) if name in self.frame.columns]
+        cells = self.frame.group_by(keys).agg(pl.col("weight").sum()).sort(keys)
+        if not self.intervals:
+            return cells, Weights.exact(cells["weight"].to_numpy().astype(float))
+        cells = cells.drop("weight")
+        placed = self.frame.join(cells.with_row_index("cell"), on=keys)
+        pseudo = self._pseudo_row(cells)
+        weights = Weights.of(
+            *(placed[name].to_numpy() for name in ("row", "cell", "weight")), pseudo["share"].to_numpy()
+        )
+        return pl.concat([cells, pseudo.drop("share")], how="diagonal"), weights
+
+    def _pseudo_row(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Half agrees and half does not. With two judges, each of the four combinations has a quarter."""
+        rivals = self.form.rivals(pl.concat([cells[side] for side in self.sides]).unique().sort().to_list())
+        made = [(truth, answer) for truth, rival in rivals for answer in (truth, rival)]
+        shares: Counter[tuple[str, ...]] = Counter(made)
+        if "other" in self.sides:
+            shares = Counter((t, answer, other) for t, rival in rivals for answer in (t, rival) for other in (t, rival))
+        total = shares.total()
+        return pl.DataFrame([(*cell, n / total) for cell, n in shares.items()], [*self.sides, "share"], orient="row")
+
+
+def _compute(metric: Metric, pairs: Pairs) -> Draws | Undefined:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        result = metric.compute(pairs)
+    if isinstance(result, Undefined):
+        return result
+    if np.ndim(result) != 1:
+        raise InputError(f"The metric {quote(metric.name)} must return pairs.mean(…), pairs.apply(…) or a sum of such.")
+    return result if np.isfinite(result[0]) else Undefined("It divides by zero on these rows.")
+
+
+def _number_by_content(frame: pl.DataFrame) -> pl.DataFrame:
+    """Renumbers the annotators by what they labelled, so that the draws do not depend on who joined first."""
+    said = pl.struct(pl.exclude("row", "rater")).rank("dense").cast(pl.Int64)
+    prints = (
+        frame.with_columns(said=said).group_by("rater").agg(pl.len(), "said").with_columns(pl.col("said").list.sort())
+    )
+    order = prints.sort("len", "said", "rater")["rater"]
+    return frame.with_columns(pl.col("rater").replace_strict(order, pl.int_range(len(order), eager=True)))
