@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def fold(name: str) -> str:
@@ -29,3 +29,15 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not candidates:
         return "There are none yet."
     return f"Choose from {', '.join(quote(c) for c in candidates[:12])}{', …' if len(candidates) > 12 else ''}."
+
+
+def find_name(name: str, known: Collection[str]) -> str | None:
+    """The known name that is spelt so, or else the first that differs only in letter case, spaces or underscores."""
+    if name in known:
+        return name
+    wanted = fold(name.replace("_", " "))
+    return next((candidate for candidate in known if fold(candidate.replace("_", " ")) == wanted), None)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,5 +1,127 @@
-"""Commands: data."""
+"""Commands that bring data in, and count it: init, add-rows, import and status."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
+
 commands = typer.Typer()
+
+FORMATS = "CSV, TSV, Excel, JSON, JSON Lines or Parquet."
+IdColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of row ids. By default original_id or id.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read, in a workbook.")]
+
+
+@commands.command()
+def init(
+    folder: ProjectFolder,
+    task: Annotated[Path, typer.Option(metavar="FILE", help="The tasks and the columns, in YAML.")],
+    data: Annotated[Path, typer.Option(metavar="FILE", help=f"The rows: {FORMATS}")],
+    id_column: IdColumn = None,
+    sheet: Sheet = None,
+) -> None:
+    """Create a project from a task file and a file of rows."""
+    from calibrant.exchange.importing import create_project
+    from calibrant.exchange.task_config import TaskConfig
+    from calibrant.files import read_table, read_yaml
+
+    config = read_yaml(task, TaskConfig)
+    table = read_table(data, sheet, expect=config.roles.inputs + config.roles.outputs)
+    project, imported = create_project(folder, config, table, id_column)
+    project.close()
+    say(f"Created the project in {folder}. {imported.summary()}")
+
+
+@commands.command("add-rows")
+def add_rows(
+    folder: ProjectFolder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
+    id_column: IdColumn = None,
+    sheet: Sheet = None,
+) -> None:
+    """Add rows to a project. Rows that it already has are skipped."""
+    from calibrant.exchange.importing import expected_names, import_rows
+    from calibrant.files import read_table
+
+    project = load(folder)
+    say(import_rows(project, read_table(file, sheet, expected_names(project)), id_column).summary())
+
+
+@commands.command("import")
+def import_(
+    folder: ProjectFolder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
+    annotator: Annotated[str | None, typer.Option(metavar="NAME", help="The person who gave the labels.")] = None,
+    annotator_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that names each label's annotator.")
+    ] = None,
+    judge: Annotated[str | None, typer.Option(metavar="ID", help="The judge that gave the answers.")] = None,
+    id_column: IdColumn = None,
+    pairs: Annotated[
+        list[str] | None, typer.Option("--map", metavar="TASK=COLUMN", help="Read a task from this column.")
+    ] = None,
+    reason_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of a judge's reasons or a person's comments.")
+    ] = None,
+    random_sample: Annotated[
+        bool, typer.Option("--random-sample", help="State that the labelled rows were drawn at random.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Change stored ratings that differ.")] = False,
+    sheet: Sheet = None,
+) -> None:
+    """Import people's labels or a judge's answers, all or nothing."""
+    from calibrant.exchange import importing
+    from calibrant.files import read_table
+
+    given = {importing.Person: annotator, importing.PersonColumn: annotator_column, importing.ExternalJudge: judge}
+    raters = [kind(name) for kind, name in given.items() if name is not None]
+    if len(raters) != 1:
+        raise typer.BadParameter("Give exactly one of --annotator, --annotator-column and --judge.")
+    project = load(folder)
+    names = [task.name for task in project.tasks.all()]
+    columns = dict(_task_and_column(pair, names) for pair in pairs or ())
+    expect = [*importing.expected_names(project), *columns.values(), *filter(None, [id_column, annotator_column])]
+    imported = importing.import_ratings(
+        project,
+        read_table(file, sheet, expect),
+        raters[0],
+        id_column=id_column,
+        columns=columns,
+        reason_column=reason_column,
+        random_sample=random_sample,
+        replace=replace,
+    )
+    say(imported.summary())
+
+
+def _task_and_column(pair: str, tasks: list[str]) -> tuple[str, str]:
+    """A task's name may itself hold "="."""
+    task = next((name for name in tasks if pair.startswith(f"{name}=")), pair.partition("=")[0])
+    if not (task and (column := pair[len(task) + 1 :])):
+        raise typer.BadParameter("Write it as TASK=COLUMN.", param_hint="--map")
+    return task, column
+
+
+@commands.command()
+def status(folder: ProjectFolder, as_json: JsonFlag = False) -> None:
+    """Count a project's rows, labels and answers."""
+    from calibrant.exchange.status import project_status
+    from calibrant.names import counted
+
+    counts = project_status(load(folder))
+    if as_json:
+        print_json(counts.to_json())
+        return
+    logs = f", {counted(counts.logs, 'log')}" if counts.logs else ""
+    print(f"{counted(counts.rows, 'row')} ({counts.labelled_rows:,} labelled), {counted(counts.tasks, 'task')}{logs}")
+    width = max(map(len, [*counts.annotators, *counts.judges]), default=0)
+    print("Annotators:" if counts.annotators else "No labels yet.")
+    for name, rows in counts.annotators.items():
+        print(f"  {name:{width}}  {counted(rows, 'row')}")
+    print("Judges:" if counts.judges else "No judges yet.")
+    for name, count in counts.judges.items():
+        print(f"  {name:{width}}  {count.answered:,} answered, {count.failed:,} failed")

@@ -2,7 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -11,6 +12,12 @@ from calibrant.names import fold, quote, suggest
 
 Answer = str | float | tuple[str, ...]
 """An outcome's name (choice), the selected names in schema order (multi-label), a number (scale), or text."""
+
+
+class UnknownOutcome(ValueError):
+    def __init__(self, label: str, task: str, outcomes: Sequence[str]) -> None:
+        super().__init__(f"{quote(label)} is not an outcome of {quote(task)}. {suggest(label, outcomes)}")
+        self.label = label
 
 
 class BaseKind(BaseModel, ABC):
@@ -52,6 +59,21 @@ class BaseKind(BaseModel, ABC):
     def show(self, answer: Any) -> str:
         return str(answer)
 
+    def respell(self, cell: object, spellings: Mapping[str, str]) -> object:
+        """The cell with other words in place of the given ones. An empty word takes a label away."""
+        return spellings.get(str(cell).strip(), cell)
+
+    def strays(self, answer: Any) -> list[str]:
+        """The parts of an earlier answer, as shown, that can no longer be given."""
+        return []
+
+    def move(self, answer: Any, moves: Mapping[str, str | None]) -> Any:
+        """The answer with each stray part moved to a possible answer, or to None, which takes it away."""
+        if not (strays := self.strays(answer)):
+            return answer
+        target = moves[strays[0]]
+        return None if target is None else self.parse(target, self.title)
+
 
 class Outcome(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -72,6 +94,23 @@ class OutcomeKind(BaseKind):
     @classmethod
     def of(cls, names: Sequence[str]) -> Self:
         return cls(outcomes=tuple(Outcome(id=i, name=name.strip()) for i, name in enumerate(names, 1)))
+
+    def revised(self, outcomes: Sequence[tuple[int | None, str]]) -> Self:
+        """With these (id, name) pairs as outcomes. One without an id is new, unless an earlier one had its name."""
+        known = self.outcomes + self.retired
+        kept = {key for key, _ in outcomes}
+        free = {fold(outcome.name): outcome.id for outcome in known if outcome.id not in kept}
+        fresh = count(max(outcome.id for outcome in known) + 1)
+        now = [Outcome(id=key or free.pop(fold(name), 0) or next(fresh), name=name.strip()) for key, name in outcomes]
+        taken = {fold(outcome.name) for outcome in now}
+        retired = []
+        for outcome in (outcome for outcome in known if all(outcome.id != other.id for other in now)):
+            name = outcome.name
+            while fold(name) in taken:
+                name += " (removed)"
+            taken.add(fold(name))
+            retired.append(Outcome(id=outcome.id, name=name))
+        return type(self)(outcomes=tuple(now), retired=tuple(retired))
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -117,7 +156,7 @@ class OutcomeKind(BaseKind):
     def match(self, cell: object, task: str) -> str:
         name = self.find(cell)
         if name is None:
-            raise ValueError(f"{quote(cell)} is not an outcome of {quote(task)}. {suggest(str(cell), self.names)}")
+            raise UnknownOutcome(str(cell).strip(), task, self.names)
         return name
 
 

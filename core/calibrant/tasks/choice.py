@@ -27,6 +27,9 @@ class Choice(OutcomeKind):
         """The majority; a tie goes to the answer given first."""
         return statistics.mode(answers)
 
+    def strays(self, answer: str) -> list[str]:
+        return [] if answer in self.names else [answer]
+
     def encode(self, answer: str) -> str:
         return str(self.id_of(answer))
 

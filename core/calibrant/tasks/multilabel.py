@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import statistics
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -81,6 +81,21 @@ class MultiLabel(OutcomeKind):
     def merge(self, answers: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
         """The majority in each slot; a tie goes to the answer given first."""
         return tuple(name for name in self.names if statistics.mode(name in answer for answer in answers))
+
+    def respell(self, cell: object, spellings: Mapping[str, str]) -> object:
+        items = self._split(cell) if isinstance(cell, str) and cell.strip() else cell
+        if not isinstance(items, list | tuple):
+            return items
+        blank = [UNSELECTED] if any(map(_is_unselected, items)) else []
+        words = [spellings.get(str(item).strip(), item) for item in items]
+        return [part for word in words for part in (blank if word == "" else [word])]
+
+    def strays(self, answer: tuple[str, ...]) -> list[str]:
+        return [name for name in answer if name not in self.names]
+
+    def move(self, answer: tuple[str, ...], moves: Mapping[str, str | None]) -> tuple[str, ...]:
+        targets = [name if name in self.names else moves[name] for name in answer]
+        return self.ordered({self.match(name, self.title) for name in targets if name is not None})
 
     def encode(self, answer: Sequence[str]) -> str:
         return json.dumps(sorted(self.id_of(name) for name in answer))

@@ -84,6 +84,9 @@ class Scale(BaseKind):
         """The median; with a step, the lower of the middle two, which is on the scale."""
         return statistics.median_low(answers) if self.step else statistics.median(answers)
 
+    def strays(self, answer: float) -> list[str]:
+        return [] if self.min <= answer <= self.max and self._on_step(answer) else [self.show(answer)]
+
     def signature(self) -> str:
         return f"scale {self.min} {self.max} {self.step}"
 

@@ -1,0 +1,118 @@
+"""Changing tasks after labelling has begun, without losing a label unasked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from calibrant.errors import InputError
+from calibrant.models import Rating
+from calibrant.names import counted, quote
+from calibrant.store import Project
+from calibrant.store.guidelines import GeneralGuidelines
+from calibrant.store.tallies import Tallies
+from calibrant.tasks import Task
+
+Moves = Mapping[str, str | None]
+"""For each answer that can no longer be given, the one to put in its place, or None to take it away."""
+
+
+class Usage(NamedTuple):
+    labels: int
+    answers: int
+
+    def __str__(self) -> str:
+        parts = (counted(self.labels, "label"), counted(self.answers, "judge's answer", "judges' answers"))
+        return " and ".join(part for part, count in zip(parts, self, strict=True) if count) or "no ratings"
+
+
+class GuidelinesVersion(NamedTuple):
+    number: int
+    general: str
+    text: str
+
+
+def usage(project: Project, task: Task) -> Usage:
+    tallies = Tallies(project.db).of_task(task)
+    answers = sum(tally.ratings for tally in tallies if tally.by_judge)
+    return Usage(sum(tally.ratings for tally in tallies) - answers, answers)
+
+
+def orphans(project: Project, task: Task) -> dict[str, Usage]:
+    """The answers that the edited task no longer allows, with how many ratings hold each."""
+    before = next((stored for stored in project.tasks.all() if stored.id == task.id), None)
+    if before is None or before.kind.signature() == task.kind.signature():
+        return {}
+    if before.kind.type != task.kind.type:
+        if next(project.ratings.history(task=task.id), None):
+            raise InputError(f"{quote(before.name)} has ratings as a {before.kind.title} task. Add a new task instead.")
+        return {}
+    askable = _askable_judges(project)
+    counts: dict[str, Counter[bool]] = defaultdict(Counter)
+    for tally in Tallies(project.db).of_task(task):
+        for stray in _strays(task, tally.value) if tally.rater not in askable else ():
+            counts[stray][tally.by_judge] += tally.ratings
+    return {stray: Usage(count[False], count[True]) for stray, count in sorted(counts.items())}
+
+
+def save_task(project: Project, task: Task, moves: Moves | None = None) -> Task:
+    """Adds or updates a task. `moves` must say what becomes of each orphan; history keeps what was given."""
+    moves = moves or {}
+    with project.db.write():
+        orphaned = orphans(project, task)
+        if undecided := [f"{held} of {quote(stray)}" for stray, held in orphaned.items() if stray not in moves]:
+            raise InputError(
+                f"This change to {quote(task.name)} would orphan {', '.join(undecided[:10])}. "
+                "Make it on the Tasks page, which asks what to do with them."
+            )
+        saved = project.tasks.save(task)
+        if orphaned:
+            project.ratings.add(list(_moved(project, saved, moves)))
+    return saved
+
+
+def save_general_guidelines(project: Project, text: str) -> None:
+    with project.db.write():
+        about = project.about
+        if about.annotation_prompt != text:
+            GeneralGuidelines(project.db).retire(about.annotation_prompt)
+            project.settings.save(about.replace(annotation_prompt=text))
+
+
+def guideline_versions(project: Project, task: Task) -> list[GuidelinesVersion]:
+    """Oldest first."""
+    general, today = GeneralGuidelines(project.db), project.about.annotation_prompt
+    return [
+        GuidelinesVersion(number, today if (earlier := general.earlier(task.id, number)) is None else earlier, text)
+        for number, text in project.tasks.guideline_history(task).items()
+    ]
+
+
+def _askable_judges(project: Project) -> set[int]:
+    """These judges' answers stay as given: their next run makes a new version, and asks again."""
+    return {judge.rater for judge in project.judges.all() if judge.version.spec.kind != "imported"}
+
+
+def _strays(task: Task, value: str | None) -> list[str]:
+    return [] if value is None else task.kind.strays(task.kind.decode(value))  # type: ignore[arg-type]
+
+
+def _moved(project: Project, task: Task, moves: Moves) -> Iterator[Rating]:
+    """A label's blind and later revisions are both given again, in order and at their own times, so each stays so."""
+    askable = _askable_judges(project)
+    live: dict[tuple, list[Rating]] = defaultdict(list)
+    for rating in project.ratings.history(task=task.id):
+        if (rating.current or rating.current_blind) and rating.rater not in askable:
+            owner = None if rating.role == "adjudication" else rating.rater
+            live[rating.row, rating.role, owner, rating.version].append(rating)
+    for revisions in live.values():
+        if any(_strays(task, rating.value) for rating in revisions):
+            yield from (replace(old, value=_move(task, old.value, moves), key=None) for old in revisions)
+
+
+def _move(task: Task, value: str | None, moves: Moves) -> str | None:
+    try:
+        answer = None if value is None else task.kind.move(task.kind.decode(value), moves)  # type: ignore[arg-type]
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return None if answer is None else task.encode(answer)

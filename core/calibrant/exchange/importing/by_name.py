@@ -1,0 +1,134 @@
+"""Imports in which the columns' names say what they mean, as the commands and Python make them."""
+
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from calibrant.errors import InputError
+from calibrant.exchange.columns import columns_with_roles
+from calibrant.exchange.importing.plan import Imported, run_import
+from calibrant.exchange.importing.request import LabelColumn, PersonColumn, Rater, Request
+from calibrant.exchange.opening import is_project
+from calibrant.exchange.staging import staged_store
+from calibrant.exchange.task_config import TaskConfig, apply_task_config
+from calibrant.files import Table
+from calibrant.models import Layout
+from calibrant.names import find_name, quote
+from calibrant.store import Project
+from calibrant.tasks import Task
+
+ID_NAMES = ("original_id", "id")
+
+
+def create_project(
+    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None
+) -> tuple[Project, Imported]:
+    """A refusal leaves nothing behind, not even the folder."""
+    taken = InputError(f"There is already a project in {folder}. Use `calibrant add-rows`, or choose another folder.")
+    if is_project(folder):
+        raise taken
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with staged_store(folder) as aside, closing(Project.create(aside)) as staged:
+            apply_task_config(staged, config)
+            imported, uid = import_rows(staged, table, id_column), staged.about.uid
+    except BaseException:
+        with suppress(OSError):
+            for path in missing:
+                path.rmdir()
+        raise
+    project = Project.open(folder)
+    if project.about.uid != uid:  # another process made one in the meantime
+        raise taken
+    return project, imported
+
+
+def import_rows(project: Project, table: Table, id_column: str | None = None) -> Imported:
+    """A column that is named as a task holds labels. It is left out, since nothing says whose they are."""
+    layout = project.layout
+    shown = {table.find(name) for name in columns_with_roles(layout)}
+    labels = [name for task in project.tasks.all() if (name := table.find(task.name)) and name not in shown]
+    beside = (table.find(name) for label in labels for name in (f"{label}_reason", "annotator"))
+    left_out = (*labels, *(name for name in beside if name))
+    id_column = table.column(id_column) if id_column else find_id_column(table, layout, adds_rows=True)
+    imported = run_import(project, table, Request(id_column, adds_rows=True, left_out=left_out))
+    for name in labels:
+        imported.notes.append(
+            f"The column {quote(name)} is named as a task, so it is not part of the rows. "
+            "To store its labels, import the file as ratings, with their annotator's name."
+        )
+    return imported
+
+
+def import_ratings(
+    project: Project,
+    table: Table,
+    rater: Rater,
+    *,
+    id_column: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    reason_column: str | None = None,
+    random_sample: bool = False,
+    replace: bool = False,
+    run: str | None = None,
+) -> Imported:
+    """`columns` names the column for each task that has none of its own name."""
+    tasks = project.tasks.all()
+    id_column = table.column(id_column) if id_column else find_id_column(table, project.layout, adds_rows=False)
+    require_row_reference(table, project.layout, id_column)
+    chosen = {project.tasks.get(task).name: table.column(column) for task, column in (columns or {}).items()}
+    found = find_label_columns(table, tasks, taken={id_column, *chosen.values()}) | chosen
+    if not found:
+        wanted = ", ".join(quote(task.name) for task in tasks) or "there are none yet"
+        raise InputError(f"{table.name} has no column for any task ({wanted}). Name one with --map TASK=COLUMN.")
+    rater, reason_column = _as_spelt(table, rater), reason_column and table.column(reason_column)
+    labels = tuple(
+        LabelColumn(found[task.name], task, rater, reason_column or find_reason_column(table, task, found))
+        for task in tasks
+        if task.name in found
+    )
+    request = Request(id_column, adds_rows=False, labels=labels, random_sample=random_sample, replace=replace, run=run)
+    imported = run_import(project, table, request)
+    if lacking := [quote(task.name) for task in tasks if task.name not in found]:
+        imported.notes.append(f"{table.name} has no column for {', '.join(lacking)}.")
+    return imported
+
+
+def expected_names(project: Project) -> list[str]:
+    """Names that the header of a file for this project is likely to have."""
+    layout = project.layout
+    return [*ID_NAMES, *filter(None, [layout.id_column]), *layout.columns, *(task.name for task in project.tasks.all())]
+
+
+def find_id_column(table: Table, layout: Layout, adds_rows: bool) -> str | None:
+    own = [layout.id_column] if layout.id_column else []
+    names = [*own, *ID_NAMES] if adds_rows else [ID_NAMES[0], *own, *ID_NAMES]
+    plain = [name for name in layout.columns if name not in own]
+    return next((found for name in names if (found := table.find(name)) and not find_name(name, plain)), None) or (
+        None if adds_rows else table.find(ID_NAMES[0])
+    )
+
+
+def require_row_reference(table: Table, layout: Layout, id_column: str | None) -> None:
+    """Ratings say which row they are about by its id, or by holding its inputs and outputs."""
+    if not id_column and not (layout.outputs and all(map(table.find, layout.inputs + layout.outputs))):
+        raise InputError(
+            f'{table.name} has no column "original_id", to say which row each rating is about. '
+            f"Name the one that holds the ids; its columns are {', '.join(map(quote, list(table.columns)[:12]))}."
+        )
+
+
+def find_label_columns(table: Table, tasks: list[Task], taken: set[str | None]) -> dict[str, str]:
+    """The column of each task that has one of its own name."""
+    return {task.name: column for task in tasks if (column := table.find(task.name)) and column not in taken}
+
+
+def find_reason_column(table: Table, task: Task, label_columns: Mapping[str, str]) -> str | None:
+    found = map(table.find, (f"{task.name}_reason", "reason", "comment"))
+    return next((column for column in found if column and column not in label_columns.values()), None)
+
+
+def _as_spelt(table: Table, rater: Rater) -> Rater:
+    return replace(rater, column=table.column(rater.column)) if isinstance(rater, PersonColumn) else rater

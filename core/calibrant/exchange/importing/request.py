@@ -1,0 +1,67 @@
+"""What the user says a table's columns mean. Columns are named as the table spells them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from calibrant.models import Layout
+from calibrant.tasks import Task
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    model_labelled: bool = False
+
+
+@dataclass(frozen=True)
+class PersonColumn:
+    """Each row names its own annotator."""
+
+    column: str
+    model_labelled: bool = False
+
+
+@dataclass(frozen=True)
+class ExternalJudge:
+    name: str
+    llm_client: str = ""
+    model: str = ""
+
+
+Rater = Person | PersonColumn | ExternalJudge
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    column: str
+    task: Task
+    """A task that is not stored yet is added with the import."""
+    rater: Rater
+    reason_column: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    id_column: str | None
+    """Without one, rows are recognised by their content, and new ones are numbered."""
+    adds_rows: bool
+    roles: Layout | None = None
+    """Inputs, outputs and so on, in place of the project's."""
+    left_out: tuple[str, ...] = ()
+    labels: tuple[LabelColumn, ...] = ()
+    spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each task's name, the outcome that an unknown label stands for, or "" for no answer."""
+    random_sample: bool = False
+    replace: bool = False
+    skip_bad_rows: bool = False
+    run: str | None = None
+
+    @property
+    def annotator_column(self) -> str | None:
+        return next((label.rater.column for label in self.labels if isinstance(label.rater, PersonColumn)), None)
+
+    @property
+    def rating_columns(self) -> set[str]:
+        """These become ratings, and never cells."""
+        names = [name for label in self.labels for name in (label.column, label.reason_column)]
+        return {name for name in [*names, self.annotator_column] if name}

@@ -1,0 +1,177 @@
+"""Which of a table's rows the project already has, and which are new."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from calibrant.errors import InputError
+from calibrant.exchange.columns import columns_with_roles, with_roles, without_columns
+from calibrant.exchange.importing.findings import Findings
+from calibrant.exchange.importing.request import Request
+from calibrant.files import Table
+from calibrant.files.source import with_newlines
+from calibrant.models import Cell, cell_text
+from calibrant.names import counted, find_name, fold, quote
+from calibrant.store import Project
+from calibrant.store.database import batches
+
+LONGEST_ID = 1000
+
+
+class RowPlan:
+    def __init__(self, project: Project, table: Table, request: Request, findings: Findings) -> None:
+        self.project, self.table, self.request, self.findings = project, table, request, findings
+        self.keys = project.rows.keys()
+        before = project.layout
+        self.layout = before
+        self.sources = self._sources()
+        """For each stored column, the table's column that fills it."""
+        self.shared = [name for name in self.sources if name in before.columns]
+        self.new: dict[str, int] = {}
+        """Where each new row stands in the table, by its original id."""
+        self.ids = self._by_id(request.id_column) if request.id_column else self._by_content()
+        """Each row's original id, or "" for a bad row."""
+        if self.new:
+            columns = tuple(dict.fromkeys([*before.columns, *self.sources]))
+            id_column = before.id_column if self.keys else request.id_column
+            self.layout = before.replace(columns=columns, id_column=id_column)
+        elif unused := [name for name in self.sources if name not in before.columns and request.adds_rows]:
+            findings.notes.append(f"Stored rows do not change, so {', '.join(map(quote, unused))} was not added.")
+        if request.roles and self.layout.columns:
+            self.layout = with_roles(self.layout, request.roles)
+        self.layout = without_columns(self.layout, request.rating_columns)
+
+    def store(self) -> range:
+        names = list(self.sources)
+        columns = [self.table.columns[source] for source in self.sources.values()]
+        rows = ((key, dict(zip(names, [cells[at] for cells in columns], strict=True))) for key, at in self.new.items())
+        added = self.project.rows.add(rows)
+        self.keys.update(zip(self.new, added, strict=True))
+        return added
+
+    def _sources(self) -> dict[str, str]:
+        request = self.request
+        needed = columns_with_roles(request.roles or self.layout)
+        found = {self.table.column(name): name for name in needed} if request.adds_rows else {}
+        if leaked := request.rating_columns & set(found):
+            raise InputError(f"{quote(min(leaked))} holds labels, so it cannot also be shown to those who rate.")
+        skipped = {request.id_column, *request.left_out, *request.rating_columns}
+        known = [name for name in self.layout.columns if name not in self.table.columns and name not in found.values()]
+        sources: dict[str, str] = {}
+        for source in (name for name in self.table.columns if name in found or name not in skipped):
+            name = found.get(source) or (source in self.layout.columns and source) or find_name(source, known) or source
+            sources[source if name in sources else name] = source
+        return sources
+
+    def _by_id(self, column: str) -> list[str]:
+        ids = [id_text(cell) for cell in self.table.columns[column]]
+        unknown = []
+        for index, key in enumerate(ids):
+            if not 0 < len(key) <= LONGEST_ID:
+                cause = f"An id may have {LONGEST_ID:,} characters at most." if key else "This row has no id."
+                self.findings.fault(index, column, cause)
+                ids[index] = ""
+            elif key in self.keys:
+                continue
+            elif not self.request.adds_rows:
+                unknown.append(index)
+            elif (first := self.new.setdefault(key, index)) != index:
+                self._check_repeat(key, first, index)
+        self._report_unknown(column, ids, unknown)
+        if self.request.adds_rows and self.keys:
+            self._check_against_stored(ids)
+        return ids
+
+    def _check_repeat(self, key: str, first: int, index: int) -> None:
+        for source in self.sources.values():
+            cells = self.table.columns[source]
+            if _content(cells[first]) != _content(cells[index]):
+                cause = f"The id {quote(key)} is also on line {self.table.lines[first]}, with other content."
+                self.findings.clash(first, index, source, f"{cause} Give each row its own id.")
+                return
+
+    def _check_against_stored(self, ids: list[str]) -> None:
+        for batch in batches((index for index, key in enumerate(ids) if key in self.keys), 2000):
+            for index, row in zip(batch, self.project.rows.get(self.keys[ids[i]] for i in batch), strict=True):
+                for name in (name for name in self.shared if name in row.cells):
+                    if _content(row.cells[name]) != _content(self.table.columns[self.sources[name]][index]):
+                        cause = f"The row {quote(ids[index])} is stored with {quote(cell_text(row.cells[name]), 40)}"
+                        remedy = "Stored rows do not change: give this one a new id."
+                        self.findings.fault(index, self.sources[name], f"{cause} here. {remedy}")
+                        break
+
+    def _report_unknown(self, column: str, ids: list[str], unknown: list[int]) -> None:
+        alike = {_loosely(key): key for key in self.keys} if unknown else {}
+        for index in unknown:
+            other = alike.get(_loosely(ids[index]))
+            remedy = f"Did you mean {quote(other)}?" if other else "Add the row first, or correct the id."
+            self.findings.fault(index, column, f"No row has the id {quote(ids[index])}. {remedy}")
+            ids[index] = ""
+
+    def _by_content(self) -> list[str]:
+        ids = [""] * len(self.table)
+        shown = [name for name in self.shared if name in (*self.layout.inputs, *self.layout.outputs)]
+        self._recognise(self.shared, ids)
+        if self.request.labels and shown != self.shared:
+            # Labelling a file in a spreadsheet rounds its numbers and respells its dates.
+            self._recognise(shown, ids)
+        missing = [index for index, key in enumerate(ids) if not key]
+        if not self.request.adds_rows:
+            for index in missing:
+                self.findings.fault(index, None, "No stored row has this content. Add the row first, or give its id.")
+            return ids
+        if missing and self.keys and self.layout.id_column:
+            lacks = f"{self.table.name} has no column {quote(self.layout.id_column)}"
+            self.findings.notes.append(f"{lacks}, so {counted(len(missing), 'row')} got a number as id.")
+        self._number(missing, ids)
+        return ids
+
+    def _recognise(self, names: Sequence[str], ids: list[str]) -> None:
+        """Gives the second of identical rows in the table the id of the second such row in the store, and so on."""
+        missing = [index for index, key in enumerate(ids) if not key]
+        if not (names and missing and self.keys):
+            return
+        waiting: dict[tuple, list[int]] = defaultdict(list)
+        for index, place in zip(missing, self._places(names, missing), strict=True):
+            waiting[place].append(index)
+        contents, taken = {content for content, _ in waiting}, set(ids)
+        seen: Counter[tuple] = Counter()
+        for row in self.project.rows.scan():
+            content = tuple([_content(row.cells.get(name)) for name in names])
+            if content in contents and row.original_id not in taken:
+                for index in waiting.get((content, seen[content]), ()):
+                    ids[index] = row.original_id
+                seen[content] += 1
+
+    def _number(self, missing: list[int], ids: list[str]) -> None:
+        free = (key for key in map(str, count(len(self.keys) + 1)) if key not in self.keys)
+        places = self._places(list(self.sources), missing) if self.request.annotator_column else missing
+        numbers: dict[object, str] = defaultdict(lambda: next(free))
+        for index, place in zip(missing, places, strict=True):
+            ids[index] = numbers[place]
+            self.new.setdefault(ids[index], index)
+
+    def _places(self, names: Sequence[str], indices: list[int]) -> Iterator[tuple[tuple, int]]:
+        """Each row's content, and how often it came before. Two annotators' lines about one row get the same place."""
+        columns = [self.table.columns[self.sources[name]] for name in names]
+        people = self.table.columns.get(self.request.annotator_column or "")
+        seen: Counter[tuple] = Counter()
+        for index in indices:
+            content = tuple([_content(cells[index]) for cells in columns])
+            sighting = (content, fold(cell_text(people[index]))) if people else content
+            yield content, seen[sighting]
+            seen[sighting] += 1
+
+
+def id_text(cell: Cell) -> str:
+    """Text stays as written. A number that was stored as 7.0 is the id 7."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else cell_text(cell).strip()
+
+
+def _content(cell: Cell) -> str:
+    """What stays the same when a cell is saved in another format."""
+    return with_newlines(id_text(cell))
+
+
+def _loosely(key: str) -> str:
+    return key.casefold().removesuffix(".0").lstrip("0")

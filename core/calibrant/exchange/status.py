@@ -1,0 +1,36 @@
+"""Where a project stands, in counts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from calibrant.store import Project
+from calibrant.store.tallies import JudgeCount, Tallies
+
+
+@dataclass(frozen=True)
+class Status:
+    rows: int
+    logs: int
+    tasks: int
+    labelled_rows: int
+    annotators: dict[str, int]
+    """How many rows each person has labelled."""
+    judges: dict[str, JudgeCount]
+
+    def to_json(self) -> dict[str, Any]:
+        judges = {name: count._asdict() for name, count in self.judges.items()}
+        return {"rows": self.rows, "annotators": self.annotators, "judges": judges}
+
+
+def project_status(project: Project) -> Status:
+    tallies = Tallies(project.db)
+    with project.db.read():
+        labelled = tallies.rows_by_annotator()
+        return Status(
+            rows=project.rows.count(),
+            logs=project.rows.count("logs"),
+            tasks=len(project.tasks.all()),
+            labelled_rows=tallies.labelled_rows(),
+            annotators={one.name: labelled[one.rater] for one in project.annotators.all() if one.rater in labelled},
+            judges={judge.id: tallies.rows_of_judge(judge.version) for judge in project.judges.all()},
+        )

@@ -1,0 +1,29 @@
+"""How much a file may hold."""
+
+MB = 2**20
+
+FILE_BYTES = 200 * MB
+UNPACKED_BYTES = 1000 * MB
+"""For workbooks and Parquet files, which are compressed."""
+YAML_BYTES = 1 * MB
+CELL_BYTES = 1 * MB
+ROWS = 1_000_000
+COLUMNS = 1_000
+CELLS = 50_000_000
+"""Rows times columns. An empty cell costs a file next to nothing, and memory as much as any other."""
+NESTING = 50
+
+TOO_MANY_ROWS = f"It has more than {ROWS:,} rows, which is the limit. Split it, or take a sample."
+TOO_WIDE = (
+    f"It has more than {COLUMNS:,} columns or {CELLS:,} cells, which is the limit. "
+    "Remove the rows and columns that you do not need, empty ones included."
+)
+TOO_DEEP = f"Lists and objects are nested more than {NESTING} deep, which is the limit. Flatten them."
+TOO_LARGE_UNPACKED = f"It unpacks to more than {UNPACKED_BYTES // MB:,} MB, which is the limit. Split it."
+
+
+def excess(rows: int, columns: int) -> str | None:
+    """Why a table of this size is refused, if it is."""
+    if rows > ROWS:
+        return TOO_MANY_ROWS
+    return TOO_WIDE if columns > COLUMNS or rows * columns > CELLS else None

@@ -1,0 +1,93 @@
+"""What every reader gives: named columns of cells, and the line on which each row stood."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from calibrant.errors import InputError, Problem
+from calibrant.files import limits
+from calibrant.models import Cell, cell_text
+from calibrant.names import find_name, quote, suggest
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: dict[str, list[Cell]]
+    lines: Sequence[int]
+    """Where each row starts: a line of text, a sheet's row, or else the row's number."""
+    problems: list[Problem] = field(default_factory=list)
+    """Rows that could not be read. They are not in `columns`."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader decided, where the user might have meant something else."""
+    sheet: str | None = None
+    sheets: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, name: str) -> str | None:
+        return find_name(name, self.columns)
+
+    def column(self, name: str) -> str:
+        """The file's own spelling of a column's name."""
+        if (found := self.find(name)) is None:
+            raise InputError(f"{self.name} has no column {quote(name)}. {suggest(name, self.columns)}")
+        return found
+
+    def record(self, index: int) -> dict[str, Cell]:
+        return {name: cells[index] for name, cells in self.columns.items()}
+
+    def take(self, indices: Iterable[int]) -> "Table":
+        kept = list(indices)
+        columns = {name: [cells[i] for i in kept] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=[self.lines[i] for i in kept])
+
+    def problem(self, index: int, column: str | None, cause: str) -> Problem:
+        value = None if column is None else cell_text(self.columns[column][index])[:200]
+        shares_line = self.lines[max(index - 1, 0) : index + 2].count(self.lines[index]) > 1
+        return Problem(
+            self.name, f"Row {index + 1}: {cause}" if shares_line else cause, self.lines[index], column, value
+        )
+
+
+def is_empty(cell: Cell) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def within_cell_limits(table: Table) -> Table:
+    """The table with a problem in place of each row that holds a cell which cannot be stored."""
+    faults = [(index, name, cause) for name, cells in table.columns.items() for index, cause in _faults(cells)]
+    if not faults:
+        return table
+    bad = {index for index, _, _ in faults}
+    problems = [Problem(table.name, cause, table.lines[index], name) for index, name, cause in faults]
+    return replace(table.take(i for i in range(len(table)) if i not in bad), problems=table.problems + problems)
+
+
+def _faults(cells: list[Cell]) -> Iterator[tuple[int, str]]:
+    for index, cell in enumerate(cells):
+        if isinstance(cell, list | dict):
+            if _too_deep(cell):
+                yield index, limits.TOO_DEEP
+                continue
+            cell = json.dumps(cell, ensure_ascii=False)
+        if not isinstance(cell, str):
+            continue
+        try:
+            size = len(cell) if cell.isascii() else len(cell.encode())
+        except UnicodeEncodeError:
+            yield index, r"This text holds half of a character, such as \ud83d. Remove it."
+            continue
+        if size > limits.CELL_BYTES:
+            yield index, f"This cell is larger than {limits.CELL_BYTES // limits.MB} MB, the limit. Shorten it."
+
+
+def _too_deep(cell: Cell) -> bool:
+    level = [cell]
+    for _ in range(limits.NESTING):
+        inside = (item for value in level for item in (value.values() if isinstance(value, dict) else value))
+        level = [item for item in inside if isinstance(item, list | dict)]
+        if not level:
+            return False
+    return True
