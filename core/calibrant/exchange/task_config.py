@@ -37,7 +37,7 @@ class ScaleSchema(_Config):
     step: float | None = None
 
 
-def _kind(schema: list[str] | MultiLabelSchema | ScaleSchema | None) -> Kind:
+def kind_of(schema: list[str] | MultiLabelSchema | ScaleSchema | None) -> Kind:
     try:
         match schema:
             case list():
@@ -58,7 +58,7 @@ def _shape(schema: Any) -> str | None:
 
 
 def _possible(schema: Any) -> Any:
-    _kind(schema)
+    kind_of(schema)
     return schema
 
 
@@ -133,7 +133,7 @@ def apply_task_config(project: Project, config: TaskConfig) -> None:
 
 
 def _task(config: TaskConfig, name: str, before: Task | None) -> Task:
-    kind = _kind(config.task_schemas[name])
+    kind = kind_of(config.task_schemas[name])
     if before and isinstance(kind, OutcomeKind) and isinstance(before.kind, type(kind)):
         kind = before.kind.revised([(None, outcome) for outcome in kind.names])
     if config.required_tasks is None:

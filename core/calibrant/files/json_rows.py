@@ -3,7 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from calibrant.errors import Problem
@@ -11,8 +13,10 @@ from calibrant.files import limits
 from calibrant.files.source import Upload, with_newlines
 from calibrant.files.table import Table, is_empty
 from calibrant.models import Cell
+from calibrant.models.rows import show_cell
 from calibrant.names import fold, quote
 
+LINE_SUFFIXES = (".jsonl", ".ndjson")
 SPACE = re.compile(r"\s*")
 Record = tuple[int, Any]
 """A JSON value, after the number of the line on which it starts."""
@@ -38,9 +42,7 @@ def _number(text: str) -> Cell:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        keys = sorted(key for key, _ in pairs)
-        twice = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)
-        raise KeyError(twice)
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return found
 
 
@@ -51,12 +53,12 @@ _decode = json.JSONDecoder(
 
 
 def read_json(file: Upload, text: str) -> Table:
-    """Reads objects one after another, or in a list, which may be the only list in a wrapping object."""
+    """Reads objects one after another, or in a list."""
     columns: dict[str, list[Cell]] = {}
     spelling: dict[str, str] = {}
     lines: list[int] = []
     problems = []
-    for line, record in _unwrapped(_records(file, with_newlines(text))):
+    for line, record in _unwrapped(file, _records(file, with_newlines(text))):
         if not isinstance(record, dict):
             problems.append(Problem(file.name, 'A row must be an object, such as {"id": 1, "answer": "…"}.', line))
         elif not all(map(is_empty, record.values())):
@@ -85,15 +87,28 @@ def _column_for(key: str, record: dict[str, Any], spelling: dict[str, str]) -> s
     return next(earlier, key.strip().encode(errors="replace").decode())
 
 
-def _unwrapped(records: Iterator[Record]) -> Iterator[Record]:
-    head = [record for record in (next(records, None), next(records, None)) if record]
-    if len(head) == 1 and isinstance(only := head[0][1], dict):
-        lists = [key for key, value in only.items() if isinstance(value, list)]
-        rows = only[lists[0]] if len(lists) == 1 else []
-        if rows and all(isinstance(row, dict) and "role" not in row for row in rows):
-            head = [(head[0][0], row) for row in rows]
-    yield from head
-    yield from records
+def _unwrapped(file: Upload, records: Iterator[Record]) -> Iterator[Record]:
+    head = list(islice(records, 2))
+    if len(head) == 1 and isinstance(head[0][1], dict) and not file.name.lower().endswith(LINE_SUFFIXES):
+        line, only = head[0]
+        return ((line, row) for row in _rows_within(only))
+    return chain(head, records)
+
+
+def _rows_within(only: dict[str, Any]) -> Iterable[Any]:
+    """A file's one object may wrap a list of rows, or hold whole columns, as MetaEvaluator and pandas write them."""
+    lists = [value for value in only.values() if isinstance(value, list) and value]
+    of_objects = [items for items in lists if all(isinstance(item, dict) for item in items)]
+    if any(show_cell("", items[:1]).form == "chat" for items in of_objects):
+        return [only]
+    if len(only) > 1 and len(lists) == len(only) and len(set(map(len, lists))) == 1:
+        return (dict(zip(only, cells, strict=True)) for cells in zip(*lists, strict=True))
+    if len(of_objects) == 1:
+        return of_objects[0]
+    indexes = [list(value) if isinstance(value, dict) else None for value in only.values()]
+    if indexes and indexes[0] and all(map(str.isdigit, indexes[0])) and indexes.count(indexes[0]) == len(indexes):
+        return ({name: column[index] for name, column in only.items()} for index in indexes[0])
+    return [only]
 
 
 def _records(file: Upload, text: str) -> Iterator[Record]:

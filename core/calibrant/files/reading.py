@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Collection
-from pathlib import PurePath
+from pathlib import Path
 
 import polars as pl
 
 from calibrant.errors import FileError, Problem
 from calibrant.files.delimited import read_delimited
+from calibrant.files.escaped import unescaped
 from calibrant.files.frames import read_frame, read_parquet
 from calibrant.files.json_rows import read_json
 from calibrant.files.source import Source, Upload, load
 from calibrant.files.table import Table, within_cell_limits
-from calibrant.files.workbook import read_workbook
+from calibrant.files.workbook import is_workbook, read_workbook
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "json", "jsonl", "ndjson", "parquet")
 
@@ -23,8 +24,8 @@ OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 def read_table(source: Source, sheet: str | None = None, expect: Collection[str] = ()) -> Table:
     """`expect` holds names that the header is likely to have, which tell it from a title, and its sheet from others."""
     file = load(source)
-    suffix = PurePath(file.name).suffix.lower()
-    if file.data.startswith(b"PK\x03\x04"):
+    suffix = Path(file.name).suffix.lower()
+    if is_workbook(file):
         return _checked(read_workbook(file, sheet, expect))
     if file.data.startswith(OLD_WORKBOOK):
         raise file.refusal("It is an old .xls workbook, or has a password. Save it as .xlsx without one.")
@@ -37,7 +38,7 @@ def read_table(source: Source, sheet: str | None = None, expect: Collection[str]
     table = read_json(file, text) if is_json else read_delimited(file, text, expect)
     if not (text.isascii() or encoding.lower().startswith("utf")):
         table.notes.append(f"The text was read as {encoding}. If letters look wrong, save the file as UTF-8.")
-    return _checked(table)
+    return _checked(table if isinstance(source, Upload) else unescaped(table, Path(source)))
 
 
 def table_from_frame(frame: pl.DataFrame, name: str = "data frame") -> Table:

@@ -1,7 +1,7 @@
 """What every reader gives: named columns of cells, and the line on which each row stood."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from calibrant.errors import InputError, Problem
@@ -20,8 +20,6 @@ class Table:
     """Rows that could not be read. They are not in `columns`."""
     notes: list[str] = field(default_factory=list)
     """What the reader decided, where the user might have meant something else."""
-    sheet: str | None = None
-    sheets: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -42,6 +40,9 @@ class Table:
         kept = list(indices)
         columns = {name: [cells[i] for i in kept] for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=[self.lines[i] for i in kept])
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        return replace(self, columns={names.get(name, name): cells for name, cells in self.columns.items()})
 
     def problem(self, index: int, column: str | None, cause: str) -> Problem:
         value = None if column is None else cell_text(self.columns[column][index])[:200]

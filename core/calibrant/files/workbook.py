@@ -4,8 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 import fastexcel
 from xlsxwriter.utility import xl_cell_to_rowcol
@@ -19,20 +19,37 @@ from calibrant.names import find_name, fold, quote, suggest
 LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+\d+)"')
 
 
+def is_workbook(file: Upload) -> bool:
+    return file.data.startswith(b"PK\x03\x04")
+
+
+def list_sheets(file: Upload, expect: Collection[str]) -> list[str]:
+    """A workbook's sheets, the likeliest first. Other files have none."""
+    if not is_workbook(file):
+        return []
+    with _opened(file) as book:
+        return _by_merit(book, expect)
+
+
 def read_workbook(file: Upload, sheet: str | None, expect: Collection[str]) -> Table:
-    try:
-        _check_size(file)
-        book = fastexcel.read_excel(file.data)
-        chosen = _likeliest_sheet(book, expect) if sheet is None else find_name(sheet, book.sheet_names)
+    with _opened(file) as book:
+        chosen = _by_merit(book, expect)[0] if sheet is None else find_name(sheet, book.sheet_names)
         if chosen is None:
             raise file.refusal(f"It has no sheet {quote(sheet)}. {suggest(sheet or '', book.sheet_names)}")
         frame = _load(book, chosen).to_polars().fill_null("")
+    table = table_from_grid(file, enumerate(frame.iter_rows(), 1), expect)
+    if sheet is None and len(book.sheet_names) > 1:
+        table.notes.append(f"Of {len(book.sheet_names)} sheets, {quote(chosen)} was read.")
+    return table
+
+
+@contextmanager
+def _opened(file: Upload) -> Iterator[fastexcel.ExcelReader]:
+    try:
+        _check_size(file)
+        yield fastexcel.read_excel(file.data)
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, fastexcel.FastExcelError):
         raise file.refusal("It is cut off, damaged, or not a workbook. Save it again as .xlsx.") from None
-    table = table_from_grid(file, enumerate(frame.iter_rows(), 1), expect)
-    unsure = sheet is None and len(book.sheet_names) > 1
-    notes = [f"Of {len(book.sheet_names)} sheets, {quote(chosen)} was read."] if unsure else []
-    return replace(table, sheet=chosen, sheets=book.sheet_names, notes=notes + table.notes)
 
 
 def _check_size(file: Upload) -> None:
@@ -48,10 +65,10 @@ def _check_size(file: Upload) -> None:
                         raise file.refusal(limits.TOO_WIDE)
 
 
-def _likeliest_sheet(book: fastexcel.ExcelReader, expect: Collection[str]) -> str:
-    """The first visible sheet with the most of the expected names, and a table rather than a note."""
+def _by_merit(book: fastexcel.ExcelReader, expect: Collection[str]) -> list[str]:
+    """Visible sheets first; then those with the most of the expected names; then tables before notes."""
     if len(book.sheet_names) == 1:
-        return book.sheet_names[0]
+        return book.sheet_names
     expected = {fold(name) for name in expect}
 
     def merit(name: str) -> tuple[bool, int, bool, bool]:
@@ -62,7 +79,7 @@ def _likeliest_sheet(book: fastexcel.ExcelReader, expect: Collection[str]) -> st
         cells = {fold(cell) for row in sheet.to_polars().iter_rows() for cell in row if cell}
         return sheet.visible == "visible", len(expected & cells), min(sheet.width, sheet.height) > 1, bool(cells)
 
-    return max(book.sheet_names, key=merit)
+    return sorted(book.sheet_names, key=merit, reverse=True)
 
 
 def _load(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> fastexcel.ExcelSheet:

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import statistics
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
@@ -42,22 +41,7 @@ class MultiLabel(OutcomeKind):
         return self.ordered({self.match(item, task) for item in items})
 
     def _split(self, text: str) -> object:
-        text = text.strip()
-        if self.find(text):
-            return [text]
-        if fold(text) in ("none", "none of these"):
-            return []
-        if not text.startswith(("[", "{")):
-            separator = next((mark for mark in ";|\n" if mark in text), ",")
-            return [part.strip() for part in re.split(re.escape(separator), text) if part.strip()]
-        for read in (json.loads, ast.literal_eval):  # pandas writes lists as Python source
-            try:
-                return read(text)
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-        raise ValueError(
-            f"{quote(text)} is not a complete list. Write the selected outcomes as in {json.dumps(self.names[:2])}."
-        )
+        return [text] if self.find(text) else selected_items(text)
 
     def _from_vector(self, slots: Sequence[object], task: str) -> tuple[str, ...]:
         order = f"The slots of {quote(task)} are {', '.join(self.names)}."
@@ -109,6 +93,22 @@ class MultiLabel(OutcomeKind):
 
     def show(self, answer: tuple[str, ...]) -> str:
         return "; ".join(answer) or "none of these"
+
+
+def selected_items(text: str) -> object:
+    """What a cell lists, as JSON or with a separator."""
+    text = text.strip()
+    if fold(text) in ("none", "none of these"):
+        return []
+    if not text.startswith(("[", "{")):
+        separator = next((mark for mark in ";|\n" if mark in text), ",")
+        return [part.strip() for part in text.split(separator) if part.strip()]
+    for read in (json.loads, ast.literal_eval):  # pandas writes lists as Python source
+        try:
+            return read(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    raise ValueError(f'{quote(text)} is not a complete list. Write the selected outcomes as in ["first", "second"].')
 
 
 def _is_unselected(slot: object) -> bool:

@@ -1,0 +1,70 @@
+"""Choosing which columns annotators and judges see."""
+
+from collections.abc import Collection, Sequence
+
+import streamlit as st
+
+from calibrant.exchange.columns import save_roles
+from calibrant.models import Layout
+from calibrant.models.rows import show_cell
+from calibrant.store import Project
+from calibrant.ui.labelling.reading import show_row
+from calibrant.ui.text import md, refusals
+
+INPUTS_HINT = "What the model was given. Annotators and judges see these."
+OUTPUTS_HINT = "What is judged. Two outputs stand side by side."
+CHAT_WAYS = ["The whole chat", "The last reply, with the turns before it as context"]
+
+
+def inputs_field(columns: Sequence[str], start: Sequence[str], key: str) -> tuple[str, ...]:
+    return tuple(st.multiselect("Inputs", columns, start, help=INPUTS_HINT, placeholder="None", key=f"{key}:inputs"))
+
+
+def outputs_field(columns: Sequence[str], start: Sequence[str], key: str) -> tuple[str, ...]:
+    return tuple(st.multiselect("Outputs", columns, start, help=OUTPUTS_HINT, key=f"{key}:outputs"))
+
+
+def group_field(columns: Sequence[str], start: str | None, key: str) -> str | None:
+    hint = "Rows that share this column's value, such as one conversation's, are sealed together when aligning."
+    return optional_column("Group", columns, start, key, hint, "None")
+
+
+def optional_column(
+    label: str, columns: Sequence[str], start: str | None, key: str, hint: str, placeholder: str
+) -> str | None:
+    name = f"{key}:{label}"
+    st.session_state.setdefault(name, start)  # a select box that is given its value here can be cleared
+    return st.selectbox(label, columns, None, help=hint, placeholder=placeholder, key=name)
+
+
+def chat_fields(outputs: Sequence[str], chats: Collection[str], split: Collection[str], key: str) -> tuple[str, ...]:
+    """The outputs of which only the last reply is judged."""
+    return tuple(
+        name
+        for name in outputs
+        if name in chats
+        and CHAT_WAYS[1]
+        == st.radio(f"{md(name)} holds chats. Judge:", CHAT_WAYS, int(name in split), horizontal=True, key=key + name)
+    )
+
+
+@st.fragment
+def roles_section(project: Project) -> None:
+    layout, key = project.layout, f"roles:{project.folder}"
+    first = project.rows.page(limit=20)
+    chats = {name for name in layout.columns for row in first if show_cell(name, row.cells.get(name)).form == "chat"}
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        inputs = inputs_field(layout.columns, layout.inputs, key)
+        outputs = outputs_field(layout.columns, layout.outputs, key)
+        split = chat_fields(outputs, chats, layout.split_chats, key)
+        group = group_field(layout.columns, layout.group_column, key)
+        roles = layout.replace(inputs=inputs, outputs=outputs, split_chats=split, group_column=group)
+        st.caption("The other columns are metadata, for slices and samples. Labels that were given stay as they are.")
+        if st.button("Save columns", type="primary"):
+            with refusals():
+                save_roles(project, roles)
+                st.toast("Saved the columns.")
+    with right:
+        st.markdown("The first row, as annotators and judges now see it")
+        show_row(project, first[0], height=360)

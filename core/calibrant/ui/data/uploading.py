@@ -1,0 +1,108 @@
+"""From a dropped file to stored rows and ratings."""
+
+from dataclasses import replace
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from calibrant.exchange.importing import Imported, Request, expected_names, run_import
+from calibrant.files import SUFFIXES, Table, Upload, limits, read_table
+from calibrant.files.workbook import list_sheets
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.ui.context import page_link
+from calibrant.ui.data import checking, mapping, memory
+from calibrant.ui.data.grids import grid_height, grid_widths, text_frame
+from calibrant.ui.text import md, refusals
+
+PREVIEW_ROWS = 200
+FORMS = {
+    mapping.ANNOTATED: mapping.annotated_form,
+    mapping.FULL: mapping.full_form,
+    mapping.RATINGS: mapping.ratings_form,
+}
+WELCOME = """
+Each row is one thing to be judged: what a model was given, and what it gave back.
+
+| question | answer | rating |
+|---|---|---|
+| What is the capital of Australia? | Sydney. | 1 |
+| How many legs has a spider? | Eight. | 5 |
+
+Name the columns as you like. Labels are optional: with them, the task is proposed for you.
+You will see a preview, and any problems, before anything is saved.
+"""
+MORE = "Add more rows, labels for the rows that are here, or a judge's answers, with an `original_id` column."
+
+
+def last_import_notice(project: Project) -> None:
+    imported: Imported | None = st.session_state.pop("last_import", None)
+    if imported is None:
+        return
+    st.session_state["tab"] = "Rows"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.success(md(" ".join(imported.summary().splitlines())), icon=":material/check_circle:")
+        if not project.tasks.all():
+            page_link("tasks", "Define a task")
+        elif project.judges.all() and project.annotators.all():
+            page_link("agreement", "See the agreement")
+        else:
+            page_link(*(("judges", "Add a judge") if project.annotators.all() else ("annotate", "Label rows")))
+
+
+@st.fragment
+def upload_section(project: Project) -> None:
+    file = st.file_uploader(
+        "Upload a file",
+        SUFFIXES,
+        max_upload_size=limits.FILE_BYTES // limits.MB,
+        label_visibility="collapsed",
+        key=f"upload:{project.folder}:{st.session_state.get('imports', 0)}",
+    )
+    if file is None:
+        memory.forget()
+        st.markdown(MORE if project.layout.columns else WELCOME)
+        return
+    with refusals():
+        form = _read(project, file)
+        table = form.table
+        _preview(table)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            path = mapping.choose_path(form)
+            st.caption(f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}", text_alignment="right")
+        _finish(form, FORMS[path](form))
+
+
+def _read(project: Project, file: UploadedFile) -> mapping.Form:
+    upload, expect = Upload(file.name, file.getvalue()), expected_names(project)
+    sheets = memory.remembered("sheets", file.file_id, lambda: list_sheets(upload, expect))
+    sheet = st.selectbox("Sheet", sheets, key=f"{file.file_id}:sheet", width=300) if len(sheets) > 1 else None
+    key = f"{file.file_id}:{sheet}"
+    with st.spinner("Reading the file…"):
+        return mapping.Form(project, memory.remembered("table", key, lambda: read_table(upload, sheet, expect)), key)
+
+
+def _preview(table: Table) -> None:
+    frame = text_frame({name: cells[:PREVIEW_ROWS] for name, cells in table.columns.items()})
+    st.dataframe(frame, height=grid_height(len(table), most=3), column_config=grid_widths(frame))
+
+
+def _finish(form: mapping.Form, request: Request) -> None:
+    findings = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        button = st.empty()
+        request = replace(request, random_sample=checking.is_random_sample(form, request))
+    with findings:
+        plan = checking.checked_plan(form, request)
+        outcome = plan.outcome
+        ready = not plan.problems and (not outcome.changed_ratings or checking.may_replace(plan))
+        if remarks := outcome.remarks():
+            st.caption(md(" ".join(remarks)))
+    has_work = bool(outcome.additions() or plan.redrawn)
+    label = "Import" if plan.problems else f"Import {outcome.additions()}" if has_work else "Nothing new to import"
+    if button.button(label, type="primary", disabled=not (ready and has_work), key="import"):
+        with st.spinner("Importing…"):
+            request = replace(plan.request, replace=bool(outcome.changed_ratings))
+            st.session_state["last_import"] = run_import(form.project, form.table, request)
+        st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # a new key empties the uploader
+        st.rerun()
