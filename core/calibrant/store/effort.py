@@ -7,12 +7,14 @@ from sqlalchemy import func, select
 
 from calibrant.models import Role
 from calibrant.store.database import Part
-from calibrant.store.standing import Needed, labelled_by, standing
+from calibrant.store.queue_terms import Needed, labelled_by, standing
 from calibrant.store.tables.core import ratings
+
+_STANDS = ratings.c.current & ratings.c.value.is_not(None)
 
 
 class Touch(NamedTuple):
-    """One revision of a label, as far as it tells of the work."""
+    """A label, as far as it tells of the work."""
 
     created_at: float
     row: int
@@ -30,8 +32,13 @@ class Effort(Part):
             return connection.scalar(query) or 0
 
     def latest(self, rater: int, tasks: Sequence[int], limit: int) -> list[Touch]:
-        """Up to `limit` for each task, newest first."""
-        query = select(*(ratings.c[name] for name in Touch._fields)).order_by(ratings.c.id.desc()).limit(limit)
+        """Of the labels that stand, up to `limit` for each task, newest first."""
+        query = (
+            select(*(ratings.c[name] for name in Touch._fields))
+            .where(_STANDS)
+            .order_by(ratings.c.id.desc())
+            .limit(limit)
+        )
         with self.db.read() as connection:
             records = [
                 Touch(*record) for task in tasks for record in connection.execute(query.where(*_by(rater, task)))
@@ -40,8 +47,7 @@ class Effort(Part):
 
     def count(self, rater: int, task: int, role: Role) -> tuple[int, int]:
         """The person's answers that stand, and all their revisions."""
-        stands = ratings.c.current & ratings.c.value.is_not(None)
-        query = select(func.count().filter(stands), func.count()).where(*_by(rater, task, role))
+        query = select(func.count().filter(_STANDS), func.count()).where(*_by(rater, task, role))
         with self.db.read() as connection:
             standing_now, revisions = connection.execute(query).one()
         return standing_now, revisions

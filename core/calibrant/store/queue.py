@@ -4,12 +4,12 @@ import time
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
 
 from calibrant.models.labelling import Plan
-from calibrant.store.database import Database, Part
+from calibrant.store.database import Database, Part, batches
+from calibrant.store.queue_terms import Needed, held_by_others, labelled_by, people_on, skipped_by
 from calibrant.store.rows import Rows
-from calibrant.store.standing import Needed, held_by_others, labelled_by, people_on, skipped_by
 from calibrant.store.tables.core import rows
 from calibrant.store.tables.labelling import holds
 
@@ -34,15 +34,27 @@ class Queue(Part):
 
     def opening(self) -> Opening:
         """Counts rows that others hold too, as those may come back. Reads the whole order."""
-        query = select(func.count(), func.min(rows.c.shuffle)).where(*self._open(counting_holds=False))
+        query = select(func.count(), func.min(rows.c.shuffle)).where(IN_DATASET, *self._open(counting_holds=False))
         with self.db.read() as connection:
             count, start = connection.execute(query).one()
         return Opening(count, END if start is None else start)
 
+    def count_open(self, keys: Collection[int]) -> int:
+        query = select(func.count()).where(rows.c.population + "" == "dataset", *self._open(counting_holds=False))
+        with self.db.read() as connection:
+            return sum(connection.scalar(query.where(rows.c.id.in_(batch))) or 0 for batch in batches(keys))
+
     def next_rows(self, start: int, limit: int) -> list[int]:
-        query = select(rows.c.id).where(rows.c.shuffle >= start, *self._open(counting_holds=True))
+        query = select(rows.c.id).where(IN_DATASET, rows.c.shuffle >= start, *self._open(counting_holds=True))
         with self.db.read() as connection:
             return list(connection.scalars(query.order_by(rows.c.shuffle).limit(limit)))
+
+    def is_holding(self, key: int) -> bool:
+        """True only until the person is done with the row."""
+        done = and_(*(labelled_by(self.rater, holds.c.row, tasks) for tasks in self.needed))
+        query = select(holds.c.row).where(holds.c.row == key, holds.c.rater == self.rater)
+        with self.db.read() as connection:
+            return connection.scalar(query.where(~done, ~skipped_by(self.rater, holds.c.row))) is not None
 
     def hold(self, keys: Collection[int], seconds: float) -> None:
         """Keeps these rows for the person, and frees all their others."""
@@ -60,7 +72,7 @@ class Queue(Part):
             if (quota := self.plan.people_per_row) is not None:
                 lacking &= (rows.c.shuffle < self.shared_until) | (people_on(rows.c.id, tasks) + held < quota)
             wanted.append(lacking)
-        return [IN_DATASET, or_(*wanted), ~skipped_by(self.rater, rows.c.id)]
+        return [or_(*wanted), ~skipped_by(self.rater, rows.c.id)]
 
     def _place_after_shared_rows(self) -> int:
         if self.plan.people_per_row is None:

@@ -1,0 +1,83 @@
+// The answers being given on one row, until they are submitted. A draft outlasts a reload of its tab.
+import { faultOf, fits, given } from "./answers.js";
+
+export class Draft {
+  #changes;
+  #visibleMs = 0;
+  #since = performance.now();
+
+  constructor(row, shelf, kept) {
+    Object.assign(this, { row, shelf, kept });
+    this.#changes = kept.get(row) ?? { answers: {} };
+    this.forgetUnfitting();
+  }
+
+  get answers() {
+    return { ...this.shelf.work(this.row).answers, ...this.#changes.answers };
+  }
+
+  get comment() {
+    return this.#changes.comment ?? this.shelf.work(this.row).comment;
+  }
+
+  get changed() {
+    return Object.keys(this.#changes.answers).length > 0 || this.#commentChanged;
+  }
+
+  get #commentChanged() {
+    return this.comment.trim() !== this.shelf.work(this.row).comment.trim();
+  }
+
+  get seconds() {
+    return Math.round(this.#visibleMs + performance.now() - this.#since) / 1000;
+  }
+
+  // Time while the tab is hidden is no part of anyone's pace.
+  onVisibility() {
+    if (document.hidden) this.#visibleMs += performance.now() - this.#since;
+    this.#since = performance.now();
+  }
+
+  answer(question, value) {
+    this.#changes.answers[question.id] = value;
+    this.kept.put(this.row, this.#changes);
+  }
+
+  remark(comment) {
+    this.#changes.comment = comment;
+    this.kept.put(this.row, this.#changes);
+  }
+
+  forgetUnfitting() {
+    for (const [task, value] of Object.entries(this.#changes.answers)) {
+      const question = this.shelf.questions.find(({ id }) => id === Number(task));
+      if (!question || (value !== null && !fits(question, value))) delete this.#changes.answers[task];
+    }
+  }
+
+  // The first reason why this cannot be submitted, or null.
+  fault(longestText) {
+    const { answers, shelf } = this;
+    for (const question of shelf.questions) {
+      const value = answers[question.id];
+      const fault = value == null ? question.required && "needs an answer" : faultOf(question, value, longestText);
+      if (fault) return { question, missing: value == null, message: `“${question.name}” ${fault}.` };
+    }
+    if (shelf.questions.some(({ id }) => answers[id] != null)) return null;
+    return { question: shelf.questions[0], missing: true, message: "Answer at least one question, or skip the row." };
+  }
+
+  // Only what was touched, so that a label given earlier keeps its time and its guidelines. A comment goes with all.
+  get toSend() {
+    const { answers } = this;
+    const stored = this.shelf.work(this.row).answers;
+    const touched = ({ id }) => id in this.#changes.answers || this.#commentChanged;
+    const questions = this.shelf.questions.filter((one) => touched(one) && (answers[one.id] ?? stored[one.id]) != null);
+    return questions.map((question) => given(question, answers[question.id]));
+  }
+
+  discard() {
+    this.#changes = { answers: {} };
+    this.kept.remove(this.row);
+  }
+}
