@@ -31,16 +31,24 @@ class JudgeSpec(Frozen):
     max_tokens: int | None = None
     answering_method: AnsweringMethod = "structured"
     structured_outputs_fallback: bool = True
-    both_orders: bool = False
+    both_orders: tuple[int, int] | None = None
+    """For a comparison that is asked in both orders, the ids of the two outcomes that each name an output."""
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     split_chats: tuple[str, ...] = ()
     recipe: dict[str, Any] | None = None
     """What an aligned judge learned: examples, guidelines, calibration or weights."""
 
+    @property
+    def endpoint(self) -> str:
+        return f"{self.llm_client} {self.api_base or ''}".strip()
+
 
 class Connection(Frozen):
-    """How a judge's endpoint is reached. It holds no secret, and changing it keeps the version."""
+    """How a judge's endpoint is reached. It holds no secret, and changing it keeps the version.
+
+    A judge has one for each endpoint among its versions, so that one endpoint's key never goes to another.
+    """
 
     api_key_env: str | None = None
     extra_headers: dict[str, str] = Field(default_factory=dict)

@@ -2,8 +2,9 @@
 
 import secrets
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, PositiveInt
 
@@ -12,7 +13,17 @@ from calibrant.models.rows import Population
 from calibrant.tasks import Answer
 
 CallStatus = Literal["success", "llm_error", "parsing_error", "other_error"]
+"""`llm_error` may pass, as an outage does. `parsing_error` is an unreadable reply; `other_error`, a refused row."""
+
 ResultsFormat = Literal["json", "csv", "parquet"]
+
+N = TypeVar("N", int, float)
+
+
+def total(amounts: Iterable[N | None]) -> N | None:
+    """None, not 0, where no amount is known."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None
 
 
 @dataclass(slots=True)
@@ -133,8 +144,11 @@ class RunReport(BaseModel):
     @property
     def cost(self) -> float | None:
         """Of the judges whose price is known."""
-        known = [judge.cost for judge in self.judges.values() if judge.cost is not None]
-        return sum(known) if known else None
+        return total(judge.cost for judge in self.judges.values())
+
+    @property
+    def judges_with_news(self) -> list[str]:
+        return [name for name, judge in self.judges.items() if judge.answered or judge.failed]
 
     @property
     def short(self) -> bool:

@@ -49,16 +49,16 @@ class Judges(Part):
         """The judge's version with this spec and these tasks, made if there is none. The judge is added if new.
 
         `every_task` says that the judge should also answer tasks that are added later. Without `use`, the version is
-        only a candidate, unless it is the judge's first. A `connection` of None keeps the stored one.
+        only a candidate, unless it is the judge's first. A `connection` of None keeps the endpoint's.
         """
         if not judge_id.strip() or fold(judge_id) == "humans":
             raise InputError('A judge needs an id, and not "humans", which names agreement among people.')
         with self.db.write() as sql:
             before = self.find(judge_id)
-            details = {
-                "connection": (connection or (before.connection if before else Connection())).model_dump(mode="json"),
-                "task_ids": None if every_task else [task.id for task in tasks],
-            }
+            connections = self._details(before.rater)["connections"] if before else {}
+            if connection is not None:
+                connections[spec.endpoint] = connection.model_dump(mode="json")
+            details = {"connections": connections, "task_ids": None if every_task else [task.id for task in tasks]}
             if before is None:
                 values = {"kind": "judge", "name": judge_id, "details": details}
                 rater = sql.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
@@ -93,7 +93,11 @@ class Judges(Part):
             answers_under = {task.id: shared.get(task.id, key) for task in tasks}
             sql.execute(update(judge_versions).where(judge_versions.c.id == key).values(answers_under=answers_under))
             Settings(self.db).mark_edit()
-            return _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())
+            added = _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())
+            # A recipe carries what it learned into every version that keeps it.
+            for earlier in (version for version in known if spec.recipe and version.spec.recipe == spec.recipe):
+                self.mark_learned(added, self.learned(earlier))
+            return added
 
     def use(self, version: JudgeVersion) -> None:
         """Makes this the version that runs, and that is scored under the judge's id."""
@@ -101,6 +105,24 @@ class Judges(Part):
         with self.db.write() as connection:
             connection.execute(of_judge.values(in_use=judge_versions.c.id == version.id))
             Settings(self.db).mark_edit()
+
+    def at(self, version: JudgeVersion) -> Judge:
+        """The judge as it would be with this version in use."""
+        return _judge(version, self._details(version.rater))
+
+    def confirm(self, version: JudgeVersion, confirmed: bool = True) -> None:
+        """Records whether keys may be sent to this version's endpoint."""
+        with self.db.write() as sql:
+            details = self._details(version.rater)
+            details["connections"].setdefault(version.spec.endpoint, {})["confirmed"] = confirmed
+            sql.execute(update(raters).where(raters.c.id == version.rater).values(details=details))
+
+    def distrust(self) -> None:
+        """For a project that came from elsewhere: no key goes to any of its endpoints until the user agrees."""
+        with self.db.write():
+            for judge in self.all():
+                for version in self.versions(judge.id):
+                    self.confirm(version, False)
 
     def mark_learned(self, version: JudgeVersion, rows: Iterable[int]) -> None:
         """Records rows that shaped this version, on which it is never scored."""
@@ -123,9 +145,18 @@ class Judges(Part):
     def _judges(self, *conditions: Any) -> list[Judge]:
         with self.db.read() as connection:
             records = connection.execute(_VERSIONS.where(judge_versions.c.in_use, *conditions)).all()
-        return [
-            Judge(id=record.name, rater=record.rater, version=_version(record), **record.details) for record in records
-        ]
+        return [_judge(_version(record), record.details) for record in records]
+
+    def _details(self, rater: int) -> dict[str, Any]:
+        with self.db.read() as connection:
+            return connection.execute(select(raters.c.details).where(raters.c.id == rater)).scalar_one()
+
+
+def _judge(version: JudgeVersion, details: dict[str, Any]) -> Judge:
+    connection = Connection.model_validate(details["connections"].get(version.spec.endpoint, {}))
+    return Judge(
+        id=version.judge, rater=version.rater, version=version, connection=connection, task_ids=details["task_ids"]
+    )
 
 
 def _questions(spec: JudgeSpec, tasks: Iterable[Task]) -> set[tuple[int, str]]:

@@ -1,0 +1,142 @@
+"""What `calibrant run` says and asks. Loaded only when the command is called."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from calibrant.cli.common import print_json, say
+from calibrant.errors import InputError
+from calibrant.exchange.views import write_judge_results
+from calibrant.judging.config import JudgeConfig
+from calibrant.judging.consent import consent_needed
+from calibrant.judging.engine import run
+from calibrant.judging.estimates import estimate_run
+from calibrant.judging.judge_run import messages_for
+from calibrant.judging.plan import chosen_judges
+from calibrant.judging.sampling import sample_columns
+from calibrant.judging.stability import stability
+from calibrant.judging.wording import outcome, progress_line
+from calibrant.judging.yaml_file import save_judges
+from calibrant.llm.library import litellm
+from calibrant.models.runs import RunOptions, RunReport
+from calibrant.names import quote
+from calibrant.store import Project
+
+LOG_SECONDS = 10
+"""Between lines of progress, where they go to a file."""
+
+
+def prepare(project: Project, configs: Sequence[JudgeConfig], options: RunOptions) -> None:
+    """Stores the file's judges, unless the run is refused."""
+    if options.max_cost is not None:
+        litellm()  # for its prices; too slow to load while the store is locked
+    with project.db.write():
+        save_judges(project, configs)
+        chosen_judges(project, options)
+        if options.sample:
+            sample_columns(project, options.sample)
+
+
+def preview(project: Project, options: RunOptions) -> None:
+    estimates = estimate_run(project, options)
+    for judge in chosen_judges(project, options):
+        for row in project.rows.page(limit=1) if judge.version.spec.kind == "llm" else ():
+            print(f"=== {judge.id}, on row {row.original_id} ===")
+            for message in messages_for(judge.version, row):
+                print(f"[{message['role']}]\n{message['content']}\n")
+        print(f"{judge.id}: {estimates[judge.id]}")
+
+
+def seek_consent(project: Project, options: RunOptions, given: bool) -> None:
+    for judge in chosen_judges(project, options):
+        if warning := consent_needed(judge):
+            if not (given or (sys.stdin.isatty() and typer.confirm(f"{warning} Allow that?", err=True))):
+                raise InputError(f"{warning} Nothing was sent. To allow it, run once with --trust-endpoints.")
+            project.judges.confirm(judge.version)
+
+
+def run_to_the_end(project: Project, options: RunOptions) -> bool:
+    """Returns whether all that was asked for was done."""
+    try:
+        with _progress() as show:
+            report = run(project, options, on_progress=show)
+    except KeyboardInterrupt:
+        say("Stopped. The answers so far are stored, and the next run asks only for the rest.")
+        return False
+    _summarise(project, options, report)
+    if not options.save_results:
+        print_json(_records(project, report))
+        return not report.short
+    for name in report.judges_with_news:
+        write_judge_results(project, name, report.run_id, options.results_format)
+    return _judge_logs(project, options, report) and not report.short
+
+
+def _judge_logs(project: Project, options: RunOptions, report: RunReport) -> bool:
+    from calibrant.monitoring.pending import judge_pending
+
+    if report.state != "done":
+        return False
+    budget = options.max_cost and max(0.0, options.max_cost - (report.cost or 0))
+    logs = judge_pending(project, judge_ids=options.judge_ids, limit=options.limit, max_cost=budget)
+    if summary := logs.summary():
+        say(summary)
+    return not (logs.failed or logs.waiting)
+
+
+def _records(project: Project, report: RunReport) -> list[dict[str, object]]:
+    tasks = {task.id: task for task in project.tasks.all()}
+    return [
+        {
+            "judge": name,
+            "original_id": result.original_id,
+            "answers": {tasks[key].name: tasks[key].kind.to_cell(answer) for key, answer in result.answers.items()},
+            "reason": result.reason,
+            "error": result.error,
+        }
+        for name, results in report.results.items()
+        for result in results
+    ]
+
+
+def _summarise(project: Project, options: RunOptions, report: RunReport) -> None:
+    for name, judge in report.judges.items():
+        say(f"{name}: {outcome(judge)}")
+        for row, cause in judge.failures.items():
+            say(f"  Row {quote(row)}: {cause}")
+        if judge.failed > len(judge.failures):
+            say(f"  … and {judge.failed - len(judge.failures):,} more. The Judges page lists them all.")
+        version = project.judges.get(name).version
+        if options.save_results and (options.consistency > 1 or version.spec.both_orders):
+            for check in stability(project, version):
+                shown = [row.original_id for row in project.rows.get(check.unsteady[:10])]
+                more = ", …" if len(check.unsteady) > len(shown) else "."
+                say(f"  {check.sentence}" + (f" It differs on {', '.join(shown)}{more}" if shown else ""))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[RunReport], None]]:
+    """A bar on a terminal, and a line now and then anywhere else. Remarks are shown as they come up."""
+    console, said, logged = Console(stderr=True), set(), time.monotonic()
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+
+    def show(report: RunReport) -> None:
+        nonlocal logged
+        for name, judge in report.judges.items():
+            for remark in (*judge.notes, *([f"Stopped. {judge.halted}"] if judge.halted else [])):
+                if (name, remark) not in said:
+                    said.add((name, remark))
+                    say(f"{name}: {remark}")
+        bar.update(task, description=progress_line(report), completed=report.done, total=report.total or None)
+        if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
+            logged = time.monotonic()
+            say(progress_line(report))
+
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield show

@@ -1,0 +1,158 @@
+"""Puts one question to a model and reads its reply; and many, outside any judge's run, without paying twice."""
+
+import hashlib
+import json
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+
+from calibrant.errors import InputError, ProviderError
+from calibrant.judging.answer_form import AnswerForm
+from calibrant.judging.flow import Journal, for_each
+from calibrant.judging.plan import check_priced
+from calibrant.judging.prompts import NO_LESSON, Lesson, Message, Prompter, second_try
+from calibrant.llm.client import CallFailed, Client, Exchange, ways_for
+from calibrant.llm.control import Control, Stopped
+from calibrant.llm.library import litellm
+from calibrant.models import Cell, Connection, JudgeSpec
+from calibrant.models.runs import Call, total
+from calibrant.store import Project
+from calibrant.store.calls import Calls
+from calibrant.tasks import Answer, Task
+
+
+@dataclass(frozen=True)
+class Question:
+    form: AnswerForm
+    messages: Callable[[str], list[Message]]
+    """For a given answering method."""
+
+    @classmethod
+    def about(
+        cls, prompter: Prompter, cells: Mapping[str, Cell], lesson: Lesson = NO_LESSON, swapped: bool = False
+    ) -> "Question":
+        return cls(prompter.form, partial(prompter.messages, cells, lesson=lesson, swapped=swapped))
+
+    @classmethod
+    def plain(cls, system: str, user: str, tasks: Sequence[Task]) -> "Question":
+        form = AnswerForm(tasks)
+        return cls(
+            form,
+            lambda method: [
+                {"role": "system", "content": f"{system}\n\n{form.instructions(method)}"},
+                {"role": "user", "content": user},
+            ],
+        )
+
+    def answers(self, call: Call) -> dict[int, Answer]:
+        return {task.id: task.decode(call.answers[task.id]) for task in self.form.tasks.values()}
+
+    def digest(self, spec: JudgeSpec) -> str:
+        model = [spec.llm_client, spec.model, spec.api_base, spec.temperature, spec.max_tokens, spec.answering_method]
+        tasks = [task.model_dump(include={"id", "kind"}) for task in self.form.tasks.values()]
+        return hashlib.sha256(json.dumps([model, tasks, self.messages(spec.answering_method)]).encode()).hexdigest()
+
+
+async def ask(client: Client, question: Question) -> Call:
+    """A reply that cannot be read gets one second try. A failure comes back as a call, with its cause."""
+    call = Call()
+    messages = question.messages
+    for _ in range(2):
+        try:
+            exchange = await client.complete(messages, question.form.response_format())
+        except CallFailed as failure:
+            if call.error is None:
+                call.status, call.error = "other_error" if failure.lasting else "llm_error", str(failure)
+            break
+        except (Stopped, ProviderError):
+            if call.error is None:
+                raise
+            break  # the first try was paid for, and goes on record
+        _read(call, exchange, question.form)
+        if call.status != "parsing_error":
+            break
+        messages = partial(_again, question, call.raw or "", call.error or "")
+    return call
+
+
+def _again(question: Question, raw: str, cause: str, method: str) -> list[Message]:
+    return second_try(question.messages(method), raw, cause)
+
+
+def _read(call: Call, exchange: Exchange, form: AnswerForm) -> None:
+    reply = exchange.completion
+    call.method, call.raw = exchange.method, reply.text
+    call.prompt_tokens = total([call.prompt_tokens, reply.prompt_tokens])
+    call.completion_tokens = total([call.completion_tokens, reply.completion_tokens])
+    call.cost = total([call.cost, reply.cost])
+    call.seconds = total([call.seconds, exchange.seconds])
+    if reply.ending == "prompt cut":
+        call.status = "other_error"
+        call.error = (
+            f"The row is too long for the model: its server read only {reply.prompt_tokens:,} tokens of it. "
+            "Raise the server's context length, or choose another model."
+        )
+        return
+    try:
+        if reply.ending != "complete":
+            raise ValueError("The reply was cut off." if reply.ending == "cut off" else "The model refused to answer.")
+        reading = form.read(reply.text)
+    except ValueError as error:
+        call.status, call.error = "parsing_error", str(error)
+    else:
+        call.status, call.error, call.reason = "success", None, reading.reason
+        call.answers = {task.id: task.encode(reading.answers[task.id]) for task in form.tasks.values()}
+
+
+def ask_all(
+    project: Project,
+    spec: JudgeSpec,
+    connection: Connection,
+    questions: Sequence[Question],
+    *,
+    max_cost: float | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, of: None,
+    stop: Event | None = None,
+) -> list[Call | None]:
+    """A call for each question, or None where the budget or `stop` came first. Answered ones are never asked again.
+
+    Raises ProviderError where the model cannot be used.
+    """
+    if max_cost is not None:
+        check_priced(spec)
+    if not connection.confirmed and spec.api_base:
+        raise InputError(f"This project came from elsewhere. Agree on the Judges page to calling {spec.api_base}.")
+    store = Calls(project.db)
+    digests = [question.digest(spec) for question in questions]
+    known = store.cached(set(digests))
+    missing = {digest: question for digest, question in zip(digests, questions, strict=True) if digest not in known}
+
+    def tick() -> None:
+        on_progress(sum(digest in known for digest in digests), len(digests))
+
+    async def work(client: Client) -> None:
+        journal = Journal(store.add)
+
+        async def job(digest: str) -> None:
+            call = await ask(client, missing[digest])
+            call.digest = digest
+            await journal.save(call)
+            known[digest] = call
+
+        with suppress(Stopped):
+            await for_each(_each(missing), job, client.width)
+
+    if missing:
+        litellm()
+        control = Control(max_cost)
+        ways = ways_for(spec, xml=not any(question.form.slots for question in missing.values()))
+        control.drive(work(Client(spec, connection, control, ways)), tick, stop)
+    tick()
+    return [known.get(digest) for digest in digests]
+
+
+async def _each(digests: Iterable[str]) -> AsyncIterator[str]:
+    for digest in digests:
+        yield digest

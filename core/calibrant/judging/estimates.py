@@ -1,0 +1,84 @@
+"""What a run would cost, before it is made."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calibrant.judging.asking import Question
+from calibrant.judging.judge_run import load_jobs
+from calibrant.judging.plan import chosen_judges, make_plan, prompter, rows_in_scope
+from calibrant.judging.results import usage
+from calibrant.judging.wording import dollars
+from calibrant.llm.catalog import count_tokens, price
+from calibrant.llm.control import REPLY_TOKENS
+from calibrant.models import JudgeSpec
+from calibrant.models.runs import RunOptions
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.store.calls import Calls
+
+ROWS_MEASURED = 50
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = 0.0
+    """None where a price is unknown."""
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(
+            self.calls + other.calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+    def __str__(self) -> str:
+        if not self.calls:
+            return "No calls are needed."
+        size = (
+            f"{counted(self.calls, 'call')} and about {round(self.prompt_tokens + self.completion_tokens, -2):,} tokens"
+        )
+        return f"{size}, at an unknown price." if self.cost is None else f"{size}: about {dollars(self.cost)}."
+
+
+def estimate_questions(project: Project, spec: JudgeSpec, questions: Sequence[Question]) -> Estimate:
+    """Of those that have no stored answer."""
+    by_digest = {question.digest(spec): question for question in questions}
+    known = Calls(project.db).cached(by_digest)
+    missing = [question for digest, question in by_digest.items() if digest not in known]
+    return _estimate(spec, _spread(missing), len(missing), REPLY_TOKENS)
+
+
+def estimate_run(project: Project, options: RunOptions) -> dict[str, Estimate]:
+    """From some of the rows, and from the length of the judge's replies so far. A reasoning model's may be far longer."""
+    among, estimates = rows_in_scope(project, options), {}
+    for judge in chosen_judges(project, options):
+        version = judge.version
+        plan = make_plan(project, version, options, among, time.time())
+        jobs = load_jobs(project, plan, _spread(plan.keys)) if version.spec.kind == "llm" else []
+        asker = prompter(version.spec, version.tasks)
+        calls = sum(job.tally.lacks(slot) for job in jobs for slot in plan.slots) * len(plan.keys) / max(len(jobs), 1)
+        so_far = usage(project, version)
+        reply = so_far.completion_tokens / so_far.calls if so_far.completion_tokens else REPLY_TOKENS
+        questions = [Question.about(asker, job.row.cells, job.lesson) for job in jobs]
+        estimates[judge.id] = _estimate(version.spec, questions, round(calls), reply)
+    return estimates
+
+
+def _spread(items: Sequence) -> Sequence:
+    return items[:: -(-len(items) // ROWS_MEASURED) or 1]
+
+
+def _estimate(spec: JudgeSpec, measured: Sequence[Question], calls: int, reply_tokens: float) -> Estimate:
+    if not calls:
+        return Estimate()
+    texts = [message["content"] for question in measured for message in question.messages(spec.answering_method)]
+    each = sum(map(count_tokens, texts)) / len(measured) + count_tokens(json.dumps(measured[0].form.schema()))
+    tokens = round(each * calls), round(reply_tokens * calls)
+    listed = price(spec.llm_client, spec.model)
+    return Estimate(calls, *tokens, listed.of(*tokens) if listed else None)

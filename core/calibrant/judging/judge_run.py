@@ -1,0 +1,201 @@
+"""One judge's part in a run: takes its rows in batches, asks what is missing, and stores each call as it arrives."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+
+from calibrant.errors import ProviderError
+from calibrant.judging import recipes
+from calibrant.judging.asking import Question, ask
+from calibrant.judging.config import literal_headers
+from calibrant.judging.consent import consent_needed
+from calibrant.judging.flow import Journal, for_each
+from calibrant.judging.locks import judge_lock, take
+from calibrant.judging.plan import Plan, make_plan, prompter, reasons
+from calibrant.judging.prompts import NO_LESSON, Lesson, Message
+from calibrant.judging.results import by_row, current_ratings, result_of, row_results
+from calibrant.judging.tally import Tally
+from calibrant.llm.client import Client, ways_for
+from calibrant.llm.control import TICK, Control, Stopped
+from calibrant.llm.library import litellm
+from calibrant.models import Judge, JudgeVersion, Rating, Row
+from calibrant.models.runs import Call, JudgeProgress, RunOptions, RunReport, total
+from calibrant.store import Project
+from calibrant.store.calls import Calls
+from calibrant.store.database import batches
+
+BATCH = 128
+FAILURES_LISTED = 20
+
+
+@dataclass(slots=True)
+class Job:
+    row: Row
+    tally: Tally
+    ratings: list[Rating]
+    """Those that are stored."""
+    lesson: Lesson = NO_LESSON
+
+
+@dataclass(slots=True)
+class Entry:
+    """A row's last call is stored together with its ratings, so that a crash cannot come between them."""
+
+    call: Call | None
+    ratings: list[Rating] = field(default_factory=list)
+
+
+def lesson_for(version: JudgeVersion, row: Row) -> Lesson:
+    spec = version.spec
+    if spec.recipe is None or spec.kind != "llm":
+        return NO_LESSON
+    return recipes.lesson_for(spec.recipe, version.tasks[0], row.cells, (spec.inputs, spec.outputs, spec.split_chats))
+
+
+def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
+    """What a run would send first."""
+    asker = prompter(version.spec, version.tasks)
+    return asker.messages(row.cells, version.spec.answering_method, lesson_for(version, row))
+
+
+def load_jobs(project: Project, plan: Plan, keys: Sequence[int]) -> list[Job]:
+    with project.db.read():
+        rows = project.rows.get(keys)
+        calls = by_row(c for c in Calls(project.db).of_rows(plan.lineage, keys) if c.created_at >= (plan.since or 0))
+        ratings = by_row(current_ratings(project, plan.version, keys))
+    return [
+        Job(row, Tally(plan.version, plan.sources, calls[row.id]), ratings[row.id], lesson_for(plan.version, row))
+        for row in rows
+    ]
+
+
+class JudgeRun:
+    def __init__(
+        self, project: Project, judge: Judge, options: RunOptions, report: RunReport, control: Control
+    ) -> None:
+        self.project, self.judge, self.options, self.report, self.control = project, judge, options, report, control
+        self.version, self.spec = judge.version, judge.version.spec
+        self.prompter = prompter(self.spec, self.version.tasks)
+        self.progress = report.judges[judge.id] = JudgeProgress(version=self.version.number)
+        self.journal = Journal(self._store)
+        self.client: Client | None = None
+
+    async def run(self, among: Sequence[int] | None) -> None:
+        lock = judge_lock(self.project, self.version, self.options.population)
+        try:
+            while not take(lock):
+                self.progress.note("Another run of this judge was under way, so this one waits to do what that leaves.")
+                await self.control.sleep(TICK)
+            await asyncio.to_thread(self._prepare, among)
+            await for_each(self._jobs(), self._judge, self.client.width if self.client else lambda: 8)
+        except ProviderError as error:
+            self.progress.halted = str(error)
+        except Stopped:
+            if self.control.over_budget:
+                self.progress.halted = f"The budget of ${self.control.max_cost:g} is spent. Run again to do the rest."
+        finally:
+            lock.release()
+
+    def _prepare(self, among: Sequence[int] | None) -> None:
+        self.plan = make_plan(self.project, self.version, self.options, among, self.report.started_at)
+        self.progress.total, self.progress.skipped = len(self.plan.keys), self.plan.skipped
+        self.progress.notes += reasons(self.project, self.plan, self.options)
+        if not self.options.save_results:
+            asked = set(self.plan.keys)
+            stored = row_results(self.project, self.version, self.options.population, among)
+            self.report.results[self.judge.id] = [result for result in stored if result.row not in asked]
+        if self.spec.kind != "llm" or not self.plan.keys:
+            return
+        if warning := consent_needed(self.judge):
+            raise ProviderError(
+                f"{warning} Agree to that on the Judges page, or with `calibrant run --trust-endpoints`."
+            )
+        ways = ways_for(self.spec, xml=not self.prompter.form.slots)
+        headers = literal_headers(self.project, self.judge)
+        self.client = Client(self.spec, self.judge.connection, self.control, ways, self.progress.note, headers)
+        litellm()
+
+    async def _jobs(self) -> AsyncIterator[Job]:
+        """The next batch is read while the last is being asked."""
+        ready: list[Job] = []
+        for keys in batches(self.plan.keys, BATCH):
+            loading = asyncio.create_task(asyncio.to_thread(load_jobs, self.project, self.plan, keys))
+            for job in ready:
+                yield job
+            ready = await loading
+        for job in ready:
+            yield job
+
+    async def _judge(self, job: Job) -> None:
+        if self.control.stopping:
+            raise Stopped
+        call = failure = None
+        for repeat, swapped in [slot for slot in self.plan.slots if job.tally.lacks(slot)]:
+            if call is not None:
+                await self.journal.save(Entry(call))
+            call = await self._ask(job, swapped)
+            call.version, call.row, call.run = self.version.id, job.row.id, self.report.run_id
+            call.repeat, call.swapped = repeat, swapped
+            job.tally.add(call)
+            self.progress.calls += 1
+            self.progress.cost = total([self.progress.cost, call.cost])
+            failure = call.error or failure
+            if call.status in ("llm_error", "other_error"):
+                break
+        ratings = self._ratings(job, failure)
+        await self.journal.save(Entry(call, ratings))
+        self._count(job, ratings, failure)
+
+    async def _ask(self, job: Job, swapped: bool) -> Call:
+        if self.client is not None:
+            return await ask(self.client, Question.about(self.prompter, job.row.cells, job.lesson, swapped))
+        return await asyncio.to_thread(self._answer_locally, job.row)
+
+    def _answer_locally(self, row: Row) -> Call:
+        spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
+        shape = (spec.inputs, spec.outputs, spec.split_chats)
+        reading = recipes.answer_locally(spec.recipe or {}, task, row.cells, shape)
+        answers = {task.id: task.encode(reading.answers[task.id])}
+        return Call(answers=answers, reason=reading.reason, cost=0.0, seconds=time.thread_time() - started)
+
+    def _ratings(self, job: Job, failure: str | None) -> list[Rating]:
+        """A new revision for each task whose answer is new, has changed, or was to be replaced."""
+        stored = {rating.task: rating.value for rating in job.ratings}
+        ratings = []
+        for task in self.version.tasks:
+            under = self.version.answers_under[task.id]
+            rating = Rating(job.row.id, task.id, self.version.rater, None, "answer", under, run=self.report.run_id)
+            if merged := job.tally.merged(task):
+                answer, rating.reason = merged
+                answer = recipes.calibrate(self.spec.recipe, task, answer) if self.spec.recipe else answer
+                rating.value = task.encode(answer)
+            else:
+                rating.error = failure
+            if rating.value is None or rating.value != stored.get(task.id) or self.plan.since is not None:
+                ratings.append(rating)
+        return ratings
+
+    def _store(self, entries: list[Entry]) -> None:
+        if not self.options.save_results:
+            return
+        calls = Calls(self.project.db)
+        with self.project.db.write():
+            calls.add(entry.call for entry in entries if entry.call)
+            self.project.ratings.add(rating for entry in entries for rating in entry.ratings)
+            if self.plan.since is not None:
+                replaced = {rating.row for entry in entries for rating in entry.ratings if rating.value is not None}
+                calls.supersede(self.plan.lineage, replaced, self.plan.since)
+
+    def _count(self, job: Job, ratings: list[Rating], failure: str | None) -> None:
+        if not self.options.save_results:
+            known = [*job.ratings, *ratings] if self.plan.since is None else ratings
+            self.report.results[self.judge.id].append(result_of(job.row, self.version.tasks, known, job.tally.calls))
+        if failure is None:
+            self.progress.answered += 1
+            return
+        self.progress.failed += 1
+        if not any(rating.error for rating in ratings):
+            failure += " The row's answer comes from its other repeats."
+        if len(self.progress.failures) < FAILURES_LISTED:
+            self.progress.failures = {**self.progress.failures, job.row.original_id: failure}

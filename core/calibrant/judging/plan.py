@@ -1,0 +1,144 @@
+"""What a run is to do: which judges, in which version, on which rows, and why. Refusals are made here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calibrant.errors import InputError
+from calibrant.judging.config import check_spec
+from calibrant.judging.prompts import Prompter
+from calibrant.judging.sampling import sample_rows
+from calibrant.judging.versions import changes, sources_of
+from calibrant.llm.catalog import price
+from calibrant.models import Judge, JudgeSpec, JudgeVersion
+from calibrant.models.runs import RunOptions
+from calibrant.names import counted, quote
+from calibrant.store import Project
+from calibrant.store.calls import Calls
+from calibrant.tasks import Task
+
+
+def prompter(spec: JudgeSpec, tasks: Sequence[Task]) -> Prompter:
+    return Prompter(spec.prompt, tasks, spec.inputs, spec.outputs, spec.split_chats)
+
+
+def chosen_judges(project: Project, options: RunOptions, version: JudgeVersion | None = None) -> list[Judge]:
+    """Each with the version that is to run."""
+    if version is not None:
+        judges = [project.judges.at(version)]
+    elif options.judge_ids is not None:
+        judges = [up_to_date(project, project.judges.get(name)) for name in dict.fromkeys(options.judge_ids)]
+    else:
+        judges = [up_to_date(project, judge) for judge in project.judges.all() if _has_work(project, judge)]
+    if not judges:
+        raise InputError("There is no judge to run. Add one on the Judges page, or give a judges.yaml with --judges.")
+    for judge in judges:
+        if judge.version.spec.kind == "imported":
+            raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it cannot be called.")
+        if options.max_cost is not None:
+            check_priced(judge.version.spec)
+    return judges
+
+
+def _has_work(project: Project, judge: Judge) -> bool:
+    """A judge that cannot run as things stand must not hold up the others, unless it is asked for by name."""
+    tasks = _tasks_of(project, judge)
+    return judge.version.spec.kind != "imported" and bool(tasks) and not _outgrown(judge, tasks)
+
+
+def _tasks_of(project: Project, judge: Judge) -> list[Task]:
+    return [task for task in project.tasks.all() if judge.task_ids is None or task.id in judge.task_ids]
+
+
+def _signatures(tasks: Sequence[Task]) -> dict[int, str]:
+    return {task.id: task.kind.signature() for task in tasks}
+
+
+def _outgrown(judge: Judge, tasks: Sequence[Task]) -> bool:
+    return judge.version.spec.recipe is not None and _signatures(tasks) != _signatures(judge.version.tasks)
+
+
+def check_priced(spec: JudgeSpec) -> None:
+    if spec.kind == "llm" and price(spec.llm_client, spec.model) is None:
+        raise InputError(
+            f"The price of {spec.llm_client}/{spec.model} is unknown, so a budget cannot be kept. "
+            "Run without one, and limit the number of rows instead."
+        )
+
+
+def up_to_date(project: Project, judge: Judge) -> Judge:
+    """The judge, in a new version if the project's tasks or columns have changed since its last."""
+    spec, tasks, layout = judge.version.spec, _tasks_of(project, judge), project.layout
+    if spec.kind == "imported":
+        return judge
+    if _outgrown(judge, tasks):
+        raise InputError(f"The task of {quote(judge.id)} has changed since it learned from the labels. Align it again.")
+    if spec.recipe is None:
+        spec = spec.replace(inputs=layout.inputs, outputs=layout.outputs, split_chats=layout.split_chats)
+    if spec.kind == "llm":
+        check_spec(judge.id, spec, tasks, layout)
+    if spec == judge.version.spec and _signatures(tasks) == _signatures(judge.version.tasks):
+        return judge
+    return judge.replace(version=project.judges.save(judge.id, spec, tasks, every_task=judge.task_ids is None))
+
+
+@dataclass(frozen=True)
+class Plan:
+    version: JudgeVersion
+    sources: dict[int, set[int]]
+    """For each task, the versions whose calls answer it."""
+    keys: Sequence[int]
+    """The rows to ask about."""
+    skipped: int
+    repeats: int
+    since: float | None
+    """Where answers are to be replaced, only calls made after this time count."""
+
+    @property
+    def lineage(self) -> set[int]:
+        return set().union(*self.sources.values())
+
+    @property
+    def slots(self) -> list[tuple[int, bool]]:
+        """The (repeat, swapped) of each call that a row needs, in run order."""
+        orders = (False, True) if self.version.spec.both_orders else (False,)
+        return [(repeat, swapped) for repeat in range(self.repeats) for swapped in orders]
+
+
+def rows_in_scope(project: Project, options: RunOptions) -> Sequence[int] | None:
+    """None for the whole population."""
+    if options.sample is None:
+        return options.rows
+    sampled = sample_rows(project, options.sample, options.population)
+    return sampled if options.rows is None else sorted(set(sampled) & set(options.rows))
+
+
+def make_plan(
+    project: Project, version: JudgeVersion, options: RunOptions, among: Sequence[int] | None, started_at: float
+) -> Plan:
+    sources = sources_of(project, version)
+    since = None if options.skip_duplicates else started_at
+    repeats = options.consistency if version.spec.kind == "llm" else 1  # a local judge always says the same
+    keys = Calls(project.db).unanswered(version, sources, options.population, among, repeats, since)
+    in_scope = project.rows.count(options.population) if among is None else len(set(among))
+    return Plan(version, sources, keys[: options.limit], max(0, in_scope - len(keys)), repeats, since)
+
+
+def reasons(project: Project, plan: Plan, options: RunOptions) -> list[str]:
+    """Why rows that the judge has seen before are asked about again."""
+    if not plan.keys or options.population != "dataset":
+        return []
+    if plan.since is not None:
+        return ["Asking again as told: the new answers supersede the old."]
+    calls, version, said = Calls(project.db), plan.version, []
+    answered, failed = calls.rating_counts(version)
+    others = (other for other in reversed(project.judges.versions(version.judge)) if other.id != version.id)
+    if not answered and (before := next((other for other in others if calls.rating_counts(other)[0]), None)):
+        said.append(
+            f"Asking again because {changes(before, version)}. This is version {version.number}; "
+            f"the answers of version {before.number} are kept."
+        )
+    if failed and (again := len(set(calls.rated_rows(version, "dataset", failed=True)).intersection(plan.keys))):
+        said.append(f"Asking again about {counted(again, 'row')} that failed before.")
+    if plan.repeats > 1 and answered > plan.skipped:
+        said.append(f"Asking again to reach a consistency of {plan.repeats}. Calls made before are reused.")
+    return said

@@ -1,0 +1,65 @@
+"""`judges.yaml`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import model_validator
+
+from calibrant.errors import InputError
+from calibrant.files import read_text, read_yaml
+from calibrant.judging.config import JudgeConfig, hold_headers, save_judge
+from calibrant.llm.catalog import check_provider
+from calibrant.models import Frozen, Judge
+from calibrant.names import quote
+from calibrant.store import Project
+
+
+class _Entry(JudgeConfig):
+    prompt: str = ""
+    prompt_file: str | None = None
+
+    @model_validator(mode="after")
+    def _one_prompt(self) -> Self:
+        if bool(self.prompt) == bool(self.prompt_file):
+            raise ValueError(f"Judge {quote(self.id)} needs either prompt or prompt_file, and not both.")
+        return self
+
+
+class _File(Frozen):
+    judges: list[_Entry]
+
+
+def read_judges(path: Path) -> list[JudgeConfig]:
+    entries = read_yaml(path, _File).judges
+    if not entries:
+        raise InputError(f"{path.name} lists no judge.")
+    if twice := [name for name, times in Counter(entry.id for entry in entries).items() if times > 1]:
+        raise InputError(f"{path.name} lists the judge {quote(twice[0])} twice. Give each its own id.")
+    configs = []
+    for entry in entries:
+        check_provider(entry.llm_client)  # may load litellm, which is too slow to do inside a transaction
+        prompt = read_text(path.parent / entry.prompt_file) if entry.prompt_file else entry.prompt
+        configs.append(JudgeConfig(**entry.model_dump(exclude={"prompt", "prompt_file"}), prompt=prompt))
+    return configs
+
+
+def save_judges(project: Project, configs: Sequence[JudgeConfig], on_duplicate: str = "overwrite") -> list[Judge]:
+    """All or nothing."""
+    if on_duplicate not in ("overwrite", "skip"):
+        raise InputError(f'on_duplicate is "skip" or "overwrite", not {quote(on_duplicate)}.')
+    judges = []
+    with project.db.write():
+        for config in configs:
+            if on_duplicate == "skip" and (judge := project.judges.find(config.id)):
+                if judge.version.spec.api_base == config.api_base:
+                    hold_headers(project, judge, config)  # they were never stored, so skipping must not lose them
+                judges.append(judge)
+            else:
+                judges.append(save_judge(project, config))
+    return judges
+
+
+def load_judges(project: Project, path: Path, on_duplicate: str = "overwrite") -> list[Judge]:
+    return save_judges(project, read_judges(path), on_duplicate)

@@ -1,0 +1,1 @@
+"""Calls to models: the only place with litellm and instructor. Importing this package loads neither."""

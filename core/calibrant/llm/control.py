@@ -1,0 +1,104 @@
+"""What all calls of one run share: the order to stop, the budget, and a cap on calls in flight."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import wait
+from contextlib import asynccontextmanager, nullcontext
+from threading import Event
+from time import monotonic
+from typing import Any, TypeVar
+
+from calibrant.llm.catalog import count_tokens, price
+from calibrant.llm.library import submit
+from calibrant.models import JudgeSpec
+
+T = TypeVar("T")
+
+TICK = 0.2
+SHORTEST_GRACE = 5.0
+REPLY_TOKENS = 100
+"""A guess at a reply's length, until the model has given one."""
+
+
+class Stopped(Exception):
+    """The run was stopped, or its budget is spent, before this call was sent."""
+
+
+class Control:
+    def __init__(self, max_cost: float | None = None, concurrency: int | None = None) -> None:
+        self.max_cost, self.concurrency = max_cost, concurrency
+        self.spent = 0.0
+        self.over_budget = False
+        self.stopping = False
+        self._reserved: list[float] = []
+        self._longest_reply: dict[str, float] = {}
+        self._slowest = 0.0
+        self._cap = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
+        self._settled = asyncio.Event()
+
+    def drive(self, work: Coroutine[Any, Any, T], tick: Callable[[], None], stop: Event | None = None) -> None:
+        """Blocks until the work ends, calling `tick` on this thread a few times a second.
+
+        On `stop`, Ctrl-C or an error in `tick`, no more is sent, and calls in flight get time to arrive and be stored,
+        since they are paid for. A second Ctrl-C gives them up.
+        """
+        future = submit(work)
+        try:
+            while not (self.stopping or (stop and stop.is_set()) or wait([future], TICK).done):
+                tick()
+        finally:
+            self.stopping = self.stopping or not future.done()
+            try:
+                wait([future], max(SHORTEST_GRACE, 2 * self._slowest) if self._slowest else 6 * SHORTEST_GRACE)
+            finally:
+                future.cancel()
+        if not future.cancelled():
+            future.result()
+
+    async def sleep(self, seconds: float) -> None:
+        """Ends early, with Stopped, when the run does."""
+        end = monotonic() + seconds
+        while not self.stopping and (left := end - monotonic()) > 0:
+            await asyncio.sleep(min(left, TICK))
+        if self.stopping:
+            raise Stopped
+
+    @asynccontextmanager
+    async def permit(
+        self, spec: JudgeSpec, messages: list[dict[str, str]]
+    ) -> AsyncIterator[Callable[[float | None], None]]:
+        """Leave to send one request. Yields a function to call with what it cost."""
+        async with self._cap:
+            prompt_cost, reserved = await self._reserve(spec, messages)
+            sent_at = monotonic()
+
+            def pay(cost: float | None) -> None:
+                cost = reserved if cost is None else cost
+                self.spent += cost
+                self._slowest = max(self._slowest, monotonic() - sent_at)
+                self._longest_reply[spec.model] = max(self._longest_reply.get(spec.model, 0), cost - prompt_cost)
+
+            self._reserved.append(reserved)
+            try:
+                yield pay
+            finally:
+                self._reserved.remove(reserved)
+                self._settled.set()
+
+    async def _reserve(self, spec: JudgeSpec, messages: list[dict[str, str]]) -> tuple[float, float]:
+        """The prompt's cost, and the most that the call is expected to cost, once that fits in the budget."""
+        listed = None if self.max_cost is None else price(spec.llm_client, spec.model)
+        prompt_cost = listed.of(sum(count_tokens(m["content"]) for m in messages), 0) if listed else 0.0
+        while not (self.stopping or self.over_budget):
+            if listed is None or self.max_cost is None:
+                return 0.0, 0.0
+            known = spec.model in self._longest_reply
+            expected = prompt_cost + self._longest_reply.get(spec.model, listed.of(0, REPLY_TOKENS))
+            # A model's first call goes alone: a reasoning model's may cost a hundred times the guess.
+            if self.spent + sum(self._reserved) + expected <= self.max_cost and (known or not self._reserved):
+                return prompt_cost, expected
+            self.over_budget = not self._reserved
+            if self._reserved:
+                self._settled.clear()
+                await self._settled.wait()
+        raise Stopped

@@ -1,0 +1,95 @@
+"""Keys and headers. They come from the environment, from `.env` or from memory, and are written nowhere."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dotenv import find_dotenv, load_dotenv
+
+from calibrant.errors import ProviderError
+from calibrant.llm.catalog import KEY_VARIABLES
+from calibrant.models import Connection
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+NO_KEY = "no-key"
+"""Sent to an `api_base` that was given no key. Given none at all, litellm sends the provider's own there."""
+
+_pasted: dict[tuple[str, str | None], str] = {}
+
+
+def hold_key(llm_client: str, api_base: str | None, key: str) -> None:
+    """Keeps a key for this endpoint, and no other, until the process ends. An empty one forgets it."""
+    _pasted[llm_client, api_base] = key.strip()
+
+
+def held_key(llm_client: str, api_base: str | None) -> str | None:
+    return _pasted.get((llm_client, api_base)) or None
+
+
+def variable(name: str) -> str | None:
+    """From the environment, or else from `.env` in the working folder or above it."""
+    load_dotenv(find_dotenv(usecwd=True))
+    return os.environ.get(name, "").strip() or None
+
+
+def secrets_sent(llm_client: str, api_base: str | None, connection: Connection) -> list[str]:
+    """In words, the secrets that a call would send to `api_base`."""
+    if api_base is None:
+        return []
+    sent = [name for value in connection.extra_headers.values() for name in VARIABLE.findall(value)]
+    if key := "the key that you pasted" if held_key(llm_client, api_base) else connection.api_key_env:
+        sent.insert(0, key)
+    if llm_client not in KEY_VARIABLES:  # some providers sign requests with whatever they find on the machine
+        sent.append(f"any {llm_client} credentials on this machine")
+    return sent
+
+
+@dataclass(frozen=True)
+class Credentials:
+    key: str | None = field(repr=False)
+    """None leaves it to litellm, for providers such as Bedrock that sign in by other means."""
+    headers: dict[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+    key_source: str
+
+    @classmethod
+    def find(
+        cls, llm_client: str, api_base: str | None, connection: Connection, literal_headers: Mapping[str, str]
+    ) -> "Credentials":
+        name = connection.api_key_env or (None if api_base else KEY_VARIABLES.get(llm_client))
+        key, source = held_key(llm_client, api_base), "Check the key that you pasted on the Judges page."
+        if key is None and name:
+            key, source = _required(name), f"Check {name}, in the environment or in .env."
+        elif key is None and api_base:
+            key, source = NO_KEY, "No key was sent: name its variable in api_key_env, or paste it on the Judges page."
+        elif key is None:
+            load_dotenv(find_dotenv(usecwd=True))
+            source = f"Check the variables that litellm reads for {llm_client}."
+        filled = {h: VARIABLE.sub(lambda m: _required(m[1]), v) for h, v in connection.extra_headers.items()}
+        headers = {**filled, **literal_headers}
+        if not all(value.isascii() and value.isprintable() for value in (key or "", *headers.values())):
+            raise ProviderError("The key or a header holds a line break or a character outside ASCII. Copy it again.")
+        in_headers = [_required(name) for v in connection.extra_headers.values() for name in VARIABLE.findall(v)]
+        ambient = [value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
+        tokens = [value.split()[-1] for value in literal_headers.values() if value.strip()]
+        found = {key or "", *in_headers, *tokens, *(value for value in ambient if len(value) >= 12)} - {NO_KEY}
+        return cls(key, headers, tuple(sorted((s for s in found if len(s) >= 6), key=len, reverse=True)), source)
+
+    def scrub(self, text: str) -> str:
+        """Servers quote keys back in their errors."""
+        for secret in self.secrets:
+            text = text.replace(secret, "[hidden]")
+        return text
+
+    def hide_key(self, reply: str) -> str:
+        """Of a reply, only the key is hidden: a header's value may be an ordinary word, even the answer."""
+        return reply.replace(self.key, "[hidden]") if self.key and len(self.key) >= 12 else reply
+
+
+def _required(name: str) -> str:
+    if (value := variable(name)) is None:
+        raise ProviderError(
+            f"{name} is not set. Set it in the environment or in .env, or paste a key on the Judges page."
+        )
+    return value

@@ -1,0 +1,45 @@
+"""Loads litellm on first use, since that takes seconds, and gives its calls one event loop to live on."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_starting = threading.Lock()
+
+
+@cache
+def litellm() -> Any:
+    # Left alone, it downloads two lists from GitHub, and reads a .env file from beside its own source.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    # Their logs quote providers' errors, which may quote a key. Every such error is reported by us, without it.
+    for name in ("LiteLLM", "instructor"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    return litellm
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="calibrant-calls", daemon=True).start()
+    return loop
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Starts the work from any thread, even one whose own loop is running.
+
+    litellm binds its connections and its logging queue to a loop, so a loop for each run would leak them.
+    """
+    with _starting:
+        return asyncio.run_coroutine_threadsafe(work, _loop())

@@ -1,0 +1,143 @@
+"""Calls to models, and which rows still need some."""
+
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, case, distinct, func, insert, or_, select, update
+
+from calibrant.models import JudgeVersion, Population
+from calibrant.models.runs import Call
+from calibrant.store.database import Part, batches
+from calibrant.store.tables.core import ratings, rows
+from calibrant.store.tables.judging import calls
+
+_FIELDS = [field.name for field in fields(Call)]
+_SELECT = select(calls.c.id, *(calls.c[name] for name in _FIELDS)).order_by(calls.c.id)
+
+
+class Calls(Part):
+    def add(self, new: Iterable[Call]) -> None:
+        with self.db.write() as connection:
+            for batch in batches(new):
+                connection.execute(insert(calls), [{name: getattr(call, name) for name in _FIELDS} for call in batch])
+
+    def supersede(self, versions: Collection[int], keys: Collection[int], before: float) -> None:
+        """Keeps the rows' earlier calls as history only."""
+        with self.db.write() as connection:
+            for batch in batches(keys):
+                earlier = calls.c.row.in_(batch), (calls.c.version + 0).in_(versions), calls.c.created_at < before
+                connection.execute(update(calls).where(*earlier).values(current=False))
+
+    def of_rows(self, versions: Collection[int], keys: Iterable[int]) -> list[Call]:
+        """The current calls, failed ones included; each row's in order of arrival."""
+        # Adding 0 keeps SQLite off the index by version, through which it would read all calls for each batch.
+        query = _SELECT.where((calls.c.version + 0).in_(versions), calls.c.current)
+        return [call for batch in batches(keys) for _, call in self._fetch(query.where(calls.c.row.in_(batch)))]
+
+    def cached(self, digests: Iterable[str]) -> dict[str | None, Call]:
+        query = _SELECT.where(calls.c.digest.is_not(None), calls.c.status == "success")
+        found = (call for batch in batches(digests) for _, call in self._fetch(query.where(calls.c.digest.in_(batch))))
+        return {call.digest: call for call in found}
+
+    def history(self) -> Iterator[Call]:
+        after = 0
+        while batch := self._fetch(_SELECT.where(calls.c.id > after).limit(2000)):
+            yield from (call for _, call in batch)
+            after = batch[-1][0]
+
+    def totals(self, versions: Collection[int]) -> Any:
+        """rows, calls, prompt_tokens, completion_tokens, cost and seconds of the current calls that got a reply."""
+        sums = (
+            func.sum(calls.c[name]).label(name) for name in ("prompt_tokens", "completion_tokens", "cost", "seconds")
+        )
+        query = select(func.count(distinct(calls.c.row)).label("rows"), func.count().label("calls"), *sums)
+        replied = calls.c.status.in_(("success", "parsing_error"))
+        with self.db.read() as connection:
+            return connection.execute(query.where(calls.c.version.in_(versions), calls.c.current, replied)).one()
+
+    def repeated_rows(self, versions: Collection[int]) -> list[int]:
+        """Those of the data set that were asked more than once, or in both orders."""
+        again = calls.c.version.in_(versions), calls.c.current, (calls.c.repeat > 0) | calls.c.swapped
+        query = select(rows.c.id).where(
+            rows.c.population == "dataset", rows.c.id.in_(select(calls.c.row).where(*again))
+        )
+        with self.db.read() as connection:
+            return sorted(connection.scalars(query))
+
+    def unanswered(
+        self,
+        version: JudgeVersion,
+        sources: Mapping[int, Collection[int]],
+        population: Population,
+        among: Sequence[int] | None,
+        repeats: int = 1,
+        since: float | None = None,
+    ) -> Sequence[int]:
+        """Rows that lack an answer to some task, from `repeats` calls in each order, all made after `since`.
+
+        `sources` holds, for each task, the versions whose calls answer it. Labelled rows come first, and then the
+        annotators' random order, so that a run that is cut short has still judged a fair sample that can be scored.
+        """
+        lacking = [~_has_answer(task, version.answers_under[task]) for task in sources]
+        if repeats > 1 or since is not None:
+            wanted = repeats * (2 if version.spec.both_orders else 1)
+            lacking += [_calls_made(group, repeats, since) < wanted for group in set(map(frozenset, sources.values()))]
+        query = select(rows.c.id).where(rows.c.population + "" == population, or_(*lacking))
+        with self.db.read() as connection:
+            if among is None:
+                label = ratings.c.row == rows.c.id, ratings.c.role == "label", ratings.c.draw != "targeted"
+                return array("q", connection.scalars(query.order_by(~select(1).where(*label).exists(), rows.c.shuffle)))
+            found = {key for batch in batches(among) for key in connection.scalars(query.where(rows.c.id.in_(batch)))}
+        return [key for key in dict.fromkeys(among) if key in found]
+
+    def rated_rows(self, version: JudgeVersion, population: Population, *, failed: bool = False) -> list[int]:
+        """Rows with a current answer or failure from this version, in order of arrival; or those with a failure."""
+        query = select(ratings.c.row).distinct().where(_of_version(version), ratings.c.population == population)
+        with self.db.read() as connection:
+            return sorted(connection.scalars(query.where(ratings.c.value.is_(None)) if failed else query))
+
+    def rating_counts(self, version: JudgeVersion) -> tuple[int, int]:
+        """Of the data set's rows, how many this version answered in full, and on how many it failed."""
+        failure = func.max(case((ratings.c.value.is_(None), 1), else_=0)).label("failed")
+        each = select(func.count().label("tasks"), failure).where(
+            _of_version(version), ratings.c.population == "dataset"
+        )
+        by_row = each.group_by(ratings.c.row).subquery()
+        whole = (by_row.c.failed == 0) & (by_row.c.tasks == len(version.answers_under))
+        with self.db.read() as connection:
+            counts = connection.execute(select(func.count().filter(whole), func.count().filter(by_row.c.failed == 1)))
+            answered, failed = counts.one()
+        return answered, failed
+
+    def stored_for(self, rater: int, versions: Collection[int]) -> Any:
+        """answers, calls and cost over a judge's whole history."""
+        answers = select(func.count()).where(ratings.c.rater == rater, ratings.c.value.is_not(None)).scalar_subquery()
+        query = select(answers.label("answers"), func.count().label("calls"), func.sum(calls.c.cost).label("cost"))
+        with self.db.read() as connection:
+            return connection.execute(query.where(calls.c.version.in_(versions))).one()
+
+    def _fetch(self, query: Any) -> list[tuple[int, Call]]:
+        with self.db.read() as connection:
+            found = [(record[0], Call(*record[1:])) for record in connection.execute(query)]
+        for _, call in found:
+            call.answers = {int(task): value for task, value in call.answers.items()}  # JSON's keys are text
+        return found
+
+
+def _of_version(version: JudgeVersion) -> ColumnElement[bool]:
+    under = ((ratings.c.task == task) & (ratings.c.version == key) for task, key in version.answers_under.items())
+    return (ratings.c.role == "answer") & ratings.c.current & or_(*under)
+
+
+def _has_answer(task: int, version: int) -> ColumnElement[bool]:
+    own = ratings.c.row == rows.c.id, ratings.c.task == task, ratings.c.version + 0 == version
+    return select(1).where(*own, ratings.c.current, ratings.c.value.is_not(None)).exists()
+
+
+def _calls_made(versions: Collection[int], repeats: int, since: float | None) -> Any:
+    slot = calls.c.repeat * 2 + case((calls.c.swapped, 1), else_=0)
+    own = calls.c.row == rows.c.id, (calls.c.version + 0).in_(versions), calls.c.repeat < repeats
+    good = calls.c.current, calls.c.status == "success", calls.c.created_at >= (since or 0)
+    return select(func.count(distinct(slot))).where(*own, *good).scalar_subquery()
