@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
 import polars as pl
 
 from calibrant.analysis.reference import Reference
-from calibrant.analysis.results import Score, about, count
+from calibrant.analysis.results import Score, about
 from calibrant.errors import InputError
 from calibrant.metrics import Undefined
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FEWEST_ROWS, PASS_MARK, Duels
 from calibrant.metrics.sample import Measured
 from calibrant.metrics.weights import share_interval
-from calibrant.names import quote
+from calibrant.names import counted, quote
 
 WINNING_RATE, ADVANTAGE = "alt_test_winning_rate", "alt_test_advantage"
 EPSILONS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
@@ -42,12 +41,18 @@ class AnnotatorResult:
 
 class AltTest:
     def __init__(
-        self, reference: Reference, answers: pl.DataFrame, rater: str = "judge", epsilon: float = DEFAULT_EPSILON
+        self,
+        reference: Reference,
+        answers: pl.DataFrame,
+        rater: str = "judge",
+        epsilon: float = DEFAULT_EPSILON,
+        fewest_rows: int = FEWEST_ROWS,
     ) -> None:
         self.reference, self.rater, self.epsilon = reference, rater, check_epsilon(epsilon)
+        self.fewest_rows = fewest_rows
         self._answers = reference.answered(answers)
         self._margins = reference.overlap.margins(self._answers)
-        self._duels = Duels.of(self._margins)
+        self._duels = Duels.of(self._margins, fewest_rows)
         self.rows = self._margins["row"].n_unique()
         self.winning_rate = self._duels.winning_rate(epsilon) if len(self._duels.raters) else None
 
@@ -65,7 +70,7 @@ class AltTest:
         overlap = self.reference.overlap
         labels = overlap.labels.join(self._answers, on="row", how="semi")["value"]
         return {
-            value: Duels.of(overlap.margins(self._answers.with_columns(value=pl.lit(value))))
+            value: Duels.of(overlap.margins(self._answers.with_columns(value=pl.lit(value))), self.fewest_rows)
             for value in self.reference.form.constants(labels)
         }
 
@@ -92,7 +97,9 @@ class AltTest:
     @cached_property
     def skipped(self) -> dict[int, int]:
         """The annotators who have too few rows to be tested, and how many they have."""
-        return dict(self._margins.group_by("rater").len().filter(pl.col("len") < FEWEST_ROWS).sort("rater").iter_rows())
+        return dict(
+            self._margins.group_by("rater").len().filter(pl.col("len") < self.fewest_rows).sort("rater").iter_rows()
+        )
 
     @property
     def rows_to_pass(self) -> int | None:
@@ -103,31 +110,43 @@ class AltTest:
     @property
     def missing(self) -> str:
         """Why there is no result."""
-        need = f"The Alt-Test needs {FEWEST_ROWS} rows that one annotator, another and the judge have all rated"
+        need = f"The Alt-Test needs {self.fewest_rows} rows that one annotator, another and the judge have all rated"
         if self.reference.labels["rater"].n_unique() < 2:
-            return f"{need}. Ask a second annotator to label {FEWEST_ROWS} of the same rows."
+            return f"{need}. Ask a second annotator to label {self.fewest_rows} of the same rows."
         most = max(self.skipped.values(), default=0)
         if self.reference.overlap.labels["row"].n_unique() > self.rows:
             return f"{need}; there are {most}. The judge has not answered all the rows on which people overlap."
-        return f"{need}; there are {most}. Have two people label {FEWEST_ROWS - most} more of the same rows."
+        return f"{need}; there are {most}. Have two people label {self.fewest_rows - most} more of the same rows."
+
+    @property
+    def outcome_words(self) -> str:
+        return {"uninformative": "is uninformative", "undefined": "cannot run"}.get(self.outcome, self.outcome)
+
+    @property
+    def detail(self) -> str:
+        """What follows the outcome in a sentence."""
+        if self.outcome == "undefined":
+            return f"without {self.fewest_rows} rows that the judge and two annotators have all rated."
+        if self.outcome == "uninformative":
+            return f"at ε = {self.epsilon:g}: always answering {quote(self.passing_constant, 40)} passes it."
+        beaten, tested = int(self._duels.beaten(self.epsilon).sum()), len(self._duels.raters)
+        return f"at ε = {self.epsilon:g}: the judge is shown to match {beaten} of {counted(tested, 'annotator')}."
 
     @property
     def summary(self) -> str:
-        if self.outcome == "undefined":
-            return self.missing
-        at = f"ε = {self.epsilon:g}"
-        if self.outcome == "uninformative":
-            return f"The Alt-Test is uninformative at {at}: always answering {quote(self.passing_constant)} passes it."
-        beaten, tested = int(self._duels.beaten(self.epsilon).sum()), len(self._duels.raters)
-        return f"It {self.outcome} the Alt-Test at {at}: shown to match {beaten} of {count(tested, 'annotator')}."
+        return self.missing if self.outcome == "undefined" else f"The Alt-Test {self.outcome_words} {self.detail}"
 
     @property
     def caveats(self) -> str:
         tested, notes = len(self._duels.raters), []
         if 0 < tested < 3:
             notes.append(f"The paper asks for three annotators, and this rests on {tested}.")
+        if tested and self._duels.rows.min() < FEWEST_ROWS:
+            notes.append(f"The paper asks for {FEWEST_ROWS} rows from each annotator, and some here have fewer.")
         if tested and self.skipped:
-            notes.append(f"Not tested, for want of {FEWEST_ROWS} shared rows: {count(len(self.skipped), 'annotator')}.")
+            notes.append(
+                f"Not tested, for want of {self.fewest_rows} shared rows: {counted(len(self.skipped), 'annotator')}."
+            )
         return " ".join(notes)
 
     def scores(self) -> list[Score]:
@@ -136,7 +155,7 @@ class AltTest:
             reason = Undefined(self.missing)
             return [Score.of(task, self.rater, name, reason, self.rows) for name in (WINNING_RATE, ADVANTAGE)]
         beaten = self._duels.beaten(self.epsilon)
-        rate = Score(task, self.rater, WINNING_RATE, *share_interval(int(np.sum(beaten)), len(beaten)), self.rows)
+        rate = Score(task, self.rater, WINNING_RATE, *share_interval(int(beaten.sum()), len(beaten)), self.rows)
         advantage = Score.of(task, self.rater, ADVANTAGE, Measured(self._duels.advantage()), self.rows)
         coverage = self.reference.coverage(self._answers)
         short = f"The judge answered {coverage.parts[0]} of the labelled rows." if coverage.note else ""

@@ -1,11 +1,14 @@
 """A task's stored ratings, sorted by what they may be used for."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import polars as pl
 
 from calibrant.analysis.reference import Against, Reference
-from calibrant.models import JudgeVersion, Population
+from calibrant.errors import NotFoundError
+from calibrant.models import JudgeVersion, Population, Role
+from calibrant.names import quote, suggest
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -13,11 +16,19 @@ _TARGETED = pl.col("draw").eq_missing("targeted")
 
 
 class Evidence:
-    """Reads each thing once, when it is first needed."""
+    """Reads each thing once, when it is first needed. `judges` and `annotators` narrow it to those of these names."""
 
     def __init__(
-        self, project: Project, task: Task, against: Against = "pooled", population: Population = "dataset"
+        self,
+        project: Project,
+        task: Task,
+        against: Against = "pooled",
+        population: Population = "dataset",
+        judges: Collection[str] | None = None,
+        annotators: Collection[str] | None = None,
     ) -> None:
+        self._judges = None if judges is None else [project.judges.get(name) for name in judges]
+        self._raters = None if annotators is None else [_annotator(project, name) for name in annotators]
         self.project, self.task, self.against, self.population = project, task, against, population
         self._answers: dict[int, pl.DataFrame] = {}
         self._learned: dict[int, set[int]] = {}
@@ -40,7 +51,7 @@ class Evidence:
             return None
         blind = self.blind
         was_counted = blind.labels.select("row", "rater", counted=True)
-        latest = self.project.frames.labels(self.task, blind=False, population=self.population)
+        latest = self._labels(blind=False)
         labels = latest.join(was_counted, on=["row", "rater"], how="left").filter(~_TARGETED | pl.col("counted"))
         reference = self._reference(labels, blind=False, targeted=False)
         same = _same(reference.labels, blind.labels) and _same(reference.adjudicated, blind.adjudicated)
@@ -48,16 +59,20 @@ class Evidence:
 
     @cached_property
     def _blind_labels(self) -> pl.DataFrame:
-        return self.project.frames.labels(self.task, population=self.population)
+        return self._labels(blind=True)
+
+    def _labels(self, blind: bool, role: Role = "label") -> pl.DataFrame:
+        labels = self.project.frames.labels(self.task, blind=blind, population=self.population, role=role)
+        return labels if self._raters is None else labels.filter(pl.col("rater").is_in(self._raters))
 
     def _reference(self, labels: pl.DataFrame, blind: bool, targeted: bool) -> Reference:
         """Review sends for hard rows, so an adjudication counts only where its row's labels do."""
         if self.against != "majority_vote":
             return Reference(self.task, labels, self.against)
-        settled = self.project.frames.labels(self.task, blind=blind, population=self.population, role="adjudication")
+        settled = self._labels(blind, "adjudication")
         kept = pl.col("row").is_in(labels["row"].implode())
         unlabelled = ~pl.col("row").is_in(self._blind_labels["row"].implode())
-        return Reference(self.task, labels, self.against, settled.filter(kept | (unlabelled & (_TARGETED == targeted))))
+        return Reference(self.task, labels, self.against, settled.filter(kept | (unlabelled & _TARGETED.eq(targeted))))
 
     def answers(self, version: JudgeVersion) -> pl.DataFrame:
         """Without the rows that it learned from."""
@@ -78,12 +93,20 @@ class Evidence:
     @cached_property
     def judges(self) -> list[JudgeVersion]:
         """The version in use of each judge of this task. An imported judge is one only if its file answered it."""
-        versions = [judge.version for judge in self.project.judges.all() if self.task.id in judge.version.answers_under]
+        judges = self.project.judges.all() if self._judges is None else self._judges
+        versions = [judge.version for judge in judges if self.task.id in judge.version.answers_under]
         return [
             version
             for version in versions
             if version.spec.kind != "imported" or self.project.frames.has_answers(self.task, version)
         ]
+
+
+def _annotator(project: Project, name: str) -> int:
+    if person := project.annotators.find(name):
+        return person.rater
+    known = (person.name for person in project.annotators.all())
+    raise NotFoundError(f"There is no annotator {quote(name)}. {suggest(name, known)}")
 
 
 def _same(first: pl.DataFrame, second: pl.DataFrame) -> bool:

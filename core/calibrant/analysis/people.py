@@ -1,4 +1,4 @@
-"""Agreement between each two annotators."""
+"""The annotators: what to call them, and how each two agree."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,6 +10,19 @@ from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score
 from calibrant.store import Project
 from calibrant.tasks import Task
+
+
+def crowd(project: Project, reference: Reference) -> str:
+    """What a sentence calls those who gave these labels. They are "people" only if none is a model."""
+    raters = set(reference.labels["rater"].unique())
+    by_model = {person.model_labelled for person in project.annotators.all() if person.rater in raters}
+    return "people" if True not in by_model else "labellers" if False in by_model else "model labellers"
+
+
+def annotator_names(project: Project) -> dict[int, str]:
+    return {
+        person.rater: person.name + " (model-labelled)" * person.model_labelled for person in project.annotators.all()
+    }
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from calibrant.metrics import Form
 from calibrant.metrics.scale import ScaleForm
+from calibrant.names import quote
 
 MOST_POINTS = 1500
 GRID = 38
@@ -51,30 +52,35 @@ class Picture:
 
     def rows_at(self, spot: Spot) -> list[int]:
         """Rows on which most labels fall here come first: they are the clearest cases."""
-        here = np.isclose(self.truth[:, spot.panel], spot.truth, rtol=1e-12, atol=0)
-        here &= np.isclose(self.answer[:, spot.panel], spot.answer, rtol=1e-12, atol=0)
-        rows, labels = np.unique(self.rows[here], return_counts=True)
+        rows, labels = np.unique(self.rows[self._at(spot)], return_counts=True)
         return rows[np.argsort(-labels, kind="stable")].tolist()
 
     def count_at(self, spot: Spot) -> int:
-        return int(self.matrices[spot.panel].counts[int(spot.truth), int(spot.answer)])
+        return int(self._at(spot).sum())
 
-    @property
-    def worst(self) -> Spot | None:
-        """The most common mistake; on a scatter plot, the largest. None if there is none."""
-        if not self.matrices:
-            truth, answer, _ = self.points.sort((pl.col("truth") - pl.col("answer")).abs(), maintain_order=True).row(-1)
-            return None if truth == answer else Spot(truth, answer)
-        mistakes = np.array([matrix.counts * (1 - np.eye(len(matrix.names))) for matrix in self.matrices])
-        panel, truth, answer = map(int, np.unravel_index(mistakes.argmax(), mistakes.shape))
-        return Spot(truth, answer, panel) if mistakes.any() else None
+    def _at(self, spot: Spot) -> NDArray:
+        return (self.truth[:, spot.panel] == spot.truth) & (self.answer[:, spot.panel] == spot.answer)
 
-    def said(self, spot: Spot) -> tuple[str, str]:
-        """What people and the judge said there."""
+    def mistakes(self, most: int) -> list[Spot]:
+        """The most common first; on a scatter plot, the largest."""
         if not self.matrices:
-            return f"{spot.truth:.4g}", f"{spot.answer:.4g}"
-        names = self.matrices[spot.panel].names
-        return names[int(spot.truth)], names[int(spot.answer)]
+            error = (pl.col("truth") - pl.col("answer")).abs()
+            largest = self.points.filter(error > 0).sort(error, "count", descending=True, maintain_order=True)
+            return [Spot(truth, answer) for truth, answer, _ in largest.head(most).iter_rows()]
+        counts = np.array([matrix.counts * (1 - np.eye(len(matrix.names), dtype=int)) for matrix in self.matrices])
+        cells = np.argwhere(counts)[np.argsort(-counts[counts > 0], kind="stable")]
+        return [Spot(truth, answer, panel) for panel, truth, answer in cells[:most].tolist()]
+
+    def words(self, spot: Spot, who: str) -> tuple[str, str]:
+        """What the judge did there and what people did, as in `Says "bad"`, `where people said "good"`."""
+        if not self.matrices:
+            return f"Says {spot.answer:.4g}", f"where {who} said {spot.truth:.4g}"
+        matrix = self.matrices[spot.panel]
+        if matrix.slot:
+            did = "selected it" if spot.truth else "did not" if spot.answer else "left it out too"
+            return f"{'Selects' if spot.answer else 'Leaves out'} {quote(matrix.slot, 40)}", f"where {who} {did}"
+        truth, answer = (quote(matrix.names[int(place)], 40) for place in (spot.truth, spot.answer))
+        return f"Says {answer}", f"where {who} said {truth}"
 
 
 def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:

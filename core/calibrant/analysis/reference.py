@@ -4,18 +4,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, get_args
 
+import numpy as np
 import polars as pl
 
 from calibrant.analysis.pictures import Picture, picture_of
-from calibrant.analysis.results import HUMANS, Difference, Score, count
+from calibrant.analysis.results import HUMANS, Difference, Score
 from calibrant.analysis.settling import settled
 from calibrant.errors import InputError
-from calibrant.metrics import Form, Metric, Undefined, form_of, metric_named, metrics_for
+from calibrant.metrics import Draws, Form, Metric, Undefined, form_of, metric_named, metrics_for
 from calibrant.metrics.overlap import Overlap
 from calibrant.metrics.registry import describe
 from calibrant.metrics.sample import Measured, Sample
 from calibrant.metrics.weights import independent, share_interval
-from calibrant.names import quote, suggest
+from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task
 
 Against = Literal["pooled", "individual_average", "majority_vote"]
@@ -105,6 +106,9 @@ class Reference:
         """The answers to labelled rows, without failures."""
         return _typed(answers).drop_nulls("value").filter(_among(self.rows))
 
+    def failures(self, answers: pl.DataFrame) -> int:
+        return len(_typed(answers).filter(pl.col("value").is_null()).filter(_among(self.rows)))
+
     def sample(self, answers: pl.DataFrame, intervals: bool = True) -> Sample:
         return Sample(self.form, _paired(self.truths, answers, "answer"), intervals)
 
@@ -136,10 +140,10 @@ class Reference:
         total, answered = self.row_count, len(self.answered(answers))
         if not total:
             return Score.of(self.task.name, rater, COVERAGE, Undefined("No row has a label that counts yet."), 0)
-        failed = len(_typed(answers).filter(_among(self.rows))) - answered
+        failed = self.failures(answers)
         causes = [f"failed on {failed:,}"] * (failed > 0)
         causes += [f"has not been run on {total - answered - failed:,}"] * (total > answered + failed)
-        note = f"The judge answered {answered:,} of {count(total, 'labelled row')}; it {' and '.join(causes)}."
+        note = f"The judge answered {answered:,} of {counted(total, 'labelled row')}; it {' and '.join(causes)}."
         return Score(self.task.name, rater, COVERAGE, *share_interval(answered, total), total, note if causes else "")
 
     def _with_ties(self, answers: pl.DataFrame) -> Sample | None:
@@ -193,13 +197,18 @@ class Reference:
 
     def changed_rows(self, first: pl.DataFrame, second: pl.DataFrame) -> tuple[list[int], list[int]]:
         """The rows on which the first is the closer to people, and those on which the second is."""
-        both = _paired(_paired(self.truths, first, "answer"), second, "other")
-        if both.is_empty():
-            return [], []
-        truth, one, other = (self.form.decode(both[side]) for side in ("truth", "answer", "other"))
-        leads = both.with_columns(lead=self.form.closeness(truth, one) - self.form.closeness(truth, other))
-        by_row = leads.group_by("row").agg(pl.col("lead").sum().round(12)).sort("row")
-        return by_row.filter(pl.col("lead") > 0)["row"].to_list(), by_row.filter(pl.col("lead") < 0)["row"].to_list()
+        both = self._closeness(first).join(self._closeness(second), on="row").sort("row")
+        lead = both["closeness"] - both["closeness_right"]
+        return both["row"].filter(lead > 0).to_list(), both["row"].filter(lead < 0).to_list()
+
+    def furthest_rows(self, answers: pl.DataFrame) -> list[int]:
+        """The compared rows, those whose answer is least like their labels first."""
+        return self._closeness(answers).sort("closeness", "row")["row"].to_list()
+
+    def _closeness(self, answers: pl.DataFrame) -> pl.DataFrame:
+        pairs = _paired(self.truths, answers, "answer")
+        closeness = self.form.closeness(self.form.decode(pairs["truth"]), self.form.decode(pairs["answer"]))
+        return pairs.with_columns(closeness=closeness).group_by("row").agg(pl.col("closeness").mean().round(12))
 
     def picture(self, answers: pl.DataFrame) -> Picture | None:
         return picture_of(self.form, _paired(self.truths, answers, "answer"))
@@ -217,6 +226,17 @@ def unpaired_difference(
     samples = [reference.sample(answers) for reference, answers in (first, second)]
     results = [sample.measure(chosen) for sample in samples]
     return _difference(first[0].task, chosen, names, results, [sample.rows for sample in samples], paired=False)
+
+
+def unpaired_draws(
+    first: tuple[Reference, pl.DataFrame], second: tuple[Reference, pl.DataFrame], metric: Metric, by_merit: bool
+) -> Draws | Undefined:
+    """By how much the metric is the higher, or with `by_merit` the better, on the first of two such sets."""
+    one, other = (reference.sample(answers).measure(metric) for reference, answers in (first, second))
+    if isinstance(one, Undefined) or isinstance(other, Undefined):
+        return Undefined("It is undefined on one side.")
+    sides = one.draws, independent(other.draws)
+    return np.subtract(*(map(metric.merit, sides) if by_merit else sides))
 
 
 def _difference(
@@ -240,7 +260,7 @@ def _difference(
 def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
     if with_ties is None or not (tied := with_ties.rows - without.rows):
         return ""
-    note = f"{count(tied, 'tied row')} {'is' if tied == 1 else 'are'} left out"
+    note = f"{counted(tied, 'tied row')} {'is' if tied == 1 else 'are'} left out"
     result = with_ties.measure(metric)
     if isinstance(result, Undefined):
         return f"{note}."

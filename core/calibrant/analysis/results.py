@@ -6,6 +6,7 @@ from typing import Any
 from calibrant.metrics import Undefined, metric_named
 from calibrant.metrics.sample import Measured
 from calibrant.metrics.weights import interval
+from calibrant.names import counted
 
 HUMANS = "humans"
 
@@ -79,17 +80,13 @@ class Difference:
         if self.winner == second.rater and first.rater != second.rater:
             first, second = second, first
             gain = replace(gain, value=-gain.value, low=-gain.high, high=-gain.low)
-        where = f" on the same {count(gain.rows, 'row')}" if self.paired else ""
+        where = f" on the same {counted(gain.rows, 'row')}" if self.paired else ""
         points = gain.text.replace("%", " points", 1).replace("%", "")
         figures = f"{gain.title} is {first.parts[0]} against {second.parts[0]}{where}, a lead of {points}."
         if self.winner:
             return f"{first.rater} is better than {second.rater}. {figures}"
-        more = f"About {count(about(3 * gain.rows), 'more labelled row')} would halve that interval."
+        more = f"About {counted(about(3 * gain.rows), 'more labelled row')} would halve that interval."
         return f"{first.rater} and {second.rater} cannot be told apart. {figures} {more}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def about(number: float) -> int:

@@ -43,11 +43,11 @@ class Duels:
     """row, rater, won: whether the judge won, for every label that counts."""
 
     @classmethod
-    def of(cls, margins: pl.DataFrame) -> "Duels":
+    def of(cls, margins: pl.DataFrame, fewest_rows: int) -> "Duels":
         """From `Overlap.margins`. A tie is a win for both."""
         each = margins.select("row", "rater", won=pl.col("margin") > -TIE, lost=pl.col("margin") < TIE)
         totals = each.group_by("rater").agg(pl.len(), pl.col("won", "lost").sum()).sort("rater")
-        totals = totals.filter(pl.col("len") >= FEWEST_ROWS)
+        totals = totals.filter(pl.col("len") >= fewest_rows)
         raters, rows, won, lost = (column.to_numpy().astype(np.int64) for column in totals)
         return cls(raters, rows, won, lost, each.filter(pl.col("rater").is_in(raters)))
 
@@ -57,7 +57,7 @@ class Duels:
         return (self.annotator_wins - self.judge_wins) / self.rows
 
     def p_values(self, epsilon: float, times: float = 1) -> NDArray:
-        """One-sided t-tests of lead < ε. With `times`, as if there were so many times the rows, with the same shares."""
+        """One-sided t-tests of lead < ε. With `times`, as if these shares came from so many times the rows."""
         decided = (2 * self.rows - self.judge_wins - self.annotator_wins) / self.rows
         variance = decided - self.lead**2  # each difference is −1, 0 or 1
         freedom = self.rows * times - 1

@@ -23,6 +23,9 @@ class ChoiceForm(Form, kind=Choice):
             values = sorted({*values, *map(self.kind.encode, self.kind.names[:2])})
         return each_against_each(spread(values, MOST_RIVALS))
 
+    def extremes(self, values: Sequence[str]) -> list[str]:
+        return list(map(self.kind.encode, self.kind.names))
+
     def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
         used = {*truth, *answer}
         names = [name for name in dict.fromkeys(o.name for o in self.kind.outcomes + self.kind.retired) if name in used]

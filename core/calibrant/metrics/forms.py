@@ -20,6 +20,8 @@ class Form(ABC):
     dtype: ClassVar[type] = object
     headline = "accuracy"
     """The metric that leads the verdict and ranks the leaderboard."""
+    decisive: tuple[str, ...] = ("accuracy", "balanced_accuracy")
+    """The metrics on which a judge must keep up with people. On the first it must also beat a constant answer."""
     has_classes = True
     """Whether answers can be counted in a confusion matrix."""
     has_slots = False
@@ -29,6 +31,11 @@ class Form(ABC):
 
     def __init__(self, kind: Any, labels: pl.Series) -> None:
         self.kind = kind
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The classes or slots that get figures of their own."""
+        return self.kind.names if self.has_classes else []
 
     def decode(self, values: pl.Series) -> NDArray:
         distinct = values.unique()
@@ -48,6 +55,10 @@ class Form(ABC):
     @abstractmethod
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         """Typical disagreements, as (label, answer), among values like these. They make up the pseudo-row."""
+
+    def extremes(self, values: Sequence[str]) -> list[str]:
+        """Answers among which lies the worst for any row that is labelled with these values."""
+        return list(dict.fromkeys(answer for _, answer in self.rivals(values)))
 
     def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
         """The classes' names, and for each side a matrix of cells × classes that marks those it used."""

@@ -18,6 +18,7 @@ MOST_RIVALS = 12
 
 class MultiLabelForm(Form, kind=MultiLabel):
     dtype = bool
+    decisive = ("jaccard", "f1_macro")
     has_slots = True
 
     def decode(self, values: pl.Series) -> NDArray:
@@ -42,6 +43,9 @@ class MultiLabelForm(Form, kind=MultiLabel):
         chosen = spread(values, MOST_RIVALS)
         opposites = [self.encode_one([not slot for slot in self.decode_one(value)]) for value in chosen]
         return list(zip(chosen + opposites, opposites + chosen, strict=True))
+
+    def extremes(self, values: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys([self.kind.encode([]), self.kind.encode(self.kind.names), *super().extremes(values)]))
 
     def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
         return self.kind.names, sparse.csr_array(truth, dtype=float), sparse.csr_array(answer, dtype=float)

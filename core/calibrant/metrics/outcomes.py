@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +18,11 @@ describe("f1", "F1", "From 0 to 1, a mean of precision and recall that is high o
 describe("kappa", "Kappa", "Agreement beyond chance on whether this outcome is selected: 1 is perfect, 0 is chance.")
 describe("excess", "Excess", "How much more often than people the judge gives this outcome.", percent=True)
 
+AVERAGES = ("macro", "micro", "weighted", "samples")
+for _figure, _average in product(map(metric_named, ("precision", "recall", "f1")), AVERAGES):
+    _title = f"{_figure.title} ({_average})"
+    describe(f"{_figure.name}_{_average}", _title, _figure.explanation, percent=_figure.percent)
+
 _NEVER = {"precision": "The judge never gave", "recall": "People never gave", "f1": "Neither side gave"}
 
 
@@ -28,10 +34,19 @@ def of_outcome(figure: str, outcome: str) -> Metric:
 
 def averaged(figure: str, average: str) -> Metric:
     """Precision, recall or F1 over all outcomes, with scikit-learn's meanings of macro, weighted, micro and samples."""
-    base = metric_named(figure)
     compute = partial(_over_rows, figure) if average == "samples" else partial(_over_outcomes, figure, average)
-    name, title = f"{figure}_{average}", f"{base.title} ({average})"
-    return replace(base, name=name, title=title, compute=compute, needs_classes=True, caveat=rare_classes)
+    return replace(metric_named(f"{figure}_{average}"), compute=compute, needs_classes=True, caveat=rare_classes)
+
+
+def mean_kappa() -> Metric:
+    """Kappa averaged over the slots where it is defined."""
+
+    def compute(pairs: Pairs) -> Draws | Undefined:
+        kappas = [_kappa(slot, pairs) for slot in pairs.tally.names]
+        defined = [kappa for kappa in kappas if not isinstance(kappa, Undefined)]
+        return np.mean(defined, axis=0) if defined else Undefined("The labels vary in no slot.")
+
+    return replace(metric_named("cohens_kappa"), compute=compute, caveat=rare_classes)
 
 
 def _among(figure: str, truth: Draws, answer: Draws) -> Draws:

@@ -90,15 +90,19 @@ def metrics_for(kind: BaseKind) -> list[Metric]:
     return [known for known in _METRICS if isinstance(kind, known.kinds)]
 
 
-def metric_names() -> list[str]:
-    return list(dict.fromkeys(known.name for known in _METRICS))
+def base_name(name: str) -> str:
+    """`recall` for `recall:spam`, and `accuracy` for `accuracy_after_review`."""
+    return name.removesuffix(_ending(name)).partition(":")[0]
+
+
+def _ending(name: str) -> str:
+    return next((ending for ending in SECOND_FIGURES if name.endswith(ending)), "")
 
 
 def metric_named(name: str) -> Metric:
     """How to show any figure, `recall:spam` and `accuracy_after_review` included."""
-    base, _, outcome = name.partition(":")
-    ending = next((ending for ending in SECOND_FIGURES if base.endswith(ending)), "")
-    base = base.removesuffix(ending)
+    ending = _ending(name)
+    base, _, outcome = name.removesuffix(ending).partition(":")
     found = next((known for known in _METRICS if known.name == base), Metric(base, base.replace("_", " ").capitalize()))
     title = f"{found.title} of {quote(outcome)}" if outcome else found.title
     return replace(found, name=name, title=f"{title} {SECOND_FIGURES[ending]}" if ending else title)

@@ -21,6 +21,8 @@ MOST_STEPS = 1001
 
 
 class ScaleForm(Form, kind=Scale):
+    decisive = ("mae",)
+
     def __init__(self, kind: Scale, labels: pl.Series) -> None:
         super().__init__(kind, labels)
         distinct = labels.unique()
@@ -28,6 +30,11 @@ class ScaleForm(Form, kind=Scale):
         self.has_classes = self.as_matrix or kind.points(MOST_STEPS) is not None
         self.headline = "accuracy" if self.as_matrix else "mae"
         self.decimals = max(map(_decimals, distinct), default=0) if self.as_matrix else 10
+        self._matrix_values = sorted(map(float, distinct)) if self.as_matrix else []
+
+    @property
+    def outcomes(self) -> list[str]:
+        return list(map(self.kind.show, self._matrix_values))
 
     def decode(self, values: pl.Series) -> NDArray:
         return values.cast(pl.Float64).to_numpy()
@@ -50,6 +57,10 @@ class ScaleForm(Form, kind=Scale):
         if self.agree(np.array(numbers[0]), np.array(numbers[-1])):
             numbers = sorted({self.kind.min, numbers[0], self.kind.max})
         return each_against_each([self.kind.encode(number) for number in spread(numbers, MOST_MATRIX_VALUES)])
+
+    def extremes(self, values: Sequence[str]) -> list[str]:
+        """The ends are furthest from any label; a row labelled with both is missed only in between."""
+        return [self.kind.encode(self.kind.snap(number)) for number in np.linspace(self.kind.min, self.kind.max, 5)]
 
     def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
         used, codes = np.unique(self.rounded(np.concatenate([truth, answer])), return_inverse=True)

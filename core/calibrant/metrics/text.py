@@ -1,8 +1,9 @@
 """A text task and its metrics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from calibrant.metrics.forms import Form
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Undefined, metric
 from calibrant.metrics.weights import Draws
+from calibrant.names import fold
 from calibrant.tasks import Text
 
 _may_download = ContextVar("may_download", default=False)
@@ -32,10 +34,13 @@ def downloading() -> Iterator[None]:
 
 class TextForm(Form, kind=Text):
     headline = "text_similarity"
+    decisive: tuple[str, ...] = ("text_similarity",)
     has_classes = False
 
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:
-        return process.cpdist(list(first), list(second), scorer=Indel.normalized_similarity, dtype=np.float64)
+        return process.cpdist(
+            list(first), list(second), scorer=Indel.normalized_similarity, processor=fold, dtype=np.float64
+        )
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         return [(max(values, key=len), self.kind.encode(""))]
@@ -43,7 +48,7 @@ class TextForm(Form, kind=Text):
 
 @metric(Text)
 def text_similarity(pairs: Pairs) -> Draws:
-    """From 0 to 1, the share of characters that the two texts have in common, in order. It sees wording, not meaning."""
+    """From 0 to 1, the share of characters that two texts have in common, in order. It sees wording, not meaning."""
     return pairs.mean(pairs.form.closeness(pairs.truth, pairs.answer))
 
 
@@ -52,10 +57,17 @@ def semantic_similarity(pairs: Pairs) -> Draws | Undefined:
     """How alike the two texts are in meaning, by the cosine of their embeddings: 1 is the same, near 0 unrelated."""
     if not (_may_download.get() or embeddings.is_downloaded()):
         return Undefined("Its model is not on this computer yet. `calibrant score` downloads it (23 MB).")
-    texts, places = np.unique(np.concatenate([pairs.truth, pairs.answer]), return_inverse=True)
     try:
-        vectors = embeddings.embed(list(texts))
+        return mean_cosine(embeddings.embed, pairs)
     except ProviderError as error:
         return Undefined(str(error))
+
+
+def mean_cosine(embed: Callable[[list[str]], Any], pairs: Pairs) -> Draws:
+    texts, places = np.unique(np.concatenate([pairs.truth, pairs.answer]), return_inverse=True)
+    written = texts != ""  # the pseudo-row's empty answer is like no text
+    embedded = np.asarray(embed(list(texts[written])), dtype=np.float32)
+    vectors = np.zeros((len(texts), embedded.shape[1]), dtype=np.float32)
+    vectors[written] = embedded / np.linalg.norm(embedded, axis=1, keepdims=True)
     cosines = [vectors[first] @ vectors[second] for first, second in places.reshape(2, -1).T]
     return pairs.mean(np.clip(cosines, -1, 1))

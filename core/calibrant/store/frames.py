@@ -41,9 +41,6 @@ class Frames(Part):
     def has_answers(self, task: Task, version: JudgeVersion) -> bool:
         return self._exists(*_answered_by(task, version))
 
-    def has_labels(self, task: Task) -> bool:
-        return self._exists(ratings.c.task == task.id, ratings.c.role == "label")
-
     def has_reviewed(self, task: Task, population: Population) -> bool:
         """Whether anyone's latest word on a row came after seeing another answer."""
         return self._exists(

@@ -1,0 +1,95 @@
+"""Everything about one judge on one task. Each part is worked out when it is first asked for."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import polars as pl
+
+from calibrant.analysis.alt_test import AltTest
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.people import crowd
+from calibrant.analysis.pictures import Picture
+from calibrant.analysis.reference import COVERAGE, Reference
+from calibrant.analysis.results import Score
+from calibrant.metrics.alt_test import DEFAULT_EPSILON
+from calibrant.metrics.outcomes import of_outcome
+from calibrant.models import JudgeVersion
+from calibrant.names import counted
+
+AFTER_REVIEW, TARGETED = "_after_review", "_targeted"
+APART = {
+    AFTER_REVIEW: "Scored after review: it counts labels given after seeing other answers, which drift toward them.",
+    TARGETED: "Scored on rows that were picked for being hard, which the main figure leaves out.",
+}
+
+
+class Assessment:
+    def __init__(self, evidence: Evidence, version: JudgeVersion, epsilon: float = DEFAULT_EPSILON) -> None:
+        self.evidence, self.version, self.epsilon = evidence, version, epsilon
+        self.name = version.judge
+        self.reference = evidence.reference_for(version)
+
+    @property
+    def answers(self) -> pl.DataFrame:
+        return self.evidence.answers(self.version)
+
+    @cached_property
+    def who(self) -> str:
+        return crowd(self.evidence.project, self.reference)
+
+    @cached_property
+    def alt_test(self) -> AltTest:
+        return AltTest(self.reference, self.answers, self.name, self.epsilon)
+
+    @cached_property
+    def picture(self) -> Picture | None:
+        return self.reference.picture(self.answers)
+
+    @property
+    def learned_note(self) -> str:
+        learned = self.evidence.blind.row_count - self.reference.row_count
+        return f"Left out: {counted(learned, 'labelled row')} that the judge learned from." if learned else ""
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        return [score.noting(self.learned_note) for score in self.reference.scores(self.answers, self.name)]
+
+    @cached_property
+    def outcome_scores(self) -> list[Score]:
+        """Precision and recall for each class or slot, and kappa for each slot."""
+        form = self.reference.form
+        figures = ["precision", "recall", "kappa"] if form.has_slots else ["precision", "recall"]
+        metrics = [of_outcome(figure, outcome) for outcome in form.outcomes for figure in figures]
+        return self.reference.scores(self.answers, self.name, metrics)
+
+    def apart(self, ending: str, metrics: list[str] | None = None) -> list[Score]:
+        """The figures after review, or those on targeted rows. Empty where there are none."""
+        reference = second_reference(self.evidence, ending)
+        if reference is None or not (reference := self.evidence.reference_for(self.version, reference)).row_count:
+            return []
+        wanted = metrics and [name for name in metrics if name in (*reference.metric_names, COVERAGE)]
+        return mark_apart(reference.scores(self.answers, self.name, wanted), ending)
+
+    @cached_property
+    def second_figures(self) -> list[Score]:
+        return [score for ending in APART for score in self.apart(ending)]
+
+    @cached_property
+    def alt_test_scores(self) -> list[Score]:
+        return self.alt_test.scores()
+
+    @cached_property
+    def summary(self) -> list[Score]:
+        """The judge's main figures, and people's on the same labels."""
+        return [*self.scores, *self.alt_test_scores, *self.reference.humans()]
+
+    def records(self) -> list[Score]:
+        return [*self.scores, *self.alt_test_scores, *self.outcome_scores, *self.second_figures]
+
+
+def second_reference(evidence: Evidence, ending: str) -> Reference | None:
+    return evidence.after_review if ending == AFTER_REVIEW else evidence.targeted
+
+
+def mark_apart(scores: list[Score], ending: str) -> list[Score]:
+    return [replace(score, metric=score.metric + ending).noting(APART[ending]) for score in scores]

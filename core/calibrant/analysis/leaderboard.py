@@ -1,0 +1,118 @@
+"""Judges ranked on the same rows."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import polars as pl
+
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.reference import Reference
+from calibrant.analysis.results import Score
+from calibrant.analysis.verdict import FULL_COVERAGE
+from calibrant.metrics import metric_named
+from calibrant.models import JudgeVersion
+from calibrant.names import counted
+
+FEWEST_SHARED = 20
+"""A judge with fewer rows than this does not get to shrink everyone's rows to its own."""
+
+
+@dataclass
+class Standing:
+    version: JudgeVersion
+    score: Score
+    coverage: Score
+    rank: int | None = None
+    """One more than the number of judges that clearly beat it. None for a judge that is listed apart."""
+    ties: list[str] = field(default_factory=list)
+    """The judges that it cannot be told apart from."""
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    standings: list[Standing]
+    people: Score
+    note: str
+
+
+def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
+    metric = metric or evidence.blind.headline
+    ranked, apart, shared = _field(evidence)
+
+    def stand(version: JudgeVersion, reference: Reference | None) -> Standing:
+        own, answers = evidence.reference_for(version), evidence.answers(version)
+        score = (reference or own).score(answers, metric, version.judge)
+        return Standing(version, score, own.coverage(answers, version.judge))
+
+    top = sorted((stand(version, shared) for version in ranked), key=lambda each: _order(metric, each.score.value))
+    rest = sorted((stand(version, None) for version in apart), key=lambda each: -(each.coverage.value or 0))
+    if shared:
+        _rank(evidence, shared, [standing for standing in top if standing.score.value is not None])
+        rows = counted(shared.row_count, "row")
+        notes = [f"Compared on the {rows} that all of them answered." if len(top) > 1 else f"Scored on {rows}."]
+        if any(evidence.learned(version) for version in ranked):
+            notes.append("Rows that an aligned judge learned from are left out for all.")
+    else:
+        notes = ["These judges share too few rows to be ranked: each is scored on its own rows."] if top else []
+    if rest:
+        notes.append("Judges that answered too few of the labelled rows come last, unranked, scored on their own rows.")
+    return Leaderboard(top + rest, (shared or evidence.blind).human(metric), " ".join(notes))
+
+
+def best_first(evidence: Evidence) -> list[JudgeVersion]:
+    """The leaderboard's order, without the cost of its intervals."""
+    if len(evidence.judges) < 2:
+        return evidence.judges
+    ranked, apart, shared = _field(evidence)
+    metric = evidence.blind.headline
+
+    def order(version: JudgeVersion) -> float:
+        return _order(metric, (shared or evidence.reference_for(version)).point(evidence.answers(version), metric))
+
+    return sorted(ranked, key=order) + apart
+
+
+def _order(metric: str, value: float | None) -> float:
+    return float("inf") if value is None else -metric_named(metric).merit(value)
+
+
+def _field(evidence: Evidence) -> tuple[list[JudgeVersion], list[JudgeVersion], Reference | None]:
+    """The judges that answered enough to be ranked, the others, and the rows that the first share, if enough."""
+    answered, full = {}, []
+    for version in evidence.judges:
+        reference = evidence.reference_for(version)
+        rows = answered[version.id] = reference.answered(evidence.answers(version))["row"]
+        if len(rows) >= max(1, FULL_COVERAGE * reference.row_count):
+            full.append(version)
+    enough = min(FEWEST_SHARED, max((len(answered[version.id]) for version in full), default=0) / 2)
+    ranked = [version for version in full if len(answered[version.id]) >= enough]
+    apart = sorted((v for v in evidence.judges if v not in ranked), key=lambda version: -len(answered[version.id]))
+    if not ranked:
+        return [], apart, None
+    times = pl.concat([answered[version.id] for version in ranked]).value_counts()
+    shared = times.filter(pl.col("count") == len(ranked))["row"]
+    if len(shared) == evidence.blind.row_count:
+        return ranked, apart, evidence.blind
+    return ranked, apart, evidence.blind.only(shared) if len(shared) >= enough else None
+
+
+def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> None:
+    beaten = dict.fromkeys((standing.version.id for standing in standings), 0)
+    for better, worse in combinations(standings, 2):
+        answers = [evidence.answers(standing.version) for standing in (better, worse)]
+        if (
+            _far_apart(better.score, worse.score)
+            or shared.difference(answers[0], answers[1], better.score.metric).winner
+        ):
+            beaten[worse.version.id] += 1
+        else:
+            better.ties.append(worse.version.judge)
+            worse.ties.append(better.version.judge)
+    rank = 1
+    for standing in standings:
+        standing.rank = rank = max(rank, beaten[standing.version.id] + 1)
+
+
+def _far_apart(better: Score, worse: Score) -> bool:
+    """Intervals that do not even touch need no paired comparison."""
+    return metric_named(better.metric).higher_is_better and (better.low or 0) > (worse.high or 0)

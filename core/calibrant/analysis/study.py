@@ -1,0 +1,51 @@
+"""All judges of one task, against one kind of reference."""
+
+from functools import cached_property
+
+from calibrant.analysis.assessment import APART, Assessment, mark_apart, second_reference
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.leaderboard import best_first
+from calibrant.analysis.people import crowd
+from calibrant.analysis.results import Score
+from calibrant.metrics.alt_test import DEFAULT_EPSILON
+from calibrant.models import JudgeVersion
+
+_ORIGINS = {"model labellers": "These labels are model-labelled.", "labellers": "Some labels are model-labelled."}
+
+
+class Study:
+    def __init__(self, evidence: Evidence, epsilon: float = DEFAULT_EPSILON) -> None:
+        self.evidence, self.task, self.epsilon = evidence, evidence.task, epsilon
+        self._assessments: dict[tuple[int, float], Assessment] = {}
+
+    @cached_property
+    def who(self) -> str:
+        return crowd(self.evidence.project, self.evidence.blind)
+
+    @cached_property
+    def judges(self) -> list[JudgeVersion]:
+        """Best first."""
+        return best_first(self.evidence)
+
+    def assess(self, version: JudgeVersion, epsilon: float | None = None) -> Assessment:
+        epsilon = self.epsilon if epsilon is None else epsilon
+        if (version.id, epsilon) not in self._assessments:
+            self._assessments[version.id, epsilon] = Assessment(self.evidence, version, epsilon)
+        return self._assessments[version.id, epsilon]
+
+    @property
+    def assessments(self) -> list[Assessment]:
+        return [self.assess(version) for version in self.judges]
+
+    @cached_property
+    def people(self) -> list[Score]:
+        """Agreement among people, with the figures after review and on targeted rows where there are any."""
+        records = self.evidence.blind.humans()
+        for ending in APART:
+            if reference := second_reference(self.evidence, ending):
+                records += mark_apart([score for score in reference.humans() if score.value is not None], ending)
+        return [score.noting(_ORIGINS.get(self.who, "")) for score in records]
+
+    @cached_property
+    def records(self) -> list[Score]:
+        return [*self.people, *(score for assessment in self.assessments for score in assessment.records())]

@@ -1,0 +1,1 @@
+"""Results as tables, as files and on the terminal."""

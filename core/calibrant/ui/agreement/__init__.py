@@ -1,0 +1,1 @@
+"""The Agreement page's sections. Align and Monitor show some of them too."""

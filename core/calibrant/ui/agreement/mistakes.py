@@ -1,0 +1,97 @@
+"""The confusion matrix or scatter plot, beside the rows behind whatever is clicked."""
+
+import polars as pl
+import streamlit as st
+
+from calibrant import charts
+from calibrant.analysis.people import crowd
+from calibrant.analysis.pictures import Picture, Spot
+from calibrant.analysis.reference import Reference
+from calibrant.models import JudgeVersion
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.ui.agreement.rows import rows_section
+from calibrant.ui.text import md
+
+LISTED = 5
+
+
+def picture_section(
+    project: Project,
+    reference: Reference,
+    answers: pl.DataFrame,
+    key: str,
+    version: JudgeVersion | None = None,
+    judge: str = "The judge",
+    picture: Picture | None = None,
+) -> None:
+    """With a `version`, rows show its stored answers and reasons; without, they show `answers` under `judge`.
+
+    No row is listed before a click, because seeing one makes the viewer's later label on it count as not blind.
+    """
+    picture = picture or reference.picture(answers)
+    if picture is None:
+        st.caption("There is nothing to chart until the judge has answered some labelled rows.")
+        return
+    who = crowd(project, reference)
+    # A spot is a place in one chart, so it is forgotten when the chart's classes change.
+    key = f"picture:{key}:{reference.task.id}:{[matrix.names for matrix in picture.matrices]}"
+    chosen: Spot | None = st.session_state.get(key)
+    chart, beside = st.columns(2, gap="medium")
+    with chart.container(gap=None):
+        _chart(picture, who, key, chosen)
+    with beside.container(gap="xsmall"):
+        if chosen is None:
+            _mistakes(picture, who, key)
+            return
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{md(' '.join(picture.words(chosen, who)))}**", width="stretch")
+            st.button(
+                "Close",
+                key=f"{key}:close",
+                icon=":material/close:",
+                type="tertiary",
+                on_click=_choose,
+                args=(key, None),
+            )
+        rows_section(
+            project, reference.task, picture.rows_at(chosen), key, version, None if version else {judge: answers}
+        )
+
+
+def _choose(key: str, spot: Spot | None) -> None:
+    st.session_state[key] = spot
+
+
+def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
+    def clicked() -> None:
+        points = st.session_state[f"{key}:chart"].selection.points
+        _choose(key, Spot(*(points[0]["customdata"][i] for i in range(3))) if points else None)
+
+    shares = st.session_state.get(f"{key}:shares", False)
+    figure = charts.picture_figure(picture, shares, who, chosen)
+    st.plotly_chart(figure, key=f"{key}:chart", on_select=clicked, selection_mode="points", config=charts.CONFIG)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if picture.matrices:
+            st.toggle("Row shares", key=f"{key}:shares")
+            st.caption("Click a cell for its rows. It counts labels.")
+        else:
+            gathered = " Nearby points are gathered." if picture.gathered else ""
+            st.caption(f"Click a point for its rows. A larger point holds more labels.{gathered}")
+
+
+def _mistakes(picture: Picture, who: str, key: str) -> None:
+    mistakes = picture.mistakes(LISTED)
+    st.markdown(
+        f"**{'Most common' if picture.matrices else 'Largest'} mistakes**" if mistakes else "It made no mistake."
+    )
+    for place, spot in enumerate(mistakes):
+        label = f"{md(' '.join(picture.words(spot, who)))} · **{counted(len(picture.rows_at(spot)), 'row')}**"
+        st.button(
+            label,
+            key=f"{key}:mistake:{place}",
+            on_click=_choose,
+            args=(key, spot),
+            icon=":material/arrow_forward:",
+            type="tertiary",
+        )

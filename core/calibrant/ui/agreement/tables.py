@@ -1,0 +1,23 @@
+"""Tables and charts on a page."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from calibrant import charts
+from calibrant.analysis.results import Score
+from calibrant.report import tables
+from calibrant.report.markup import table_html
+
+
+def show_table(table: tables.Table) -> None:
+    st.html(table_html(table))
+
+
+def show_chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config=charts.CONFIG)
+
+
+def scores_table(scores: Sequence[Score], who: str = "people") -> None:
+    show_table(tables.scores_table(scores, who))

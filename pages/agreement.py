@@ -1,0 +1,71 @@
+"""Agreement: can I trust this judge, and where does it fail?"""
+
+import streamlit as st
+
+from calibrant.analysis.verdict import verdict_on
+from calibrant.report.markup import verdict_html
+from calibrant.report.tables import AGAINST
+from calibrant.ui.agreement import sections
+from calibrant.ui.agreement.choices import Chosen, pick, pick_method, report_buttons, study_of
+from calibrant.ui.agreement.tables import scores_table
+from calibrant.ui.context import current_project, empty_state, page_link
+from calibrant.ui.monitoring.corrected import corrected_rate_section
+from calibrant.ui.text import md
+
+top = st.container(horizontal=True, vertical_alignment="bottom")
+top.title("Agreement", width="stretch")
+project = current_project()
+tasks = {task.name: task for task in project.tasks.all()}
+if not tasks:
+    empty_state(
+        "There is no task yet", "A task is a question that people and judges both answer.", "tasks", "Define one"
+    )
+
+with top:
+    task = tasks[pick("Task", "task", list(tasks), width=180)]
+    judge_place = st.container(width="content")
+    with st.popover("Method", icon=":material/tune:"):
+        against, epsilon = pick_method()
+    with st.popover("Report", icon=":material/download:"):
+        report_buttons(project, against, epsilon)
+
+study = study_of(project, task, against)
+if not study.judges:
+    if study.evidence.blind.row_count:
+        scores_table(study.people, study.who)
+    empty_state(
+        "No judge answers this task yet",
+        "Add a judge and run it, or import a judge's answers on the Data page. Its verdict will appear here.",
+        "judges",
+        "Add a judge",
+    )
+
+judges = {version.judge: version for version in study.judges}
+with judge_place:
+    version = judges[pick("Judge", "judge", list(judges), width=220)]
+chosen = Chosen(project, study, study.assess(version, epsilon))
+
+st.html(verdict_html(chosen.kept("verdict", lambda: verdict_on(chosen.assessment))))
+if not chosen.assessment.reference.row_count:
+    page_link("annotate", "Label rows")
+    page_link("data", "Import labels")
+    st.stop()
+
+SECTIONS = {
+    "Where it fails": sections.mistakes_section,
+    "Leaderboard": sections.leaderboard_section,
+    "All scores": sections.scores_section,
+    "Alt-Test": sections.alt_test_section,
+    "Slices": sections.slices_section,
+    "Long outputs": sections.length_section,
+    "Compare": sections.compare_section,
+    "Corrected rates": lambda chosen: corrected_rate_section(project, task, version),
+}
+for tab, section in zip(
+    st.tabs(list(SECTIONS), key="agreement:section", on_change="rerun"), SECTIONS.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            section(chosen)
+
+st.caption(md(f"Compared with {AGAINST[against].lower()}. Ranges are 95% intervals. {project.about.notice}"))
