@@ -8,11 +8,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from calibrant.errors import CalibrantError as CalibrantError
+    from calibrant.evaluator import DataLoader as DataLoader
+    from calibrant.evaluator import EvalData as EvalData
+    from calibrant.evaluator import EvalTask as EvalTask
+    from calibrant.evaluator import HumanAnnotationResults as HumanAnnotationResults
+    from calibrant.evaluator import JudgeResults as JudgeResults
+    from calibrant.evaluator import MetaEvaluator as MetaEvaluator
+    from calibrant.evaluator import SampleEvalData as SampleEvalData
+    from calibrant.exchange.states import Prompt as Prompt
+    from calibrant.exchange.task_config import MultiLabelSchema as MultiLabelSchema
+    from calibrant.exchange.task_config import ScaleSchema as ScaleSchema
     from calibrant.tracing import Calibrant as Calibrant
     from calibrant.tracing import trace as trace
 
 _NAMES = {
     "calibrant.errors": ["CalibrantError"],
+    "calibrant.evaluator": [
+        "DataLoader",
+        "EvalData",
+        "EvalTask",
+        "HumanAnnotationResults",
+        "JudgeResults",
+        "MetaEvaluator",
+        "SampleEvalData",
+    ],
+    "calibrant.exchange.states": ["Prompt"],
+    "calibrant.exchange.task_config": ["MultiLabelSchema", "ScaleSchema"],
     "calibrant.tracing": ["Calibrant", "trace"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -1,37 +1,58 @@
-"""Pieces of SQL about who has labelled or holds a row, shared by the queue's queries."""
+"""Where the data set's ratings stand, for results files and the Python API."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select, text
+from sqlalchemy import ColumnElement, delete, func, select
 
-from calibrant.store.tables.core import ratings
-from calibrant.store.tables.labelling import STANDING_LABEL, handouts, holds
+from calibrant.models import Annotator, JudgeVersion
+from calibrant.store.database import Part
+from calibrant.store.tables.core import ratings, rows, tasks
+from calibrant.tasks import Task
 
-Needed = Sequence[Sequence[int]]
-"""Groups of task ids. A person is done with a row once they have a label in each group."""
-
-
-def standing(tasks: Sequence[int], *columns: Any) -> Select[Any]:
-    """A query over the labels that stand now."""
-    return select(*columns).select_from(ratings).where(text(STANDING_LABEL), ratings.c.task.in_(tasks))
+# With role and version, this leads to one rater's ratings through the index by task.
+_ANY_TASK = ratings.c.task.in_(select(tasks.c.id))
 
 
-def labelled_by(rater: int, row: Any, tasks: Sequence[int]) -> ColumnElement[bool]:
-    return standing(tasks, 1).where(ratings.c.row == row, ratings.c.rater == rater).exists()
+class Standing(Part):
+    def labels(self, person: Annotator) -> Iterator[tuple[str, list[Any]]]:
+        """Each labelled row's original id, with its latest labels: task, value, reason and created_at."""
+        query = (
+            select(rows.c.original_id, *ratings.c["task", "value", "reason", "created_at"])
+            .join_from(ratings, rows)
+            .where(_labels_of(person), ratings.c.population == "dataset", ratings.c.current)
+            .where(ratings.c.value.is_not(None))
+            .order_by(ratings.c.row + 0, ratings.c.id)
+        )
+        with self.db.read() as connection:
+            for original_id, labels in groupby(connection.execute(query), lambda label: label.original_id):
+                yield original_id, list(labels)
+
+    def first_label(self, person: Annotator) -> tuple[str | None, float] | None:
+        """Its run and its time."""
+        return self._run_and_time(select(func.min(ratings.c.id + 0)).where(_labels_of(person)))
+
+    def last_answer(self, version: JudgeVersion) -> tuple[str | None, float] | None:
+        """Its run and its time."""
+        answers = _ANY_TASK, ratings.c.role == "answer", ratings.c.version.in_(version.answers_under.values())
+        return self._run_and_time(select(func.max(ratings.c.id + 0)).where(*answers, ratings.c.population == "dataset"))
+
+    def any_rating(self, task: Task | None = None) -> bool:
+        query = select(ratings.c.id).where(*([ratings.c.task == task.id] if task else [])).limit(1)
+        with self.db.read() as connection:
+            return connection.scalar(query) is not None
+
+    def delete_rows(self) -> None:
+        """Empties the data set."""
+        with self.db.write() as connection:
+            connection.execute(delete(rows).where(rows.c.population == "dataset"))
+
+    def _run_and_time(self, key: Any) -> tuple[str | None, float] | None:
+        with self.db.read() as connection:
+            query = select(ratings.c.run, ratings.c.created_at).where(ratings.c.id == connection.scalar(key))
+            return connection.execute(query).first()
 
 
-def people_on(row: Any, tasks: Sequence[int]) -> ColumnElement[int]:
-    # Within one task no person stands twice, and DISTINCT costs a temporary table for each row.
-    count = func.count() if len(tasks) == 1 else func.count(ratings.c.rater.distinct())
-    return standing(tasks, count).where(ratings.c.row == row).scalar_subquery()
-
-
-def held_by_others(rater: int, row: Any) -> ColumnElement[int]:
-    live = select(func.count()).where(holds.c.row == row, holds.c.rater != rater, holds.c.until > time.time())
-    return live.scalar_subquery()
-
-
-def skipped_by(rater: int, row: Any) -> ColumnElement[bool]:
-    return select(1).where(handouts.c.rater == rater, handouts.c.row == row, handouts.c.skipped).exists()
+def _labels_of(person: Annotator) -> ColumnElement[bool]:
+    return _ANY_TASK & (ratings.c.role == "label") & ratings.c.version.is_(None) & (ratings.c.rater == person.rater)

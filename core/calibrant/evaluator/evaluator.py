@@ -1,0 +1,250 @@
+"""A project, driven from Python. Every change is stored at once."""
+
+from collections.abc import Mapping, Sequence
+from functools import partialmethod
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from urllib.parse import urlencode
+
+from calibrant.errors import InputError
+from calibrant.evaluator import running, storing
+from calibrant.evaluator.data import EvalData
+from calibrant.evaluator.results import HumanAnnotationResults, JudgeResults
+from calibrant.evaluator.task import EvalTask, store_tasks
+from calibrant.exchange.export import export_project
+from calibrant.exchange.importing import ExternalJudge, Imported, Person, PersonColumn
+from calibrant.exchange.opening import is_project, open_project
+from calibrant.exchange.result_tables import JudgeTable, PersonTable
+from calibrant.exchange.states import JudgeState, Prompt
+from calibrant.exchange.status import project_status
+from calibrant.exchange.task_schemas import config_of
+from calibrant.exchange.views import judge_registry, judge_state, views_in_place
+from calibrant.files.batches import check_format
+from calibrant.judging.config import JudgeConfig
+from calibrant.judging.yaml_file import load_judges, save_judges
+from calibrant.models.runs import ResultsFormat, RunOptions, RunReport
+from calibrant.store import Project
+
+if TYPE_CHECKING:
+    from calibrant.alignment.report import Report
+    from calibrant.monitoring.pending import Progress
+
+FilePath = str | PathLike[str]
+OnDuplicate = Literal["skip", "overwrite"] | None
+
+
+class Paths(NamedTuple):
+    project: Path
+    data: Path
+    results: Path
+    annotations: Path
+    scores: Path
+
+
+class MetaEvaluator:
+    def __init__(self, project_dir: FilePath | None = None, load: bool = False) -> None:
+        """Creates a project, or with `load=True` opens one, an export, or a MetaEvaluator project."""
+        folder = Path(project_dir or "my_project")
+        if not load and is_project(folder):
+            raise InputError(f"There is already a project in {folder}. Pass load=True, or choose another folder.")
+        self.project = open_project(folder) if load else Project.create(folder)
+        self.project_dir = self.project.folder
+        self.paths = Paths(self.project_dir, *(self.project_dir / name for name in Paths._fields[1:]))
+        self.last_run: RunReport | None = None
+        self._given_task: EvalTask | None = None
+
+    @classmethod
+    def load_state(cls, project_dir: FilePath, load_data: bool = True, load_task: bool = True) -> Self:
+        """As `load=True`. Nothing is read until it is used, so the two flags change nothing."""
+        return cls(project_dir, load=True)
+
+    def close(self) -> None:
+        self.project.close()
+
+    # Tasks and rows
+
+    def add_eval_task(self, eval_task: EvalTask, overwrite: bool = False) -> None:
+        """Adds the tasks, or updates those of the same names. `overwrite` also drops other tasks that nobody rated."""
+        store_tasks(self.project, eval_task, overwrite)
+        self._given_task = eval_task
+
+    def add_data(self, eval_data: EvalData, overwrite: bool = False) -> Imported:
+        """Adds the rows that are new. `overwrite` replaces the rows, as long as nobody has rated any."""
+        return storing.store_data(self.project, eval_data, overwrite)
+
+    @property
+    def eval_task(self) -> EvalTask | None:
+        config = config_of(self.project)
+        skip = self._given_task.skip_function if self._given_task else None
+        return EvalTask(**config, skip_function=skip) if config else None
+
+    @property
+    def data(self) -> EvalData | None:
+        return storing.stored_data(self.project)
+
+    # Judges
+
+    def add_judge(
+        self,
+        judge_id: str,
+        llm_client: str,
+        model: str,
+        prompt: Prompt | str,
+        on_duplicate: OnDuplicate = None,
+        temperature: float | None = None,
+        extra_headers: dict[str, str] | None = None,
+        **options: Any,
+    ) -> None:
+        """`options` are the other keys of judges.yaml, such as `api_base`. A changed judge gets a new version."""
+        text = prompt if isinstance(prompt, str) else prompt.prompt
+        options |= {"temperature": temperature, "extra_headers": extra_headers}
+        config = JudgeConfig(id=judge_id, llm_client=llm_client, model=model, prompt=text, **options)
+        save_judges(self.project, [config], on_duplicate or "overwrite")
+
+    def load_judges_from_yaml(
+        self, yaml_file: FilePath, on_duplicate: OnDuplicate = None, async_mode: bool = False
+    ) -> None:
+        """Any judge can be run either way, so `async_mode` changes nothing."""
+        load_judges(self.project, Path(yaml_file), on_duplicate or "overwrite")
+
+    @property
+    def judge_registry(self) -> dict[str, JudgeState]:
+        return judge_registry(self.project)
+
+    def get_judge(self, judge_id: str) -> JudgeState:
+        return judge_state(self.project, self.project.judges.get(judge_id))
+
+    def get_judge_list(self) -> list[tuple[str, JudgeState]]:
+        return list(self.judge_registry.items())
+
+    def trust_endpoint(self, judge_id: str) -> None:
+        """Agrees that a judge in a project from elsewhere may send your key to its `api_base`."""
+        self.project.judges.confirm(self.project.judges.get(judge_id).version)
+
+    def run_judges_async(
+        self,
+        judge_ids: str | Sequence[str] | None = None,
+        run_id: str | None = None,
+        save_results: bool = True,
+        results_format: ResultsFormat = "json",
+        skip_duplicates: bool = True,
+        consistency: int = 1,
+        **options: Any,
+    ) -> dict[str, JudgeResults]:
+        """Runs the judges side by side, and blocks. `options` may be `concurrency`, `limit` and `max_cost`."""
+        wanted = RunOptions(
+            judge_ids=(judge_ids,) if isinstance(judge_ids, str) else judge_ids,
+            run_id=run_id,
+            save_results=save_results,
+            results_format=results_format,
+            skip_duplicates=skip_duplicates,
+            consistency=consistency,
+            **options,
+        )
+        self.last_run = running.run(self.project, running.without_skipped_rows(self.project, wanted, self._given_task))
+        return running.results_of(self.project, self.last_run, save_results)
+
+    run_judges = partialmethod(run_judges_async, concurrency=1)
+    """The same, one call at a time."""
+
+    # Ratings
+
+    def add_external_judge_results(
+        self,
+        file_path: FilePath,
+        judge_id: str,
+        llm_client: str = "",
+        model_used: str = "",
+        run_id: str | None = None,
+        data_format: ResultsFormat | None = None,
+        **options: Any,
+    ) -> Imported:
+        """`options` may be `replace`, `id_column`, `columns` (a column for each task) and `reason_column`."""
+        judge = ExternalJudge(judge_id, llm_client, model_used)
+        return storing.store_ratings(self.project, file_path, judge, run=run_id, **options)
+
+    def add_external_annotation_results(
+        self,
+        file_path: FilePath,
+        annotator_id: str | None = None,
+        run_id: str | None = None,
+        data_format: ResultsFormat | None = None,
+        annotator_column: str | None = None,
+        **options: Any,
+    ) -> Imported:
+        """`options` are as for a judge's results, and `random_sample`."""
+        if bool(annotator_id) == bool(annotator_column):
+            raise InputError("Say who gave the labels: pass either annotator_id or annotator_column.")
+        person = Person(annotator_id) if annotator_id else PersonColumn(annotator_column or "")
+        return storing.store_ratings(self.project, file_path, person, run=run_id, **options)
+
+    def launch_annotator(self, port: int | None = None, use_ngrok: bool = False, **options: Any) -> None:
+        """Serves the dashboard until interrupted. `options` may be `host`, `public_url` and `open_browser`."""
+        from calibrant.server import serve
+
+        if options.pop("traffic_policy_file", None) or use_ngrok:
+            raise InputError("Calibrant opens no tunnel. Start yours, and pass its address as public_url.")
+        serve(self.project_dir, port=port, path=f"/annotate?{urlencode({'project': self.project.name})}", **options)
+
+    def load_all_judge_results(self) -> dict[str, JudgeResults]:
+        tables = (JudgeTable(self.project, judge) for judge in self.project.judges.all())
+        return {results.judge_id: results for results in map(JudgeResults.of, tables) if len(results)}
+
+    def load_all_human_results(self) -> dict[str, HumanAnnotationResults]:
+        tables = (PersonTable(self.project, person) for person in self.project.annotators.all())
+        return {results.annotator_id: results for results in map(HumanAnnotationResults.of, tables) if len(results)}
+
+    def status(self) -> dict[str, Any]:
+        """As `calibrant status --json`."""
+        return project_status(self.project).to_json()
+
+    # Aligned and deployed judges
+
+    def align(self, task: str, model: str | None = None, **options: Any) -> "Report":
+        """As `calibrant align`. `options` may be `local`, `api_base`, `api_key_env` and `max_cost`."""
+        from calibrant.alignment.build import align
+
+        return align(self.project, task, model, **options)
+
+    def source(self, judge_id: str) -> str:
+        """As `calibrant source`."""
+        from calibrant.monitoring.source import judge_source
+
+        return judge_source(self.project, self.project.judges.get(judge_id))
+
+    def estimate(self, task: str, judge_id: str, logs: bool = False) -> list[dict[str, Any]]:
+        """As `calibrant estimate --json`."""
+        from calibrant.monitoring import rates
+
+        asked, version = self.project.tasks.get(task), self.project.judges.get(judge_id).version
+        return [
+            rate.record() for rate in (rates.estimate_logs if logs else rates.estimate)(self.project, asked, version)
+        ]
+
+    def create_token(self, name: str = "") -> str:
+        """As `calibrant token`."""
+        return self.project.tokens.create("rest", name.strip())
+
+    def judge_logs(self, **options: Any) -> "Progress":
+        """Judges the logs that wait. `options` may be `judge_ids`, `limit` and `max_cost`."""
+        from calibrant.monitoring.pending import judge_pending
+
+        return judge_pending(self.project, **options)
+
+    # Files
+
+    def save_state(
+        self,
+        include_task: bool = True,
+        include_data: bool = True,
+        data_format: ResultsFormat | None = None,
+        data_filename: str | None = None,
+    ) -> None:
+        """Writes main_state.json, data/ and annotations/ for other programs to read. The store needs no saving."""
+        views = views_in_place(self.project, check_format(data_format or "json"))
+        views.main_state(with_task=include_task, with_data=include_data, data_file=data_filename)
+        views.annotations()
+
+    def export(self, folder: FilePath, format: ResultsFormat = "json") -> None:
+        export_project(self.project, Path(folder), check_format(format))

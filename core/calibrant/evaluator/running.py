@@ -1,0 +1,58 @@
+"""Runs judges for a script, and tells it how that went."""
+
+import logging
+
+from rich.console import Console
+from rich.text import Text
+
+from calibrant.evaluator.results import JudgeResults
+from calibrant.evaluator.storing import stored_data
+from calibrant.evaluator.task import EvalTask
+from calibrant.exchange.result_tables import JudgeTable
+from calibrant.exchange.views import write_judge_results
+from calibrant.judging import engine, wording
+from calibrant.judging.plan import rows_in_scope
+from calibrant.models.runs import JudgeProgress, RunOptions, RunReport
+from calibrant.names import quote
+from calibrant.store import Project
+
+log = logging.getLogger(__name__)
+
+
+def without_skipped_rows(project: Project, options: RunOptions, eval_task: EvalTask | None) -> RunOptions:
+    if not (eval_task and (skip := eval_task.skip_function) and (data := stored_data(project))):
+        return options
+    keys = project.rows.keys()
+    kept = {keys[row[data.id_column]]: None for row in data.data.iter_rows(named=True) if not skip(row)}
+    among = rows_in_scope(project, options)
+    return options.replace(sample=None, rows=tuple(kept if among is None else (key for key in among if key in kept)))
+
+
+def run(project: Project, options: RunOptions) -> RunReport:
+    """Progress shows in a terminal or a notebook; anything that the user should act on is logged as a warning."""
+    with Console(stderr=True).status("Starting the judges") as line:
+        report = engine.run(project, options, on_progress=lambda now: line.update(Text(wording.progress_line(now))))
+    for judge_id, progress in report.judges.items():
+        _tell(judge_id, progress)
+        if options.save_results:
+            write_judge_results(project, judge_id, report.run_id, options.results_format)
+    return report
+
+
+def results_of(project: Project, report: RunReport, stored: bool) -> dict[str, JudgeResults]:
+    return {
+        name: JudgeResults.of(
+            JudgeTable(
+                project, project.judges.get(name), report.run_id, None if stored else report.results.get(name, [])
+            )
+        )
+        for name in report.judges
+    }
+
+
+def _tell(judge_id: str, progress: JudgeProgress) -> None:
+    level = logging.WARNING if progress.failed or progress.halted else logging.INFO
+    log.log(level, "%s: %s", judge_id, wording.outcome(progress))
+    failures = [f"Row {quote(row)} failed: {cause}" for row, cause in progress.failures.items()]
+    for remark in filter(None, [*progress.notes, *failures[:3], progress.halted]):
+        log.warning("%s: %s", judge_id, remark)

@@ -1,0 +1,85 @@
+"""Moves a script's rows and ratings into the project, and the rows back out."""
+
+import logging
+import re
+import secrets
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from calibrant.errors import InputError
+from calibrant.evaluator.data import EvalData, SampleEvalData
+from calibrant.exchange.importing import Imported, Rater, expected_names, import_ratings, import_rows
+from calibrant.exchange.row_tables import id_column, row_columns
+from calibrant.exchange.states import DataOrigin
+from calibrant.files import Table, read_table
+from calibrant.models import Cell
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.store.standing import Standing
+
+log = logging.getLogger(__name__)
+
+NUMBERED = re.compile(r"id-(\d+)")
+"""How MetaEvaluator numbers rows that have no id."""
+
+
+def store_data(project: Project, data: EvalData, overwrite: bool) -> Imported:
+    with project.db.write():
+        if overwrite and project.rows.count() and not Standing(project.db).any_rating():
+            _drop_rows(project)
+        if project.rows.count() == 0:
+            project.settings.save(data.origin)
+            return _noted(import_rows(project, data.table, data.id_column))
+        if data.numbered:  # known rows are recognised by their content, and new ones continue the numbering
+            columns = {name: cells for name, cells in data.table.columns.items() if name != data.id_column}
+            imported = import_rows(project, replace(data.table, columns=columns))
+        else:
+            imported = import_rows(project, data.table, data.id_column)
+        if overwrite and (others := project.rows.count() - imported.new_rows - imported.known_rows):
+            raise InputError(
+                f"The project has ratings, so its rows cannot be replaced, and the new data lacks {counted(others, 'row')} "
+                "of them. Leave out overwrite=True to add the new rows, or use another project_dir."
+            )
+        return _noted(imported)
+
+
+def _drop_rows(project: Project) -> None:
+    Standing(project.db).delete_rows()
+    project.settings.save(project.layout.replace(columns=(), id_column=None))
+    # The keys will be given to other rows, so labels that a browser still holds for them must not be delivered.
+    project.settings.save(project.about.replace(uid=secrets.token_hex(8)))
+
+
+def stored_data(project: Project) -> EvalData | None:
+    columns: dict[str, list[Cell]] = {}
+    for part in row_columns(project):
+        for name, cells in part.items():
+            columns.setdefault(name, []).extend(cells)
+    if not columns:
+        return None
+    origin, ids = project.settings.get(DataOrigin), id_column(project.layout)
+    kind = EvalData if origin.sample_name is None else SampleEvalData
+    data = kind(Table(origin.name, columns, range(1, len(columns[ids]) + 1)), origin.name, ids)
+    data.origin = origin
+    return data
+
+
+def store_ratings(project: Project, file: str | PathLike[str], rater: Rater, **options: Any) -> Imported:
+    table = _with_own_numbers(project, read_table(file, expect=expected_names(project)))
+    return _noted(import_ratings(project, table, rater, **options))
+
+
+def _with_own_numbers(project: Project, table: Table) -> Table:
+    """A file made for MetaEvaluator calls the row "id-7" that Calibrant numbered 7."""
+    column = table.find("original_id")
+    numbers = [NUMBERED.fullmatch(str(cell)) for cell in table.columns[column]] if column else [None]
+    if not (column and all(numbers)) or any(map(NUMBERED.fullmatch, project.rows.keys())):
+        return table
+    return replace(table, columns=table.columns | {column: [number[1] for number in numbers if number]})
+
+
+def _noted(imported: Imported) -> Imported:
+    for note in imported.notes:
+        log.warning("%s", note)
+    return imported

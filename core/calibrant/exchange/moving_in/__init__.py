@@ -1,0 +1,39 @@
+"""Reads a project in MetaEvaluator's layout into a store."""
+
+import logging
+from contextlib import closing
+from pathlib import Path
+
+from calibrant.exchange.importing import import_rows
+from calibrant.exchange.moving_in.annotations import read_annotations
+from calibrant.exchange.moving_in.judges import read_judges
+from calibrant.exchange.opening import MAIN_STATE
+from calibrant.exchange.states import DataOrigin, DataState, MainState, inside, read_state
+from calibrant.exchange.task_config import apply_task_config
+from calibrant.files import read_table
+from calibrant.store import Project
+
+log = logging.getLogger(__name__)
+
+
+def read_project(folder: Path, target: Path) -> None:
+    """Builds, in `target`, a store with all that the files in `folder` hold."""
+    state = read_state(inside(folder, MAIN_STATE), MainState)
+    if state.eval_task is None and state.judge_registry:
+        state.eval_task = next(iter(state.judge_registry.values())).eval_task
+    notes: list[str] = []
+    with closing(Project.create(target)) as project, project.db.write():
+        if state.eval_task:
+            apply_task_config(project, state.eval_task)
+        if state.data:
+            notes += _read_rows(project, folder, state.data)
+        read_judges(project, folder, state.judge_registry, notes)
+        read_annotations(project, folder, notes)
+    for note in dict.fromkeys(notes):
+        log.warning("%s", note)
+
+
+def _read_rows(project: Project, folder: Path, data: DataState) -> list[str]:
+    table = read_table(inside(folder, "data", data.data_file), expect=[data.id_column])
+    project.settings.save(DataOrigin(**data.model_dump(include=set(DataOrigin.model_fields))))
+    return import_rows(project, table, data.id_column).notes

@@ -1,0 +1,31 @@
+"""Adds a store to a folder whole, or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from calibrant.errors import StoreError
+from calibrant.store.project import STORE_FILE
+
+
+@contextmanager
+def staged_store(folder: Path) -> Iterator[Path]:
+    """A hidden folder in which to build, and close, a store. If the block succeeds, the store moves into `folder`.
+
+    Where another process got there first, its store stays.
+    """
+    try:
+        staging = tempfile.TemporaryDirectory(prefix=".opening-", dir=folder, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise StoreError(
+            f"No store can be added to {folder}: {error.strerror}. Copy the folder to a place where you may write."
+        ) from error
+    with staging as aside:
+        yield Path(aside)
+        built, store = Path(aside) / STORE_FILE, folder / STORE_FILE
+        with suppress(OSError):
+            os.link(built, store)  # unlike a rename, this never replaces a store
+        if not store.exists():  # a file system without links
+            built.rename(store)

@@ -1,0 +1,77 @@
+"""The whole store as plain tables, and back. It follows the schema, so a new table needs no code here."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import polars as pl
+from sqlalchemy import JSON, Column, MetaData, Table, Text, select, text, type_coerce
+from sqlalchemy.exc import IntegrityError
+
+from calibrant.errors import InputError
+from calibrant.store import migrations
+from calibrant.store.database import Database, Part, insert_many
+from calibrant.store.tables import metadata
+
+LEFT_BEHIND = {
+    "alembic_version": "an export states its format itself",
+    "tokens": "they open this project, and must not open its copies",
+    "view_files": "it describes this folder",
+    "runs": "it follows this machine's processes; what they were paid for is in calls and ratings",
+    "holds": "they keep rows for open browser tabs",
+}
+
+Schema = dict[str, type[pl.DataType]]
+_TYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean, str: pl.String}
+BATCH = 2000
+
+
+class Dump(Part):
+    """Use it inside one `db.read()`, so that every table comes from the same moment."""
+
+    def tables(self) -> Iterator[tuple[str, Schema, Iterator[pl.DataFrame]]]:
+        for table in _carried(metadata):
+            yield table.name, _schema(table), self._batches(table)
+
+    def counters(self) -> dict[str, int]:
+        """The highest id ever given in each table that never reuses one, not even a deleted record's."""
+        with self.db.read() as connection:
+            return dict(connection.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
+
+    def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
+        columns = (type_coerce(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)
+        with self.db.read() as connection:
+            for records in connection.execute(select(*columns).order_by(*table.primary_key)).partitions(BATCH):
+                yield pl.DataFrame(list(map(tuple, records)), _schema(table), orient="row")
+
+
+def restore(
+    db: Database, store_format: str, counters: Mapping[str, int], read: Callable[[str, Schema], Iterable[pl.DataFrame]]
+) -> None:
+    """Fills a new store as the release that dumped it would have, and then brings it to the current format."""
+    migrations.upgrade(db, to=store_format)
+    with db.write() as connection:
+        schema_then = MetaData()
+        schema_then.reflect(connection)
+        for table in _carried(schema_then):
+            try:
+                for batch in read(table.name, _schema(table)):
+                    insert_many(connection, table, batch.columns, batch.iter_rows())
+            except IntegrityError as error:
+                raise InputError(f'The table "{table.name}" does not fit the others: {error.orig}.') from error
+        for name, highest in counters.items():
+            connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
+            connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :seq)"), {"name": name, "seq": highest})
+    migrations.upgrade(db)
+
+
+def _carried(schema: MetaData) -> list[Table]:
+    """Each table comes after those that it refers to."""
+    return [table for table in schema.sorted_tables if table.name not in LEFT_BEHIND]
+
+
+def _schema(table: Table) -> Schema:
+    return {column.name: _type(column) for column in table.columns}
+
+
+def _type(column: Column) -> type[pl.DataType]:
+    """JSON travels as the text that is stored, so that no number or key order can change on the way."""
+    return pl.String if isinstance(column.type, JSON) else _TYPES[column.type.python_type]
