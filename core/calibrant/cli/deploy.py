@@ -1,5 +1,63 @@
-"""Commands: deploy."""
+"""Commands that put a judge to work: source, estimate and token."""
+
+import sys
+from typing import Annotated
 
 import typer
 
+from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
+
 commands = typer.Typer()
+
+
+@commands.command()
+def source(folder: ProjectFolder, judge: Annotated[str, typer.Argument(help="The judge's id.")]) -> None:
+    """Print an LLM judge as one Python file with evaluate(**columns)."""
+    from calibrant.monitoring.source import judge_source
+
+    project = load(folder)
+    text = judge_source(project, project.judges.get(judge))
+    sys.stdout.write(text)
+
+
+@commands.command()
+def estimate(
+    folder: ProjectFolder,
+    task: Annotated[str, typer.Argument(help="A choice, multi-label or scale task.")],
+    judge: Annotated[str, typer.Option(metavar="ID", help="The judge whose answers are corrected.")],
+    logs: Annotated[bool, typer.Option("--logs", help="Rates in the logged traffic, not in the data set.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the rate of each outcome, corrected for the judge's errors."""
+    from calibrant.monitoring import rates
+
+    project = load(folder)
+    asked, version = project.tasks.get(task), project.judges.get(judge).version
+    found = (rates.estimate_logs if logs else rates.estimate)(project, asked, version)
+    if as_json:
+        print_json([rate.record() for rate in found])
+        return
+    for rate in found:
+        print(rates.describe_rate(asked, rate, "audited" if logs else "labelled"))
+    for note in dict.fromkeys(rate.note for rate in found if rate.note):
+        print(note)
+
+
+@commands.command()
+def token(
+    folder: ProjectFolder,
+    name: Annotated[str, typer.Option(help="What the token is for.")] = "",
+    show: Annotated[bool, typer.Option("--list", help="List the tokens in use, and make none.")] = False,
+    revoke: Annotated[int | None, typer.Option(metavar="NUMBER", help="Revoke that token, and make none.")] = None,
+) -> None:
+    """Print a new REST token. It cannot be read again."""
+    from calibrant.monitoring import tokens
+
+    project = load(folder)
+    if revoke is not None:
+        say(f"Revoked: {tokens.describe_token(tokens.revoke_token(project, revoke))}")
+    elif show:
+        for active in project.tokens.active("rest"):
+            print(tokens.describe_token(active))
+    else:
+        print(project.tokens.create("rest", name.strip()))

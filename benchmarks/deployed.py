@@ -1,0 +1,150 @@
+"""What `trace` adds to a call, how many logs a second the server takes while in use, and what `kill -9` loses."""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+import threading
+import time
+import warnings
+from pathlib import Path
+
+from calibrant import Calibrant, trace
+from calibrant.store import Project
+from calibrant.store.logs import Logs
+from tests.support.browser import Server, chromium, free_port, open_page, settle
+from tests.support.scripted_llm import ScriptedLLM
+from tests.support.traffic import EVAL, deploy, eventually, log_body
+
+TEXT = "A paragraph of about the length of a chat reply. " * 20
+CONNECTIONS = 32
+
+
+def call_times(function, calls, pause):
+    times = []
+    for _ in range(calls):
+        start = time.perf_counter()
+        function(TEXT)
+        times.append(1000 * (time.perf_counter() - start))
+        if pause:
+            time.sleep(pause)
+    return times
+
+
+def measure_trace(name, client, calls):
+    def respond(question):
+        return question
+
+    traced = trace(eval_func_names=[EVAL], client=client)(respond)
+    for manner, pause in (("back to back", 0), ("5 ms apart", 0.005)):
+        bare, times = statistics.mean(call_times(respond, calls, 0)), call_times(traced, calls, pause)
+        slow = statistics.quantiles(times, n=100)[98]
+        print(
+            f"trace, {name}, {manner}: adds {statistics.mean(times) - bare:.2f} ms a call (99th percentile {slow:.2f})"
+        )
+
+
+class Load(threading.Thread):
+    """Posts logs until it is stopped or the server dies. It speaks bare HTTP, to leave the cores to the server."""
+
+    def __init__(self, port, token, rate=None):
+        super().__init__()
+        body = json.dumps(log_body(TEXT))
+        head = f"POST /api/projects/bench/logs HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}"
+        self.request = f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        self.port, self.rate, self.accepted, self.sent, self.stopping = port, rate, [], 0, False
+        self.began = time.perf_counter()
+        self.start()
+
+    def run(self):
+        async def together():
+            await asyncio.gather(*(self.keep_posting() for _ in range(CONNECTIONS)))
+
+        asyncio.run(together())
+
+    async def keep_posting(self):
+        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        try:
+            while not self.stopping:
+                self.sent += 1
+                if self.rate:
+                    await asyncio.sleep(self.began + self.sent / self.rate - time.perf_counter())
+                writer.write(self.request)
+                assert b" 202 " in await reader.readuntil(b"\r\n\r\n")
+                self.accepted.append(json.loads(await reader.readuntil(b"}"))["id"])
+        except (ConnectionError, asyncio.IncompleteReadError):
+            pass
+        writer.close()
+
+    def finish(self):
+        """Logs accepted a second."""
+        self.stopping = True
+        self.join()
+        return len(self.accepted) / (time.perf_counter() - self.began)
+
+
+def page_seconds(page, name):
+    """The median time from a click in the menu to the finished page."""
+    times = []
+    for target in ("Tasks", name) * 3:
+        start = time.perf_counter()
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=target).click()
+        page.get_by_role("heading", name=target, exact=True).wait_for()
+        settle(page)
+        times.append(time.perf_counter() - start - 0.3)  # `settle` watches an idle page for that long
+    return statistics.median(times[1::2])
+
+
+def measure_server(project, server, token, seconds):
+    logs = Logs(project.db)
+    load = Load(server.port, token, rate=50)
+    eventually(lambda: "done" in logs.traffic(project.judges.get(EVAL).rater)["status"])
+    load.finish()
+    eventually(lambda: not logs.judges_due(time.time()))
+    with chromium() as browser:
+        page = open_page(browser)
+        page.goto(f"{server.url}/monitor?project=bench")
+        idle = {name: page_seconds(page, name) for name in ("Data", "Monitor")}
+        load = Load(server.port, token, rate=205)
+        busy = {name: page_seconds(page, name) for name in idle}
+        time.sleep(max(load.began + seconds - time.perf_counter(), 0))
+        print(f"offered 205 logs a second, with the judge at work and pages opening: accepted {load.finish():.0f}")
+        for name in idle:
+            print(f"  {name} opens in {busy[name]:.2f} s, against {idle[name]:.2f} s when idle")
+
+    load = Load(server.port, token)
+    time.sleep(seconds)
+    server.kill()
+    print(
+        f"flat out over {CONNECTIONS} connections, with the judge at work: accepted {load.finish():.0f} logs a second"
+    )
+    lost = set(load.accepted) - project.rows.keys("logs").keys()
+    print(f"kill -9 in the midst of that: {len(lost)} lost of {len(load.accepted):,} accepted")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=1000)
+    parser.add_argument("--seconds", type=float, default=10)
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Calibrant: .* is not taking logs")
+    with tempfile.TemporaryDirectory() as scratch, ScriptedLLM(lambda request: time.sleep(0.2)) as llm:
+        projects = {name: Project.create(Path(scratch, name, "bench")) for name in ("local", "traced", "loaded")}
+        for project in projects.values():
+            deploy(project, llm, rows=1000)
+        tokens = {name: project.tokens.create("rest", "") for name, project in projects.items()}
+
+        measure_trace("local project", Calibrant(projects["local"].folder), options.calls)
+        remote = {"project": "bench", "api_key": tokens["traced"], "queue_dir": scratch}
+        measure_trace("server down", Calibrant(url=f"http://127.0.0.1:{free_port()}", **remote), options.calls)
+        with Server(Path(scratch, "traced")) as server:
+            measure_trace("server up", client := Calibrant(url=server.url, **remote), options.calls)
+            client.flush(60)
+            print(f"  {projects['traced'].rows.count('logs'):,} of its {2 * options.calls:,} calls arrived")
+        with Server(Path(scratch, "loaded")) as server:
+            measure_server(projects["loaded"], server, tokens["loaded"], options.seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The OpenAPI description. Its schemas come from the types that the routes use."""
+
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel, Field
+from pydantic.json_schema import models_json_schema
+
+from calibrant.monitoring.logs import TOO_LARGE, NewLog
+from calibrant.monitoring.results import LogResult
+
+LOGS = "/api/projects/{name}/logs"
+LOG = LOGS + "/{id}"
+
+
+class Accepted(BaseModel):
+    id: str
+
+
+class Refusal(BaseModel):
+    error: str = Field(description="The cause and the remedy.")
+    unknown_evals: list[str] = Field(default_factory=list, description="Names that are no judge's id.")
+
+
+def describe() -> dict[str, Any]:
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in (NewLog, Accepted, LogResult, Refusal)],
+        ref_template="#/components/schemas/{model}",
+    )
+    project = _parameter("name", "path", "The project's name.")
+    unauthorised = _json(Refusal, "There is no valid token for a project of this name.")
+    post = {
+        "operationId": "createLog",
+        "summary": "Log a call, for the named judges to score in the background",
+        "parameters": [project, _parameter("Idempotency-Key", "header", "Requests with one key make one log.")],
+        "requestBody": _json(NewLog, "The call.") | {"required": True},
+        "responses": {
+            "202": _json(Accepted, "The log is on disk."),
+            "401": unauthorised,
+            "413": _json(Refusal, TOO_LARGE),
+            "422": _json(Refusal, "An unknown judge, a missing input, or a key that was used for another log."),
+            "503": _json(Refusal, "The project cannot be written. Send the log again later."),
+        },
+    }
+    get = {
+        "operationId": "getLog",
+        "summary": "Read a log's status and scores",
+        "parameters": [project, _parameter("id", "path", "The id that the log was given.")],
+        "responses": {"200": _json(LogResult, "The log."), "401": unauthorised, "404": _json(Refusal, "No such log.")},
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Calibrant", "version": version("calibrant")},
+        "security": [{"token": []}],
+        "paths": {LOGS: {"post": post}, LOG: {"get": get}},
+        "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def _parameter(name: str, place: str, about: str) -> dict[str, Any]:
+    return {"name": name, "in": place, "required": place == "path", "description": about, "schema": {"type": "string"}}
+
+
+def _json(model: type[BaseModel], about: str) -> dict[str, Any]:
+    schema = {"$ref": f"#/components/schemas/{model.__name__}"}
+    return {"description": about, "content": {"application/json": {"schema": schema}}}

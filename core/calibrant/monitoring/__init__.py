@@ -1,0 +1,1 @@
+"""Judges at work: logged traffic, audits, drift and corrected rates."""

@@ -1,0 +1,140 @@
+"""Judging the logs that wait. A log fails only for a fault of its own; for any other it waits, with the cause."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from threading import Event
+
+from calibrant.errors import CalibrantError
+from calibrant.judging.engine import run
+from calibrant.judging.plan import up_to_date
+from calibrant.judging.results import row_results
+from calibrant.models import Judge, JudgeVersion
+from calibrant.models.logs import LogEval
+from calibrant.models.runs import RowResult, RunOptions, RunReport
+from calibrant.monitoring.logs import collect_queued, columns_read
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.store.database import batches
+from calibrant.store.logs import Logs
+
+BATCH = 256
+FIRST_WAIT = 10.0
+LONGEST_WAIT = 3600.0
+"""Seconds before a log that the provider failed on is tried again. The wait doubles each time."""
+
+
+@dataclass
+class Progress:
+    """Counts are of (log, judge) pairs."""
+
+    judged: int = 0
+    failed: int = 0
+    waiting: int = 0
+    cost: float = 0.0
+    causes: dict[str, str] = field(default_factory=dict)
+    """For each judge, why its logs failed or still wait."""
+
+    def summary(self) -> str:
+        if not (self.judged or self.failed or self.waiting):
+            return ""
+        counts = f"Logs: {self.judged:,} judged, {self.failed:,} failed, {self.waiting:,} still waiting."
+        return "\n".join([counts, *(f"  {judge}: {cause}" for judge, cause in self.causes.items())])
+
+
+def judge_pending(
+    project: Project, judge_ids: Collection[str] | None = None, limit: int | None = None, max_cost: float | None = None
+) -> Progress:
+    """Tries each pending log once, up to `limit` for each judge, whether or not its wait is over."""
+    collect_queued(project)
+    logs, progress = Logs(project.db), Progress()
+    for judge_id in logs.judges_due(by=float("inf")):
+        if judge_ids is not None and judge_id not in judge_ids:
+            continue
+        rater = project.judges.get(judge_id).rater
+        for batch in batches(logs.due(rater, float("inf"), limit), BATCH):
+            budget = None if max_cost is None else max(max_cost - progress.cost, 0)
+            if not _Batch(project, judge_id, batch, progress).judge(budget):
+                break
+    return progress
+
+
+def judge_due(project: Project, judge_id: str, stop: Event) -> bool:
+    """Works through one judge's logs until none is due. False if the judge cannot be used at present."""
+    rater = project.judges.get(judge_id).rater
+    while not stop.is_set() and (batch := Logs(project.db).due(rater, time.time(), BATCH)):
+        if not _Batch(project, judge_id, batch, Progress()).judge(stop=stop):
+            return False
+    return True
+
+
+def ask_again(project: Project, judge: Judge) -> None:
+    """Makes the judge's failed logs pending."""
+    Logs(project.db).reopen_failed(judge.rater)
+
+
+class _Batch:
+    def __init__(self, project: Project, judge_id: str, states: Sequence[LogEval], progress: Progress) -> None:
+        self.project, self.judge_id, self.progress = project, judge_id, progress
+        self.logs, self.rater = Logs(project.db), states[0].rater
+        self.open = {state.row: state for state in states}
+        self.settled_at = time.monotonic()
+
+    def judge(self, max_cost: float | None = None, stop: Event | None = None) -> bool:
+        """Says whether the judge can go on."""
+        try:
+            version = up_to_date(self.project, self.project.judges.get(self.judge_id)).version
+            self._fail_incomplete(version)
+            options = RunOptions(rows=tuple(self.open), population="logs", max_cost=max_cost)
+            report = run(
+                self.project, options, version=version, stop=stop, on_progress=lambda r: self._settle(version, r)
+            )
+            self.progress.cost += report.cost or 0
+            halted = report.judges[self.judge_id].halted
+        except CalibrantError as error:
+            halted = str(error)
+        held = self.logs.hold(self.rater, halted)
+        if halted:
+            self.progress.waiting += held
+            self.progress.causes[self.judge_id] = halted
+        return not halted and not self.open
+
+    def _fail_incomplete(self, version: JudgeVersion) -> None:
+        """The prompt may have come to name a column since these logs were accepted."""
+        columns = columns_read(self.project.layout, version)
+        failed = []
+        for row in self.project.rows.get(self.open):
+            if missing := [column for column in columns if column not in row.cells]:
+                note = f"The log lacks {quote(missing[0])}, which version {version.number} of the judge reads."
+                failed.append(replace(self.open[row.id], status="failed", note=note))
+        self._save(failed)
+
+    def _settle(self, version: JudgeVersion, report: RunReport) -> None:
+        """Also while the run lasts, so that a slow model's first answers do not wait for its last."""
+        if report.state == "running" and time.monotonic() - self.settled_at < 1:
+            return
+        self.settled_at = time.monotonic()
+        results = row_results(self.project, version, "logs", list(self.open))
+        fresh = (result for result in results if result.status == "success" or result.run == report.run_id)
+        self._save([_after(self.open[result.row], version, result) for result in fresh])
+
+    def _save(self, states: list[LogEval]) -> None:
+        self.logs.save(states)
+        statuses = Counter(state.status for state in states)
+        self.progress.judged += statuses["done"]
+        self.progress.failed += statuses["failed"]
+        self.progress.waiting += statuses["pending"]
+        for state in states:
+            del self.open[state.row]
+            if state.note:
+                self.progress.causes[self.judge_id] = state.note
+
+
+def _after(state: LogEval, version: JudgeVersion, result: RowResult) -> LogEval:
+    if result.status == "success":
+        return replace(state, status="done", version=version.id, note=None)
+    if result.status != "llm_error":
+        return replace(state, status="failed", version=version.id, note=result.error)
+    wait = min(FIRST_WAIT * 2 ** min(state.attempts, 20), LONGEST_WAIT)
+    return replace(state, attempts=state.attempts + 1, due_at=time.time() + wait, note=result.error)

@@ -1,0 +1,179 @@
+"""The rate of each outcome, corrected for the judge's errors by labels that are blind and were drawn at random."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from calibrant.errors import InputError
+from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_share
+from calibrant.models import JudgeVersion, Population
+from calibrant.monitoring.audits import audit_labels, audited_parts
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.store.audits import Audits
+from calibrant.store.logs import Logs
+from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
+
+MEAN = "mean"
+"""Stands in place of an outcome for a scale."""
+
+WHAT_TO_LABEL = {
+    "dataset": "No corrected rate yet: it needs blind labels on rows that were drawn at random, and that this judge "
+    "answered and did not learn from. Label some rows on the Annotate page, or import a random sample's labels with "
+    "--random-sample.",
+    "logs": "No corrected rate yet: it needs blind labels on a random sample of these logs. Start an audit, and label it.",
+}
+UNSAMPLED = {"dataset": "arrived after the labels were drawn", "logs": "are not covered by a labelled audit"}
+
+
+@dataclass(frozen=True)
+class Rate:
+    outcome: str
+    raw: float | None
+    """What the judge alone says."""
+    value: float | None
+    low: float | None
+    high: float | None
+    labelled: int
+    judged: int
+    note: str
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def estimate(project: Project, task: Task, version: JudgeVersion) -> list[Rate]:
+    """Rates in the data set."""
+    with project.db.read():
+        audits = Audits(project.db)
+        rows, times = audits.arrivals(), audits.random_label_times(task)
+        # Rows that arrived between the same two labels had the same chance of being drawn.
+        rows = rows.select("row", part=pl.Series(np.searchsorted(times, rows["arrived_at"].to_numpy())))
+        labels = project.frames.labels(task).filter(pl.col("draw") == "random")
+        return _rates(project, task, version, "dataset", rows, labels)
+
+
+def estimate_logs(project: Project, task: Task, version: JudgeVersion, since: float = 0.0) -> list[Rate]:
+    """Rates in the logs from `since` on."""
+    with project.db.read():
+        labels = audit_labels(project, task)
+        rows = audited_parts(project, Logs(project.db).traffic(version.rater, since), set(labels["row"]))
+        return _rates(project, task, version, "logs", rows, labels)
+
+
+def _rates(
+    project: Project,
+    task: Task,
+    version: JudgeVersion,
+    population: Population,
+    rows: pl.DataFrame,
+    labels: pl.DataFrame,
+) -> list[Rate]:
+    """`rows` is the population, as (row, part). Within a part, all rows had the same chance of being labelled."""
+    if isinstance(task.kind, Text):
+        raise InputError(f"{quote(task.name)} is a text task, which has no rates. Choose another task.")
+    if task.id not in version.answers_under:
+        raise InputError(f"{quote(version.judge)} does not answer {quote(task.name)}. Choose another judge, or run it.")
+    answers = project.frames.answers(task, version, population=population).drop_nulls("value")
+    answered = rows.join(answers, on="row").sort("row")
+    answered = answered.with_columns(labelled=pl.col("row").is_in(labels["row"].implode()))
+    judged = answered.with_columns(weight=pl.len().over("part") / pl.col("labelled").sum().over("part"))
+    judged = judged.filter(pl.col("weight").is_finite())
+
+    notes = []
+    if answered.is_empty():
+        notes.append("The judge has answered none of these rows, other than any that it learned from. Run it first.")
+    elif judged.is_empty():
+        judged = answered
+        notes.append(WHAT_TO_LABEL[population])
+    if left := len(answered) - len(judged):
+        notes.append(f"Left out: {left:,} that {UNSAMPLED[population]}.")
+    if not answered.is_empty() and (left := len(rows) - len(answered)):
+        notes.append(f"Left out: {left:,} that this version of the judge has not answered, or learned from.")
+    return _Sample(task, judged, labels, notes).rates()
+
+
+class _Sample:
+    """The judged rows, and the labelled ones among them."""
+
+    def __init__(self, task: Task, judged: pl.DataFrame, labels: pl.DataFrame, notes: list[str]) -> None:
+        self.task, self.judged, self.notes = task, judged, notes
+        self.labelled = judged.filter("labelled")
+        self.labels = labels.join(self.labelled.select("row"), on="row")
+
+    def rates(self) -> list[Rate]:
+        kind = self.task.kind
+        if isinstance(kind, Scale):
+            return [self._mean(kind)]
+        assert isinstance(kind, Choice | MultiLabel)
+        return [self._share(name) for name in kind.names]
+
+    def _mean(self, scale: Scale) -> Rate:
+        score = pl.col("value").cast(pl.Float64)
+        judged = _column(self.judged, score)
+        if self.labelled.is_empty():
+            return self._rate(MEAN, judged, None)
+        sample = _column(self.labelled, score), self._truth(score), self.labelled["weight"].to_numpy()
+        return self._rate(MEAN, judged, corrected_mean(judged, *sample, (scale.min, scale.max)))
+
+    def _share(self, outcome: str) -> Rate:
+        has = has_outcome(self.task, outcome, pl.concat([self.judged["value"], self.labels["value"]]))
+        raw = _column(self.judged, has)
+        if self.labelled.is_empty():
+            return self._rate(outcome, raw, None)
+        # Each slot of a multi-label task is a yes-or-no question of its own.
+        answer = pl.col("value").rank("dense") if isinstance(self.task.kind, Choice) else has
+        kinds, first, said = np.unique(_column(self.judged, answer), return_index=True, return_inverse=True)
+        counts, said = np.bincount(said).astype(float), said[self.judged["labelled"].to_numpy()]
+        corrected = corrected_share(counts, said, self._truth(has), self.labelled["weight"].to_numpy(), raw[first])
+        unchecked = len(kinds) > len(np.unique(said))
+        note = "Some answers of the judge are on no labelled row, so they stand uncorrected." if unchecked else ""
+        return self._rate(outcome, raw, corrected, note)
+
+    def _truth(self, measure: pl.Expr) -> np.ndarray:
+        """A row weighs one, split among its labels."""
+        return self.labels.group_by("row").agg(truth=measure.mean()).sort("row")["truth"].to_numpy()
+
+    def _rate(self, outcome: str, judged: np.ndarray, corrected: Corrected | None, note: str = "") -> Rate:
+        raw = float(judged.mean()) if len(judged) else None
+        value, low, high = corrected or (None, None, None)
+        return Rate(
+            outcome, raw, value, low, high, len(self.labelled), len(judged), " ".join([*self.notes, note]).strip()
+        )
+
+
+def _column(frame: pl.DataFrame, expression: pl.Expr) -> np.ndarray:
+    return frame.select(expression).to_series().to_numpy()
+
+
+def has_outcome(task: Task, outcome: str, values: pl.Series) -> pl.Expr:
+    """Whether `value`, one of these stored answers, is that outcome, or for a multi-label task selects it."""
+    answers = {value: task.decode(value) for value in values.drop_nulls().unique()}
+    matching = [
+        key for key, answer in answers.items() if outcome in (answer if isinstance(answer, tuple) else [answer])
+    ]
+    return pl.col("value").is_in(matching)
+
+
+def show_rate(task: Task, number: float) -> str:
+    if isinstance(task.kind, Scale):
+        return f"{number:.{max(0, 2 - int(np.floor(np.log10(task.kind.max - task.kind.min))))}f}"
+    return f"{number:.1%}" if 0 < min(number, 1 - number) < 0.02 else f"{number:.0%}"
+
+
+def describe_rate(task: Task, rate: Rate, rows: str = "labelled") -> str:
+    """As in: The judge says "bad" for 18% of 900 rows; corrected by 120 audited rows, 12% (9–15%)."""
+    if rate.raw is None:
+        return f"No rate for {quote(rate.outcome)}."
+    raw, count = show_rate(task, rate.raw), f"{rate.judged:,} row{'s' * (rate.judged != 1)}"
+    if isinstance(task.kind, Scale):
+        said = f"The judge's mean score over {count} is {raw}"
+    else:
+        said = f"The judge says {quote(rate.outcome)} for {raw} of {count}"
+    if rate.value is None or rate.low is None or rate.high is None:
+        return f"{said}."
+    interval = f"{show_rate(task, rate.low).removesuffix('%')}–{show_rate(task, rate.high)}"
+    sample = f"{rate.labelled:,} {rows} row{'s' * (rate.labelled != 1)}"
+    return f"{said}; corrected by {sample}, {show_rate(task, rate.value)} ({interval})."

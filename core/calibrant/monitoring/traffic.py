@@ -1,0 +1,132 @@
+"""One eval's logs over a period: the list to browse, and the rate over time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from calibrant.metrics.corrected import mean_interval, share_interval
+from calibrant.models import Judge, JudgeVersion, Rating, Row
+from calibrant.models.logs import Status
+from calibrant.monitoring.audits import awaiting_labels
+from calibrant.monitoring.rates import MEAN, has_outcome
+from calibrant.store import Project
+from calibrant.store.logs import Logs
+from calibrant.tasks import Choice, MultiLabel, Scale, Task
+
+STEPS = {"minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
+MOST_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One log, as the list shows it."""
+
+    row: Row
+    logged_at: float
+    status: Status
+    note: str | None
+    answer: Rating | None
+    withheld: bool
+    """It waits for a blind label, so the judge's answer is left out."""
+
+
+def judges_by_use(project: Project) -> list[Judge]:
+    """The judges that logs name, then the others that could be put to work."""
+    named, tasks = Logs(project.db).raters_named(), {task.id for task in project.tasks.all()}
+    judges = [judge for judge in project.judges.all() if tasks & judge.version.answers_under.keys()]
+    idle = [judge for judge in judges if judge.rater not in named and judge.version.spec.kind != "imported"]
+    return [judge for judge in judges if judge.rater in named] + idle
+
+
+class Traffic:
+    def __init__(self, project: Project, judge: Judge, task: Task, since: float = 0.0) -> None:
+        self.project, self.judge, self.task = project, judge, task
+        self.store = Logs(project.db)
+        with project.db.read():
+            logs = self.store.traffic(judge.rater, since)
+            used = set(logs["version"].unique())
+            self.versions: list[JudgeVersion] = [
+                version
+                for version in project.judges.versions(judge.id)
+                if version.id in used and task.id in version.answers_under
+            ]
+            """Those that judged these logs, oldest first."""
+            answers = [pl.DataFrame(schema={"row": pl.Int64, "value": pl.String, "version": pl.Int64})]
+            for version in self.versions:
+                frame = project.frames.answers(task, version, population="logs", with_learned=True)
+                answers.append(frame.with_columns(version=pl.lit(version.id, pl.Int64)))
+            self.withheld = awaiting_labels(project)
+        self.logs = logs.join(pl.concat(answers), on=["row", "version"], how="left", maintain_order="left")
+
+    def count(self, status: Status) -> int:
+        return int((self.logs["status"] == status).sum())
+
+    def select(
+        self, status: Status | None = None, outcome: str | None = None, between: tuple[float, float] | None = None
+    ) -> list[int]:
+        """Logs' keys, newest first. A filter on the answer would give a withheld one away, so it skips those logs."""
+        logs = self.logs
+        if status is not None:
+            logs = logs.filter(pl.col("status") == status)
+        if outcome is not None:
+            logs = logs.filter(self._has(outcome))
+        if between is not None:
+            logs = logs.filter(pl.col("value").cast(pl.Float64).is_between(*between))
+        if outcome is not None or between is not None:
+            logs = logs.filter(~pl.col("row").is_in(self.withheld))
+        return logs["row"].reverse().to_list()
+
+    def reveal(self, keys: Sequence[int]) -> list[Entry]:
+        """The logs with their answers, which from now on count as seen."""
+        states = {state.row: state for state in self.store.evals(keys) if state.rater == self.judge.rater}
+        filed_under = {version.id: version.answers_under[self.task.id] for version in self.versions}
+        answers = {
+            rating.row: rating
+            for rating in self.project.ratings.of_rows(keys, task=self.task.id, rater=self.judge.rater)
+            if rating.current and rating.value is not None and rating.row not in self.withheld
+            if rating.version == filed_under.get(states[rating.row].version or 0)
+        }
+        logs = self.logs.filter(pl.col("row").is_in(keys))
+        if unseen := answers.keys() - set(logs.filter("shown")["row"]):
+            self.store.mark_shown(unseen)
+        times = dict(logs.select("row", "logged_at").iter_rows())
+        return [
+            Entry(row, times[key], states[key].status, states[key].note, answers.get(key), key in self.withheld)
+            for row in self.project.rows.get(keys)
+            for key in [row.id]
+        ]
+
+    def over_time(self) -> tuple[str, pl.DataFrame]:
+        """The step, and for each step in UTC and each outcome: time, outcome, value, low, high, logs."""
+        answered = self.logs.drop_nulls("value")
+        span = answered["logged_at"][-1] - answered["logged_at"][0] if len(answered) else 0
+        step = next((name for name, seconds in STEPS.items() if span / seconds < MOST_POINTS), "week")
+        periods = answered.group_by(time=pl.from_epoch(pl.col("logged_at").cast(pl.Int64)).dt.truncate(f"1{step[0]}"))
+        kind, series = self.task.kind, []
+        if isinstance(kind, Scale):
+            score = pl.col("value").cast(pl.Float64)
+            points = periods.agg(value=score.mean(), variance=score.var(ddof=0), logs=pl.len())
+            ends = mean_interval(*_arrays(points, "value", "variance", "logs"), (kind.min, kind.max))
+            series.append(_with_interval(points.drop("variance"), MEAN, ends))
+        elif isinstance(kind, Choice | MultiLabel):
+            for outcome in kind.names:
+                points = periods.agg(value=self._has(outcome).mean(), logs=pl.len())
+                series.append(_with_interval(points, outcome, share_interval(*_arrays(points, "value", "logs"))))
+        return step, pl.concat(series) if series else pl.DataFrame()
+
+    def takeovers(self) -> list[tuple[int, float]]:
+        """Each later version's number, and the time of the first log that it judged."""
+        return [(v.number, self.logs.filter(pl.col("version") == v.id)["logged_at"][0]) for v in self.versions[1:]]
+
+    def _has(self, outcome: str) -> pl.Expr:
+        return has_outcome(self.task, outcome, self.logs["value"])
+
+
+def _arrays(points: pl.DataFrame, *columns: str) -> list[np.ndarray]:
+    return [points[column].cast(pl.Float64).to_numpy() for column in columns]
+
+
+def _with_interval(points: pl.DataFrame, outcome: str, ends: tuple[np.ndarray, np.ndarray]) -> pl.DataFrame:
+    return points.with_columns(outcome=pl.lit(outcome), low=pl.Series(ends[0]), high=pl.Series(ends[1])).sort("time")

@@ -1,0 +1,52 @@
+"""Audits, and the times at which random samples were taken."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import polars as pl
+from sqlalchemy import delete, insert, select
+
+from calibrant.models.logs import Audit
+from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.tables.core import ratings, rows
+from calibrant.store.tables.monitoring import audit_rows, audits, logs
+from calibrant.tasks import Task
+
+
+class Audits(Part):
+    def add(self, rater: int, since: float, keys: Sequence[int]) -> Audit:
+        values = {"rater": rater, "since": since, "created_at": time.time()}
+        with self.db.write() as connection:
+            key = connection.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
+            insert_many(connection, audit_rows, ["audit", "row"], ((key, row) for row in keys))
+        return Audit(key, rater, since, values["created_at"], tuple(keys))
+
+    def all(self) -> list[Audit]:
+        """Oldest first."""
+        drawn = defaultdict(list)
+        with self.db.read() as connection:
+            for audit, row in connection.execute(select(audit_rows)):
+                drawn[audit].append(row)
+            records = connection.execute(select(audits).order_by(audits.c.id)).mappings()
+            return [Audit(**record, rows=tuple(drawn[record["id"]])) for record in records]
+
+    def put_back(self, keys: Collection[int]) -> None:
+        """Takes logs out of their audit, for a later one to draw. Those already shown stay: they are missing labels."""
+        with self.db.write() as connection:
+            for batch in batches(keys):
+                unseen = select(logs.c.row).where(logs.c.row.in_(batch), ~logs.c.shown)
+                connection.execute(delete(audit_rows).where(audit_rows.c.row.in_(unseen)))
+
+    def arrivals(self) -> pl.DataFrame:
+        """row, arrived_at: the data set's rows."""
+        with self.db.read() as connection:
+            records = connection.execute(select(rows.c.id, rows.c.arrived_at).where(rows.c.population == "dataset"))
+            schema = {"row": pl.Int64, "arrived_at": pl.Float64}
+            return pl.DataFrame(list(map(tuple, records)), schema=schema, orient="row")
+
+    def random_label_times(self, task: Task) -> list[float]:
+        """When the data set's rows were labelled at random, in order."""
+        query = select(ratings.c.created_at).filter_by(task=task.id, role="label", population="dataset", draw="random")
+        with self.db.read() as connection:
+            return sorted(connection.scalars(query.distinct()))

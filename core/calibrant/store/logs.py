@@ -1,0 +1,115 @@
+"""Logs, and the state of the evals that they name."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, fields
+from typing import Any
+
+import polars as pl
+from sqlalchemy import bindparam, select, update
+
+from calibrant.models import Row
+from calibrant.models.logs import LogEval, Status
+from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.rows import Rows
+from calibrant.store.tables.core import judge_versions, raters, rows
+from calibrant.store.tables.monitoring import log_evals, logs
+
+_FIELDS = [field.name for field in fields(LogEval)]
+_EVALS = select(*(log_evals.c[name] for name in _FIELDS))
+_TRAFFIC = {
+    logs.c.row: pl.Int64,
+    logs.c.logged_at: pl.Float64,
+    rows.c.arrived_at: pl.Float64,
+    logs.c.sample_data: pl.Boolean,
+    logs.c.shown: pl.Boolean,
+    log_evals.c.status: pl.String,
+    log_evals.c.version: pl.Int64,
+}
+
+
+class Logs(Part):
+    def add(self, times: Iterable[tuple[int, float]], evals: Iterable[LogEval], sample_data: bool = False) -> None:
+        """Makes logs of rows that were just stored, given as (key, time of the call)."""
+        with self.db.write() as connection:
+            columns = ["row", "logged_at", "sample_data", "shown"]
+            insert_many(connection, logs, columns, ((key, at, sample_data, False) for key, at in times))
+            insert_many(connection, log_evals, _FIELDS, map(astuple, evals))
+
+    def find(self, ids: Collection[str]) -> dict[str, Row]:
+        query = select(rows.c.id).where(rows.c.population == "logs", rows.c.original_id.in_(ids))
+        with self.db.read() as connection:
+            return {row.original_id: row for row in Rows(self.db).get(connection.scalars(query))}
+
+    def versions_in_use(self) -> dict[str, int]:
+        """Each judge's version, without reading its spec, which can hold megabytes of examples."""
+        query = select(raters.c.name, judge_versions.c.id).join(judge_versions).where(judge_versions.c.in_use)
+        with self.db.read() as connection:
+            return dict(connection.execute(query).all())
+
+    def evals(self, keys: Collection[int]) -> list[LogEval]:
+        return self._evals(_EVALS.where(log_evals.c.row.in_(keys)).order_by(log_evals.c.rater))
+
+    def due(self, rater: int, by: float, limit: int | None) -> list[LogEval]:
+        """Pending evals whose turn has come, those that were never tried first."""
+        query = _EVALS.filter_by(status="pending", rater=rater).where(log_evals.c.due_at <= by)
+        return self._evals(query.order_by(log_evals.c.due_at).limit(limit))
+
+    def judges_due(self, by: float) -> list[str]:
+        pending = select(1).where(log_evals.c.status == "pending", log_evals.c.rater == raters.c.id)
+        with self.db.read() as connection:
+            return list(
+                connection.scalars(select(raters.c.name).where(pending.where(log_evals.c.due_at <= by).exists()))
+            )
+
+    def save(self, evals: Iterable[LogEval]) -> None:
+        changed = ["status", "version", "attempts", "due_at", "note"]
+        same = (log_evals.c.row == bindparam("log"), log_evals.c.rater == bindparam("judge"))
+        values = [{"log": e.row, "judge": e.rater, **{name: getattr(e, name) for name in changed}} for e in evals]
+        if values:
+            with self.db.write() as connection:
+                connection.execute(update(log_evals).where(*same, log_evals.c.status != "done"), values)
+
+    def hold(self, rater: int, cause: str | None) -> int:
+        """Notes on the judge's untried evals why it cannot be used, or with None that it can. Returns their number."""
+        untried = update(log_evals).filter_by(status="pending", rater=rater, attempts=0)
+        with self.db.write() as connection:
+            changed = untried if cause else untried.where(log_evals.c.note.is_not(None))
+            return connection.execute(changed.values(note=cause)).rowcount
+
+    def reopen_failed(self, rater: int) -> None:
+        failed = update(log_evals).filter_by(status="failed", rater=rater)
+        with self.db.write() as connection:
+            connection.execute(failed.values(status="pending", version=None, attempts=0, due_at=0, note=None))
+
+    def cause_of_waiting(self, rater: int) -> str | None:
+        query = select(log_evals.c.note).filter_by(status="pending", rater=rater).where(log_evals.c.note.is_not(None))
+        with self.db.read() as connection:
+            return connection.scalar(query.order_by(log_evals.c.due_at).limit(1))
+
+    def raters_named(self) -> set[int]:
+        """The judges that any log names."""
+        statuses = log_evals.c.status.in_(["pending", "done", "failed"])  # lets the index be used
+        named = select(1).where(statuses, log_evals.c.rater == raters.c.id).exists()
+        with self.db.read() as connection:
+            return set(connection.scalars(select(raters.c.id).where(named)))
+
+    def traffic(self, rater: int, since: float = 0.0) -> pl.DataFrame:
+        """row, logged_at, arrived_at, sample_data, shown, status, version: the logs that name a judge."""
+        query = (
+            select(*_TRAFFIC)
+            .select_from(logs.join(rows).join(log_evals, log_evals.c.row == logs.c.row))
+            .where(log_evals.c.rater == rater, logs.c.logged_at >= since)
+        )
+        with self.db.read() as connection:
+            records = list(map(tuple, connection.execute(query)))
+        schema = {column.name: kind for column, kind in _TRAFFIC.items()}
+        return pl.DataFrame(records, schema=schema, orient="row").sort("logged_at", "row")
+
+    def mark_shown(self, keys: Iterable[int]) -> None:
+        with self.db.write() as connection:
+            for batch in batches(keys):
+                connection.execute(update(logs).where(logs.c.row.in_(batch), ~logs.c.shown).values(shown=True))
+
+    def _evals(self, query: Any) -> list[LogEval]:
+        with self.db.read() as connection:
+            return [LogEval(*record) for record in connection.execute(query)]

@@ -1,0 +1,69 @@
+"""The Monitor page's audits: start one, and see each beside the agreement when the judge was built."""
+
+from datetime import UTC, datetime
+
+import streamlit as st
+
+from calibrant import charts
+from calibrant.models import Judge
+from calibrant.monitoring.audits import auditable, awaiting_labels, close_audits, start_audit
+from calibrant.monitoring.drift import Drift
+from calibrant.store import Project
+from calibrant.store.audits import Audits
+from calibrant.ui.context import page_link
+from calibrant.ui.text import md, refusals
+
+USUAL_SIZE = 50
+FINDINGS = {"dropped": "Dropped", "steady": "No drop beyond chance", "improved": "Risen", "unknown": "Cannot tell yet"}
+
+
+def start_section(project: Project, judge: Judge, period: str, since: float) -> None:
+    st.markdown("An audit sends a random sample of logs to the annotators, who label them without seeing any score.")
+    if waiting := len(awaiting_labels(project)):
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown(f"**Audited logs that still need a label: {waiting:,}**")
+            page_link("annotate", "Label them")
+            help_text = "Keeps the labels given so far, and shows the other logs' scores again."
+            st.button("Stop asking", on_click=close_audits, args=(project,), help=help_text)
+
+    periods = {period: since}
+    if earlier := [audit.created_at for audit in Audits(project.db).all() if audit.rater == judge.rater]:
+        periods = {"Since the last audit": earlier[-1]} | periods
+    available = {name: count for name, start in periods.items() if (count := len(auditable(project, judge, start)))}
+    if not available:
+        st.caption("Every log of this period has been drawn already.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        source = st.selectbox("Draw from", list(available), width=240)
+        size = st.number_input("Logs", 1, value=USUAL_SIZE, step=10, width=160)
+        if st.button("Start an audit", type="primary"):
+            with refusals():
+                start_audit(project, judge, size, periods[source])
+                st.rerun()
+        st.caption(f"Not drawn yet: {available[source]:,}")
+
+
+def results_section(found: Drift) -> None:
+    if not found.audits:
+        return
+    scores = [("When built", found.built), *((f"Audit {audit.number}", audit.score) for audit in found.audits[-8:])]
+    if any(score.value is not None for _, score in scores):
+        st.plotly_chart(charts.interval_figure(scores), config={"displayModeBar": False})
+    built = found.built
+    table = [{"Sample": "When built", "Logged": "data set", "Labelled": f"{built.rows:,}", built.title: built.text}]
+    for audit in found.audits:
+        days = dict.fromkeys(f"{datetime.fromtimestamp(time, UTC):%d %b %Y}" for time in (audit.first, audit.last))
+        table.append(
+            {
+                "Sample": f"Audit {audit.number}",
+                "Logged": " to ".join(days),
+                "Labelled": f"{audit.labelled:,} of {audit.drawn:,}",
+                built.title: audit.score.text,
+                "Finding": FINDINGS[audit.finding],
+            }
+        )
+    table[0]["Finding"] = ""
+    st.dataframe(table, hide_index=True)
+    for name, score in scores:
+        if score.note:
+            st.caption(md(f"{name}: {score.note}"))

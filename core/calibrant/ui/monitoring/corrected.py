@@ -1,0 +1,30 @@
+"""Corrected rates, on the Agreement and Monitor pages."""
+
+import streamlit as st
+
+from calibrant.models import JudgeVersion
+from calibrant.monitoring.rates import Rate, describe_rate, estimate
+from calibrant.store import Project
+from calibrant.tasks import Task, Text
+from calibrant.ui.context import cached
+from calibrant.ui.text import md
+
+METHOD = (
+    "The judge's own rate carries its errors. Blind labels on a random sample show how often it errs each way, and the "
+    "corrected rate is what people would be expected to say of all these rows, with its 95% interval."
+)
+
+
+def corrected_rate_section(project: Project, task: Task, version: JudgeVersion) -> None:
+    if isinstance(task.kind, Text):
+        st.caption("A text task has no rates.")
+        return
+    rates = cached(project, ("corrected rates", task.id, version.id), lambda: estimate(project, task, version))
+    show_rates(task, rates, "labelled")
+
+
+def show_rates(task: Task, rates: list[Rate], rows: str) -> None:
+    if sentences := [md(describe_rate(task, rate, rows)) for rate in rates if rate.raw is not None]:
+        st.markdown("  \n".join(sentences))
+    notes = dict.fromkeys(rate.note for rate in rates if rate.note)
+    st.caption(md(max(notes, key=len)) if notes else "Corrected rates come with their 95% interval.", help=METHOD)

@@ -1,0 +1,84 @@
+"""The Monitor page's list of logs."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import streamlit as st
+
+from calibrant.models import cell_text
+from calibrant.monitoring.pending import ask_again
+from calibrant.monitoring.traffic import Entry, Traffic
+from calibrant.tasks import Choice, MultiLabel, Scale
+from calibrant.ui.context import record_exposure
+from calibrant.ui.labelling.correction import correction_control
+from calibrant.ui.labelling.reading import show_row
+from calibrant.ui.text import md
+
+PAGE = 10
+NEWEST = "monitor_newest_log"
+"""The list stays as it was until Refresh, so that live traffic does not move it under the reader."""
+
+
+def logs_section(traffic: Traffic) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        keys = traffic.select(**_filters(traffic))
+        newest = st.session_state.setdefault(f"{NEWEST}:{traffic.project.folder}", traffic.logs["row"].max() or 0)
+        listed = [key for key in keys if key <= newest]
+        pages = max(1, -(-len(listed) // PAGE))
+        page = st.number_input(f"Page, of {pages:,}", 1, pages, width=140) if pages > 1 else 1
+        if traffic.count("failed"):
+            st.button("Ask again for the failed", on_click=ask_again, args=(traffic.project, traffic.judge))
+    newer = f" Refresh to see {len(keys) - len(listed):,} more." if len(keys) > len(listed) else ""
+    st.caption(f"Matching logs, newest first: {len(listed):,}.{newer}")
+
+    entries = traffic.reveal(listed[(page - 1) * PAGE : page * PAGE])
+    record_exposure(traffic.project, traffic.task, [entry.row.id for entry in entries if entry.answer], to_judge=True)
+    for entry in entries:
+        _card(traffic, entry)
+
+
+def unpin() -> None:
+    for key in [key for key in st.session_state if str(key).startswith(NEWEST)]:
+        del st.session_state[key]
+
+
+def _filters(traffic: Traffic) -> dict[str, Any]:
+    kind, chosen = traffic.task.kind, {}
+    if isinstance(kind, Choice | MultiLabel):
+        chosen["outcome"] = st.selectbox("Outcome", kind.names, index=None, placeholder="Any", width=240)
+    elif isinstance(kind, Scale):
+        between = st.slider("Score", kind.min, kind.max, (kind.min, kind.max), kind.step, format="%g", width=240)
+        chosen["between"] = None if between == (kind.min, kind.max) else between
+    status = st.selectbox("Status", ["done", "pending", "failed"], index=None, placeholder="Any", width=160)
+    return chosen | {"status": status}
+
+
+def _card(traffic: Traffic, entry: Entry) -> None:
+    project, task, row = traffic.project, traffic.task, entry.row
+    with st.container(border=True):
+        call, judged = st.columns([3, 2])
+        with call:
+            st.caption(f"{datetime.fromtimestamp(entry.logged_at, UTC):%d %b %Y, %H:%M:%S} UTC · {row.original_id}")
+            layout = project.layout
+            for column in (*layout.inputs[:2], *layout.outputs[:2]):
+                st.markdown(f":gray[{md(column)}]&ensp;{md(_excerpt(row.cells.get(column)))}")
+        with judged:
+            if entry.answer and entry.answer.value is not None:
+                st.markdown(f"**{md(_excerpt(task.show(entry.answer.value)))}**")
+                st.text(entry.answer.reason or "")
+                correction_control(project, task, row.id, entry.answer.value, key=f"log-{row.id}-{task.id}")
+            elif entry.withheld:
+                st.markdown(":material/visibility_off: **In an audit**")
+                st.caption("The score is hidden until somebody has labelled this log blind.")
+            else:
+                st.markdown(
+                    f"**{'Not asked about this task' if entry.status == 'done' else entry.status.capitalize()}**"
+                )
+                st.text(entry.note or ("Waiting for its turn." if entry.status == "pending" else ""))
+        if call.toggle("Show in full", key=f"log-{row.id}-full"):
+            show_row(project, row)
+
+
+def _excerpt(cell: object, length: int = 160) -> str:
+    text = " ".join(cell_text(cell)[: 4 * length].split())
+    return text if len(text) <= length else f"{text[:length]}…"

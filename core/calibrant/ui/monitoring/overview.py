@@ -1,0 +1,111 @@
+"""The Monitor page's first tab: what is stuck, whether the judge still agrees with people, and the rates."""
+
+import plotly.graph_objects as go
+import polars as pl
+import streamlit as st
+
+from calibrant import palette
+from calibrant.charts import plain
+from calibrant.models import JudgeVersion
+from calibrant.monitoring.drift import Drift
+from calibrant.monitoring.queue import LogQueue
+from calibrant.monitoring.rates import estimate_logs
+from calibrant.monitoring.traffic import Traffic
+from calibrant.store import Project
+from calibrant.store.logs import Logs
+from calibrant.tasks import Scale, Text
+from calibrant.ui.monitoring.corrected import show_rates
+from calibrant.ui.text import md
+
+
+def refused_notice(project: Project) -> None:
+    queue = LogQueue.of_project(project.folder)
+    count, cause = queue.refused()
+    if count:
+        remedy = f"They are kept in {queue.refused_folder}; delete that folder to clear this notice."
+        st.warning(md(f"{count:,} of the traced calls did not fit this project. {cause} {remedy}"))
+
+
+def counts(traffic: Traffic) -> None:
+    states = (
+        f"{traffic.count('done'):,} judged · {traffic.count('pending'):,} pending · {traffic.count('failed'):,} failed"
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**Logs: {len(traffic.logs):,}** :gray[· {states}]", width="content")
+        if sample := int(traffic.logs["sample_data"].sum()):
+            share = "These logs" if sample == len(traffic.logs) else f"{sample:,} of these logs"
+            st.badge(f"{share} are sample data, not real traffic", color="orange", icon=":material/science:")
+
+
+def backlog_notice(traffic: Traffic) -> None:
+    """Logs that wait for more than their turn, with the cause."""
+    if cause := Logs(traffic.project.db).cause_of_waiting(traffic.judge.rater):
+        st.warning(md(f"Logs are waiting, and the server keeps trying. {cause}"), icon=":material/hourglass_top:")
+
+
+def verdict(found: Drift) -> None:
+    if (latest := found.latest) is None:
+        st.info("Nobody has checked this judge on its traffic yet. Start an audit on the Audits tab.")
+        return
+    alert, icon = {
+        "dropped": (st.error, ":material/trending_down:"),
+        "steady": (st.success, ":material/trending_flat:"),
+        "improved": (st.success, ":material/trending_up:"),
+        "unknown": (st.info, ":material/help:"),
+    }[latest.finding]
+    alert(f"**Audit {latest.number}.** {md(latest.sentence)}", icon=icon)
+
+
+def rates_section(traffic: Traffic, version: JudgeVersion, since: float) -> None:
+    if isinstance(traffic.task.kind, Text):
+        st.caption("A text task has no rates. Its answers are on the Logs tab.")
+        return
+    show_rates(traffic.task, estimate_logs(traffic.project, traffic.task, version, since), "audited")
+    step, points = traffic.over_time()
+    if len(points):
+        st.plotly_chart(_figure(traffic, step, points), config={"displayModeBar": False})
+
+
+def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
+    scale = isinstance(traffic.task.kind, Scale)
+    number = ".2f" if scale else ".0%"
+    figure = go.Figure()
+    for index, ((outcome,), line) in enumerate(points.group_by("outcome", maintain_order=True)):
+        colour = palette.CATEGORICAL[index % len(palette.CATEGORICAL)]
+        times = line["time"].to_list()
+        figure.add_scatter(
+            x=times + times[::-1],
+            y=[*line["high"], *line["low"].reverse()],
+            fill="toself",
+            fillcolor=palette.fade(colour, 0.12),
+            mode="lines",
+            line={"width": 0 if len(line) > 1 else 2, "color": colour},
+            hoverinfo="skip",
+            showlegend=False,
+            legendgroup=str(index),
+        )
+        figure.add_scatter(
+            x=times,
+            y=line["value"].to_list(),
+            name=plain(outcome),
+            mode="lines+markers",
+            line={"color": colour},
+            legendgroup=str(index),
+            customdata=line.select("low", "high", "logs").rows(),
+            hovertemplate=f"%{{y:{number}}} (%{{customdata[0]:{number}}}–%{{customdata[1]:{number}}}) "
+            "of %{customdata[2]:,} logs",
+        )
+    for number_of_version, start in traffic.takeovers():
+        figure.add_vline(x=start * 1000, line={"dash": "dot", "color": palette.MUTED})
+        figure.add_annotation(x=start * 1000, y=1, yref="paper", text=f"version {number_of_version}", showarrow=False)
+    return figure.update_layout(
+        title={
+            "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected, with 95% intervals",
+            "font": {"size": 14},
+        },
+        height=280,
+        margin={"l": 0, "r": 0, "t": 36, "b": 0},
+        hovermode="x unified",
+        showlegend=not scale,
+        yaxis={"tickformat": "" if scale else ".0%", "rangemode": "normal" if scale else "tozero"},
+    )

@@ -1,0 +1,68 @@
+"""Monitor: watch logged traffic, and whether the judge still agrees with people."""
+
+import time
+
+import streamlit as st
+
+from calibrant.monitoring.drift import Baseline, drift
+from calibrant.monitoring.traffic import Traffic, judges_by_use
+from calibrant.ui.context import cached, current_project, empty_state
+from calibrant.ui.monitoring import audits, log_list, overview
+from calibrant.ui.monitoring.run_eval import run_eval_section
+
+DAY = 86400
+PERIODS = {"All time": None, "Last 30 days": 30 * DAY, "Last 7 days": 7 * DAY, "Last 24 hours": DAY, "Last hour": 3600}
+
+st.title("Monitor")
+project = current_project()
+overview.refused_notice(project)
+judges = {judge.id: judge for judge in judges_by_use(project)}
+if not judges:
+    empty_state(
+        "No judge to put to work yet",
+        "Once your application logs its calls here, a judge scores them, and this page shows whether it still agrees "
+        "with people.",
+        "judges",
+        "Add a judge",
+    )
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    judge = judges[st.selectbox("Eval", list(judges))]
+    tasks = {task.name: task for task in project.tasks.all() if task.id in judge.version.answers_under}
+    task = tasks[st.selectbox("Task", list(tasks))]
+    period = st.selectbox("Period", list(PERIODS))
+    since = time.time() - seconds if (seconds := PERIODS[period]) else 0.0
+    traffic = Traffic(project, judge, task, since)
+    versions = {version.number: version for version in reversed(traffic.versions or [judge.version])}
+    version = versions[st.selectbox("Version", list(versions), width=100) if len(versions) > 1 else min(versions)]
+    st.button("Refresh", icon=":material/refresh:", on_click=log_list.unpin)
+
+if traffic.logs.is_empty():
+    if since:
+        empty_state("No logs in this period", "Choose a longer one.")
+    st.info(
+        "No calls have been logged for this eval yet. Send the first with a snippet from below, then press Refresh."
+    )
+    run_eval_section(project, judge)
+    st.stop()
+
+overview.counts(traffic)
+overview.backlog_notice(traffic)
+built = cached(project, ("baseline", task.id, version.id), lambda: Baseline(project, task, version))
+
+# Only the open tab is drawn: showing a log's score ends its use for a blind label.
+summary, logs, checks, run_eval = st.tabs(["Overview", "Logs", "Audits", "Run Eval"], key="monitor", on_change="rerun")
+if summary.open:
+    with summary:
+        overview.verdict(drift(project, task, version, built))
+        overview.rates_section(traffic, version, since)
+elif logs.open:
+    with logs:
+        log_list.logs_section(traffic)
+elif checks.open:
+    with checks:
+        audits.start_section(project, judge, period, since)
+        audits.results_section(drift(project, task, version, built))
+else:
+    with run_eval:
+        run_eval_section(project, judge)

@@ -1,0 +1,131 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from calibrant.models import Layout
+from calibrant.monitoring.logs import LARGEST_LOG
+from calibrant.monitoring.pending import judge_pending
+from calibrant.store import Project
+from calibrant.store.logs import Logs
+from tests.support.builders import FLAWS
+from tests.support.command import calibrant
+from tests.support.traffic import AWKWARD, EVAL, deploy, log_body, rest_server
+
+LOGS = "/api/projects/sample/logs"
+
+
+@pytest.fixture
+def client(project, llm):
+    deploy(project, llm)
+    printed = calibrant("token", project.folder).out
+    headers = {"Authorization": f"Bearer {printed.removesuffix(chr(10))}"}
+    with rest_server(project.folder.parent) as url, httpx.Client(base_url=url, headers=headers, timeout=60) as client:
+        yield client
+
+
+@pytest.mark.parametrize("key", ["evaluation_metric_names", "evalFuncNames"])
+def test_a_log_is_stored_as_sent_and_scored(project, client, key):
+    accepted = client.post(LOGS, json={"inputs": {"Question ": "007", "user": 7}, "output": AWKWARD, key: [EVAL]})
+    assert accepted.status_code == 202
+    log = accepted.json()["id"]
+    assert project.rows.find(log, "logs").cells == {"question": "007", "user": 7, "answer": AWKWARD}
+    assert client.get(f"{LOGS}/{log}").json() == {"id": log, "status": "pending", "scores": [], "note": None}
+    judge_pending(project)
+    result = client.get(f"{LOGS}/{log}").json()
+    assert result["status"] == "done"
+    assert result["scores"] == [{"name": EVAL, "task": "verdict", "value": "good", "reason": "Because."}]
+
+
+def test_a_judge_of_several_tasks_gives_a_score_for_each(project, client):
+    project.tasks.save(FLAWS)
+    log = client.post(LOGS, json=log_body()).json()["id"]
+    judge_pending(project)
+    scores = client.get(f"{LOGS}/{log}").json()["scores"]
+    assert {score["task"]: score["value"] for score in scores} == {"verdict": "good", "flaws": ["FALSE"] * 3}
+
+
+def test_every_request_without_this_projects_token_gets_the_same_refusal(project, client):
+    other = Project.create(project.folder.parent / "other")
+    tokens = ["cal_wrong", other.tokens.create("rest", ""), project.tokens.create("invite", "ann")]
+    log = client.post(LOGS, json=log_body()).json()["id"]
+    replies = [client.post("/api/projects/absent/logs", json=log_body())]
+    for header in ["", *(f"Bearer {token}" for token in tokens)]:
+        replies.append(client.post(LOGS, content=b"not even JSON", headers={"Authorization": header}))
+        replies.append(client.get(f"{LOGS}/{log}", headers={"Authorization": header}))
+    assert {(reply.status_code, reply.text) for reply in replies} == {(401, replies[0].text)}
+
+
+def test_a_token_is_stored_hashed_and_stops_working_when_revoked(project, client):
+    secret = client.headers["Authorization"].split()[1].encode()
+    assert secret not in (project.folder / "calibrant.db-wal").read_bytes() + project.db.file.read_bytes()
+    assert calibrant("token", project.folder, "--list").out.startswith("Token 1, made")
+    assert calibrant("token", project.folder, "--revoke", 1).status == 0
+    assert client.post(LOGS, json=log_body()).status_code == 401
+    assert calibrant("token", project.folder, "--revoke", 1).status == 1
+
+
+REFUSED = [
+    (log_body(evals=["Coverage - Continous (LLM)"]), 422, f'Did you mean "{EVAL}"'),
+    (log_body(inputs={"query": "Why?"}), 422, 'lacks the input "question"'),
+    ({"inputs": {"question": "Why?"}}, 422, "output"),
+    (log_body(evaluation_metrics=[EVAL]), 422, "evaluation_metrics"),
+    (log_body(evaluation_metric_names=EVAL), 422, "list"),
+    (log_body(float("nan")), 422, "not valid JSON"),
+    (log_body("\ud800"), 422, "not valid JSON"),
+    ([], 422, '"inputs"'),
+    ("[" * 100_000, 422, "not valid JSON"),
+    ('{"inputs": {', 422, "not valid JSON"),
+    (log_body("x" * LARGEST_LOG), 413, "1 MB"),
+]
+
+
+def test_bad_requests_are_refused_with_the_cause_and_store_nothing(project, client):
+    for body, status, cause in REFUSED:
+        reply = client.post(LOGS, content=body if isinstance(body, str) else json.dumps(body))
+        assert reply.status_code == status and cause in reply.json()["error"], reply.text
+    assert project.rows.count("logs") == 0
+    assert client.get(f"{LOGS}/r1").status_code == 404, "a row of the data set is no log"
+    assert client.get("/api/projects").status_code == 404
+
+
+def test_several_response_columns_take_an_object(project, client):
+    project.settings.save(Layout(columns=("question", "a", "b"), inputs=("question",), outputs=("a", "b")))
+    assert 'keys "a", "b"' in client.post(LOGS, json=log_body("text")).json()["error"]
+    log = client.post(LOGS, json=log_body({"a": "one", "b": "two"})).json()["id"]
+    assert project.rows.find(log, "logs").cells == {"question": "Why?", "a": "one", "b": "two"}
+    assert judge_pending(project).judged == 1
+
+
+def test_retries_with_one_key_make_one_log_even_at_the_same_moment(project, client):
+    def post(number):
+        body = log_body(f"Answer {number % 5}") if number % 7 else log_body(evals=["nobody"])
+        return client.post(LOGS, json=body, headers={"Idempotency-Key": f"key {number % 5}"})
+
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(post, range(50)))
+    assert [reply.status_code for reply in replies] == [202 if number % 7 else 422 for number in range(50)]
+    stored = {row.original_id: row.cells["answer"] for row in project.rows.scan("logs")}
+    assert len(stored) == 5
+    assert all(stored[reply.json()["id"]] == f"Answer {n % 5}" for n, reply in enumerate(replies) if n % 7)
+    reused = client.post(LOGS, json=log_body("Another"), headers={"Idempotency-Key": "key 1"})
+    assert reused.status_code == 422 and "Idempotency-Key" in reused.text
+
+
+def test_a_log_keeps_the_time_of_its_call_unless_that_lies_ahead(project, client):
+    for at in (1_700_000_000, time.time() * 1000):
+        client.post(LOGS, json=log_body(logged_at=at))
+    past, future = Logs(project.db).traffic(project.judges.get(EVAL).rater)["logged_at"]
+    assert past == 1_700_000_000 and future <= time.time()
+
+
+def test_the_description_needs_no_token_and_matches_the_replies(client):
+    described = client.get("/api/openapi.json", headers={"Authorization": ""}).json()
+    schemas = described["components"]["schemas"]
+    log = client.post(LOGS, json=log_body()).json()
+    assert set(described["paths"]) == {"/api/projects/{name}/logs", "/api/projects/{name}/logs/{id}"}
+    assert log_body().keys() <= schemas["NewLog"]["properties"].keys()
+    assert log.keys() == schemas["Accepted"]["properties"].keys()
+    assert client.get(f"{LOGS}/{log['id']}").json().keys() == schemas["LogResult"]["properties"].keys()
