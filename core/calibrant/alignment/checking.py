@@ -1,0 +1,58 @@
+"""Puts labelled rows that a version did not learn from to it, and the sealed ones to its baseline as well."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from calibrant.alignment.contest import PLAIN, question_about
+from calibrant.alignment.effort import Effort
+from calibrant.alignment.sealing import sealing_of
+from calibrant.analysis.evidence import Evidence
+from calibrant.models import JudgeVersion, Row
+from calibrant.models.alignments import Alignment, Answers
+from calibrant.store import Project
+from calibrant.store.alignments import Alignments
+from calibrant.store.database import batches
+
+MOST_CHECKED = {"llm": 200, "local": 2000}
+"""The rows of one check. The next check takes as many more."""
+
+
+def unchecked_rows(project: Project, version: JudgeVersion, most: int | None = None) -> list[Row]:
+    """What a check would take: rows that lack the version's answer, and sealed ones that lack the baseline's."""
+    return list(islice(_unchecked(project, version), MOST_CHECKED[version.spec.kind] if most is None else most))
+
+
+def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
+    evidence = Evidence(project, version.tasks[0])
+    sealing = sealing_of(project)
+    answered = set(evidence.answers(version).drop_nulls()["row"])
+    compared = {row for row, value in Alignments(project.db).get(version).before.items() if value}
+    keys = sorted(set(evidence.reference_for(version).rows) - (answered & compared))
+    # Files are often sorted, so the first rows would be no fair sample.
+    for batch in batches(np.random.default_rng(0).permutation(keys).tolist(), 500):
+        yield from (row for row in project.rows.get(batch) if row.id not in answered or sealing.seals(row))
+
+
+def check(effort: Effort, version: JudgeVersion, rows: list[Row]) -> None:
+    project = effort.project
+    effort.run("Scoring the judge", version, [row.id for row in rows])
+    records, sealing = Alignments(project.db), sealing_of(project)
+    before = _baseline(effort, version, records.get(version), [row for row in rows if sealing.seals(row)])
+    with project.db.write():
+        record = records.get(version)
+        records.save(version, record.replace(before=record.before | before))
+
+
+def _baseline(effort: Effort, version: JudgeVersion, record: Alignment, rows: list[Row]) -> Answers:
+    project, task, spec = effort.project, version.tasks[0], version.spec
+    if spec.kind == "local":
+        return {row.id: record.constant for row in rows}
+    if spec.recipe == {"name": PLAIN}:  # it is its own baseline, and a second asking would show chance as a change
+        own = dict(project.frames.answers(task, version).iter_rows())
+        return {row.id: own.get(row.id) for row in rows}
+    plain = spec.replace(recipe=None)
+    questions = [question_about(plain, task, row, {}) for row in rows]
+    replies = effort.ask("Scoring the plain prompt", plain, project.judges.at(version).connection, questions)
+    return {row.id: reply.answers.get(task.id) for row, reply in zip(rows, replies, strict=True)}

@@ -1,0 +1,148 @@
+"""Chooses an LLM judge's recipe by cross-validation, with a number of calls that does not grow with the project."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.isotonic import IsotonicRegression
+
+from calibrant.alignment.distilling import distilling_question, read_guidelines
+from calibrant.alignment.effort import Effort
+from calibrant.alignment.examples import example_cases, examples_recipe, room_in, shape_of
+from calibrant.alignment.ranking import Trained, best, contenders
+from calibrant.alignment.teaching import Case, folds, in_turn
+from calibrant.errors import ProviderError
+from calibrant.judging.answer_form import Reading
+from calibrant.judging.asking import Question
+from calibrant.judging.plan import prompter
+from calibrant.judging.recipes import calibrate, lesson_for
+from calibrant.models import Connection, JudgeSpec, Row
+from calibrant.models.alignments import Answers
+from calibrant.models.runs import Call
+from calibrant.tasks import Choice, Scale, Task
+
+MOST_TESTED = 80
+
+PLAIN = "plain"
+EXAMPLES = "examples"
+GUIDED = "examples + guidelines"
+CALIBRATED = " + calibration"
+
+Recipe = dict[str, Any]
+
+
+def tested_cases(task: Task, cases: Sequence[Case]) -> list[Case]:
+    """Balanced accuracy needs the rare outcomes, and is not skewed by seeking them out. The other metrics would be."""
+    return (in_turn(cases) if isinstance(task.kind, Choice) else list(cases))[:MOST_TESTED]
+
+
+def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: Recipe) -> Question:
+    """What a judge with this recipe would be asked."""
+    return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, shape_of(spec)))
+
+
+class Contest:
+    """`spec` is the plain judge, and `written` the guidelines that the user wrote for an earlier version."""
+
+    def __init__(
+        self,
+        effort: Effort,
+        spec: JudgeSpec,
+        connection: Connection,
+        task: Task,
+        cases: Sequence[Case],
+        written: Sequence[str],
+    ) -> None:
+        self.effort, self.spec, self.connection = effort, spec, connection
+        self.task, self.cases, self.written = task, cases, written
+        self.tested = tested_cases(task, cases)
+        self.folds = folds(self.tested, cases)
+        self.room = room_in(spec, cases)
+
+    def hold(self) -> Trained:
+        plain = self._try("Trying the plain prompt", [{}] * len(self.folds))
+        if all(call.error for call in plain.values()):
+            cause = next(iter(plain.values())).error
+            raise ProviderError(f"The model answered none of {len(plain)} rows, so no judge was built. {cause}")
+        with_examples = [self._examples(known) for _, known in self.folds]
+        examples = self._try("Trying it with examples", with_examples)
+        *by_fold, distilled = self._distil(plain)
+        with_both = [recipe | {"guidelines": lines} for recipe, lines in zip(with_examples, by_fold, strict=True)]
+        replies = {PLAIN: plain, EXAMPLES: examples}
+        if distilled:
+            replies[GUIDED] = self._try("Trying it with examples and guidelines", with_both)
+
+        entries = self._entries(replies)
+        name = best(self.task, contenders(self.task, self.tested, entries)).name
+        used = {case.row.id for case in (*self.tested, *example_cases(self.cases))}
+        recipe = self._recipe(name, entries, distilled)
+        return Trained(recipe, len(used), self.tested, entries, entries[name], tuple(distilled))
+
+    def _examples(self, cases: Sequence[Case]) -> Recipe:
+        return examples_recipe(self.spec, self.task, cases, self.room)
+
+    def _try(self, doing: str, recipes: Sequence[Recipe]) -> dict[int, Call]:
+        """Each fold's rows, under that fold's recipe."""
+        questions = {}
+        for (held_out, _), recipe in zip(self.folds, recipes, strict=True):
+            for case in held_out:
+                self.effort.report(doing)
+                questions[case.row.id] = question_about(self.spec, self.task, case.row, recipe)
+        replies = self.effort.ask(doing, self.spec, self.connection, list(questions.values()))
+        return dict(zip(questions, replies, strict=True))
+
+    def _distil(self, plain: Mapping[int, Call]) -> list[list[str]]:
+        """A list for each fold, written without sight of its rows, and last a list from all rows."""
+        task = self.task
+        judged = {
+            row: Reading({task.id: task.decode(call.answers[task.id])}, call.reason)
+            for row, call in plain.items()
+            if not call.error
+        }
+        sources = [*(known for _, known in self.folds), self.cases]
+        questions = [distilling_question(self.spec, task, cases, judged, self.written, self.room) for cases in sources]
+        replies = self.effort.ask("Writing guidelines", self.spec, self.connection, questions)
+        return [read_guidelines(question, reply) for question, reply in zip(questions, replies, strict=True)]
+
+    def _entries(self, replies: Mapping[str, Mapping[int, Call]]) -> dict[str, Answers]:
+        """Simplest first. A calibration takes no calls, so on a scale each recipe also enters with one."""
+        entries: dict[str, Answers] = {}
+        for name, calls in replies.items():
+            entries[name] = {row: call.answers.get(self.task.id) for row, call in calls.items()}
+            if isinstance(self.task.kind, Scale):
+                entries[name + CALIBRATED] = self._calibrated(entries[name])
+        return entries
+
+    def _calibrated(self, answers: Answers) -> Answers:
+        task, calibrated = self.task, {}
+        for held_out, known in self.folds:
+            recipe = _calibration(known, answers)
+            for case in held_out:
+                value = answers[case.row.id]
+                calibrated[case.row.id] = value and task.encode(calibrate(recipe, task, task.decode(value)))
+        return calibrated
+
+    def _recipe(self, name: str, entries: Mapping[str, Answers], distilled: list[str]) -> Recipe:
+        """The winner, made again from all the open rows."""
+        prompted = name.removesuffix(CALIBRATED)
+        recipe: Recipe = {"name": name}
+        if prompted != PLAIN:
+            recipe |= self._examples(self.cases)
+        if prompted == GUIDED:
+            recipe["guidelines"] = distilled
+        if prompted != name:
+            recipe |= _calibration(self.tested, entries[prompted])
+        return recipe
+
+
+def _calibration(cases: Sequence[Case], answers: Answers) -> Recipe:
+    """The rising curve that best leads from the model's scores to people's mean."""
+    points = [
+        (float(value), np.mean([float(label) for _, label in case.labels]))
+        for case in cases
+        if (value := answers.get(case.row.id))
+    ]
+    if not points:
+        return {}
+    curve = IsotonicRegression().fit(*zip(*points, strict=True))
+    return {"calibration": [curve.X_thresholds_.tolist(), curve.y_thresholds_.round(6).tolist()]}

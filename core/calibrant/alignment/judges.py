@@ -1,0 +1,78 @@
+"""A task's aligned judges: finding them, naming them, and moving between their versions."""
+
+from collections.abc import Iterable
+
+from calibrant.alignment.distilling import tidy
+from calibrant.errors import InputError
+from calibrant.models import Judge, JudgeVersion
+from calibrant.models.alignments import Order
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.store.alignments import Alignments
+from calibrant.tasks import Task
+
+SUFFIXES = {"llm": "LLM", "local": "local"}
+GUIDELINES_CHARACTERS = 4000
+
+
+def aligned_judges(project: Project, task: Task) -> list[Judge]:
+    """Found by the task's id, so they outlast its renaming."""
+    return [judge for judge in project.judges.all() if judge.version.spec.recipe and judge.task_ids == (task.id,)]
+
+
+def aligned_judge(project: Project, task: Task, kind: str) -> Judge | None:
+    return next((judge for judge in aligned_judges(project, task) if judge.version.spec.kind == kind), None)
+
+
+def judge_id_for(project: Project, task: Task, kind: str) -> str:
+    if judge := aligned_judge(project, task, kind):
+        return judge.id
+    judge_id = f"{task.name} ({SUFFIXES[kind]})"
+    if project.judges.find(judge_id):
+        raise InputError(
+            f"There is already a judge {quote(judge_id)}, which was not aligned on this task. "
+            "Delete it on the Judges page, or rename the task."
+        )
+    return judge_id
+
+
+def still_fits(version: JudgeVersion, task: Task) -> bool:
+    """False once the task's outcomes or range have changed."""
+    return version.tasks[0].kind.signature() == task.kind.signature()
+
+
+def order_like(judge: Judge, max_cost: float | None = None) -> Order:
+    """The order that aligns this judge again, with the model that it has now."""
+    spec, task = judge.version.spec, judge.version.tasks[0].id
+    if spec.kind == "local":
+        return Order(task=task)
+    endpoint = {"llm_client": spec.llm_client, "model": spec.model, "api_base": spec.api_base}
+    return Order(task=task, api_key_env=judge.connection.api_key_env, max_cost=max_cost, **endpoint)
+
+
+def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str]) -> JudgeVersion:
+    """A version that differs from this one in its guidelines alone. It is the user's word, so it takes over."""
+    guidelines = tidy(lines)
+    if sum(map(len, guidelines)) > GUIDELINES_CHARACTERS:
+        raise InputError(
+            f"These guidelines are longer than {GUIDELINES_CHARACTERS:,} characters. Keep the list short, and put "
+            "anything longer into the task's own guidelines."
+        )
+    recipe = {key: value for key, value in (version.spec.recipe or {}).items() if key != "guidelines"}
+    if guidelines == (version.spec.recipe or {}).get("guidelines", []):
+        return version
+    parts = ["examples" if "examples" in recipe else "plain"]
+    parts += ["guidelines"] * bool(guidelines) + ["calibration"] * ("calibration" in recipe)
+    recipe |= {"name": " + ".join(parts)} | ({"guidelines": guidelines} if guidelines else {})
+    records = Alignments(project.db)
+    with project.db.write():
+        known = {earlier.id for earlier in project.judges.versions(version.judge)}
+        edited = project.judges.save(version.judge, version.spec.replace(recipe=recipe), version.tasks)
+        project.judges.mark_learned(edited, project.judges.learned(version))
+        if edited.id not in known:
+            record = records.get(version)
+            written = tuple(line for line in guidelines if line not in record.distilled)
+            why = f"It is version {version.number} with guidelines that were edited by hand."
+            untested = {"contenders": (), "tested": {}, "tested_before": {}}
+            records.save(edited, record.replace(written=written, takeover=why, **untested))
+    return edited

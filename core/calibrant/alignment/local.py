@@ -1,0 +1,92 @@
+"""Fits the local judge: ridge regression on embeddings, kept as plain numbers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import RidgeCV
+
+from calibrant.alignment.effort import Effort
+from calibrant.alignment.ranking import Trained
+from calibrant.alignment.teaching import Case, folds, reviewed_first
+from calibrant.judging.recipes.linear import LinearModel, features
+from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
+from calibrant.models import Row
+from calibrant.models.alignments import Answers
+from calibrant.tasks import Choice, MultiLabel, Scale, Task
+
+COMMONEST = "commonest answer"
+EMBEDDINGS = "embeddings"
+
+MOST_ROWS = 2000
+PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0)
+INPUT_AXES = 4
+DIGITS = 5
+
+
+def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shape) -> Trained:
+    """The model from all the cases, with cross-validation answers for it and for always giving the commonest one."""
+    cases = reviewed_first(cases)[:MOST_ROWS]
+    vectors = read_rows(effort, [case.row for case in cases], shape)
+    answers: Answers = {}
+    parts = folds(cases, cases)
+    for done, (held_out, known) in enumerate(parts):
+        effort.report("Cross-validating", done, len(parts))
+        model = LinearModel(fit_weights(task, known, vectors))
+        answers |= {case.row.id: task.encode(model.answer(task, vectors[case.row.id])[0]) for case in held_out}
+    constant = task.encode(task.kind.merge([case.answer for case in cases]))  # type: ignore[misc]
+    recipe = {"name": EMBEDDINGS, "weights": fit_weights(task, cases, vectors)}
+    entries = {COMMONEST: dict.fromkeys(answers, constant), EMBEDDINGS: answers}
+    return Trained(recipe, len(cases), cases, entries, answers, constant=constant)
+
+
+def read_rows(effort: Effort, rows: Sequence[Row], shape: Shape) -> dict[int, RowVectors]:
+    vectors = {}
+    for done, row in enumerate(rows):
+        effort.report("Reading the rows", done, len(rows))
+        vectors[row.id] = row_vectors(row.cells, shape)
+    return vectors
+
+
+def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVectors]) -> dict[str, Any]:
+    """What `LinearModel` reads."""
+    rows = [vectors[case.row.id] for case in cases]
+    centre, axes = _input_axes(np.array([row.asked for row in rows]))
+    targets = np.array([np.mean([_target(task, value) for _, value in case.labels], axis=0) for case in cases])
+    table = np.array([features(row, centre, axes) for row in rows])
+    slopes, intercepts = _regress(table, targets, _balancing(targets) if isinstance(task.kind, Choice) else None)
+    if isinstance(task.kind, MultiLabel):
+        # A rare outcome's score seldom reaches a half, so its bar moves halfway down to how often it is chosen.
+        intercepts = intercepts + (0.5 - targets.mean(axis=0)) / 2
+    arrays = {"centre": centre, "axes": axes, "slopes": slopes, "intercepts": intercepts}
+    outcomes = [outcome.id for outcome in task.kind.outcomes] if isinstance(task.kind, Choice | MultiLabel) else []
+    return {"outcomes": outcomes} | {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
+
+
+def _regress(table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    if len(table) == 1:  # the penalty is chosen by leaving one row out, which takes two
+        return np.zeros((targets.shape[1], table.shape[1])), targets[0]
+    model = RidgeCV(alphas=PENALTIES).fit(table, targets, sample_weight=weights)
+    return model.coef_.reshape(targets.shape[1], -1), np.reshape(model.intercept_, -1)
+
+
+def _input_axes(asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    centre = asked.mean(axis=0)
+    _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
+    return centre, directions[spread > 1e-3][:INPUT_AXES]
+
+
+def _target(task: Task, value: str) -> list[float]:
+    """A label as numbers from 0 to 1."""
+    kind = task.kind
+    if isinstance(kind, Scale):
+        return [(float(value) - kind.min) / (kind.max - kind.min)]
+    assert isinstance(kind, Choice | MultiLabel)
+    selected = [kind.decode(value)] if isinstance(kind, Choice) else kind.decode(value)
+    return [float(name in selected) for name in kind.names]
+
+
+def _balancing(targets: np.ndarray) -> np.ndarray:
+    """Row weights under which each outcome counts alike, as it does in balanced accuracy."""
+    weights = (targets / np.maximum(targets.sum(axis=0), 1)).sum(axis=1)
+    return weights / weights.mean()

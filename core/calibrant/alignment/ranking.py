@@ -1,0 +1,70 @@
+"""How recipes are ranked by their cross-validation answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from calibrant.alignment.teaching import Case, answer_frame, label_frame
+from calibrant.analysis.reference import Reference
+from calibrant.metrics import metric_named
+from calibrant.models.alignments import Answers, Contender
+from calibrant.tasks import Choice, MultiLabel, Scale, Task
+
+DECIDING_METRICS = {Choice: "balanced_accuracy", MultiLabel: "f1_macro", Scale: "mae"}
+"""Its keys are the kinds of task that can be aligned."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What came of learning from a task's open rows."""
+
+    recipe: dict[str, Any]
+    train_rows: int
+    tested: Sequence[Case]
+    entries: Mapping[str, Answers]
+    """Each recipe's cross-validation answers, the baseline's first."""
+    chosen: Answers
+    distilled: tuple[str, ...] = ()
+    constant: str | None = None
+
+
+def deciding_metric(task: Task) -> str:
+    return DECIDING_METRICS[type(task.kind)]
+
+
+def contenders(task: Task, tested: Sequence[Case], entries: Mapping[str, Answers]) -> tuple[Contender, ...]:
+    reference = Reference(task, label_frame(tested))
+    return tuple(
+        Contender(
+            name=name,
+            score=reference.point(failures_as_worst(reference, answer_frame(answers)), deciding_metric(task)),
+            failed=list(answers.values()).count(None),
+        )
+        for name, answers in entries.items()
+    )
+
+
+def best(task: Task, field: Sequence[Contender]) -> Contender:
+    """The first of equals wins, so the field must be in order of simplicity."""
+    sign = 1 if metric_named(deciding_metric(task)).higher_is_better else -1
+    return max(field, key=lambda entry: float("-inf") if entry.score is None else sign * round(entry.score, 9))
+
+
+def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:
+    """Otherwise a recipe could win by failing on the hard rows."""
+    failed = reference.labels.join(answers.filter(pl.col("value").is_null()), on="row", how="semi")
+    worst = {row: _worst(reference.task, labels) for row, labels in failed.group_by("row").agg("value").iter_rows()}
+    return pl.concat([answers.drop_nulls("value"), answer_frame(worst)])
+
+
+def _worst(task: Task, labels: list[str]) -> str:
+    kind = task.kind
+    if isinstance(kind, Scale):
+        return kind.encode(max(kind.min, kind.max, key=lambda end: sum(abs(end - float(label)) for label in labels)))
+    assert isinstance(kind, Choice | MultiLabel)
+    if isinstance(kind, Choice):
+        return min(map(kind.encode, kind.names), key=labels.count)
+    chosen = [name for label in labels for name in kind.decode(label)]
+    return kind.encode([name for name in kind.names if chosen.count(name) < len(labels) / 2])

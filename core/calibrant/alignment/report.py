@@ -1,0 +1,173 @@
+"""What an aligned judge gains over its baseline, on rows that it did not learn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from calibrant.alignment.contest import PLAIN
+from calibrant.alignment.judges import aligned_judges
+from calibrant.alignment.ranking import deciding_metric, failures_as_worst
+from calibrant.alignment.sealing import sealing_of
+from calibrant.alignment.teaching import answer_frame, labelled_rows
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.reference import Reference
+from calibrant.analysis.results import Difference, Score
+from calibrant.metrics import metric_named
+from calibrant.models import JudgeVersion
+from calibrant.models.alignments import Contender
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.store.alignments import Alignments
+from calibrant.store.database import batches
+
+FEW_ROWS = 30
+"""With fewer sealed rows, only a very large gain can show."""
+
+BASELINES = {"llm": "plain prompt", "local": "commonest answer"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two sets of answers, and the labels that both are held to."""
+
+    reference: Reference
+    before: pl.DataFrame
+    after: pl.DataFrame
+
+    def difference(self, metric: str, names: tuple[str, str] = ("after", "before")) -> Difference:
+        return self.reference.difference(self.after, self.before, metric, names)
+
+
+class Report:
+    def __init__(self, project: Project, version: JudgeVersion) -> None:
+        self.project, self.version, self.judge = project, version, version.judge
+        self.task = next(task for task in project.tasks.all() if task.id == version.tasks[0].id)
+        self.record = Alignments(project.db).get(version)
+        self.recipe: str = (version.spec.recipe or {})["name"]
+        self.train_rows = self.record.train_rows
+        self.baseline = BASELINES[version.spec.kind]
+        self.metric = deciding_metric(self.task)
+        self.evidence = Evidence(project, self.task)
+
+    @cached_property
+    def sealed(self) -> Comparison:
+        reference = self.evidence.reference_for(self.version).only(self.record.before)
+        return Comparison(reference, answer_frame(self.record.before), self.evidence.answers(self.version))
+
+    @cached_property
+    def preliminary(self) -> Comparison | None:
+        """Adds the cross-validation answers, where too few rows are sealed to show anything. It proves nothing."""
+        if self.sealed.reference.row_count >= FEW_ROWS or not self.record.tested:
+            return None
+        before = self.record.before | self.record.tested_before
+        after = dict(self.sealed.after.iter_rows()) | self.record.tested
+        return Comparison(self.evidence.blind.only(before), answer_frame(before), answer_frame(after))
+
+    @cached_property
+    def before(self) -> list[Score]:
+        return self.sealed.reference.scores(self.sealed.before, self.baseline)
+
+    @cached_property
+    def after(self) -> list[Score]:
+        return self.sealed.reference.scores(self.sealed.after, self.judge)
+
+    @cached_property
+    def difference(self) -> Difference:
+        return self.sealed.difference(self.metric)
+
+    @property
+    def gained(self) -> bool:
+        """On the rows that both answered, and still so if the judge was wrong wherever it alone failed."""
+        return self.difference.winner == "after" and self._counting_failures.winner == "after"
+
+    @cached_property
+    def _counting_failures(self) -> Difference:
+        after = failures_as_worst(self.sealed.reference, self.sealed.after)
+        return self.sealed.reference.difference(after, self.sealed.before, self.metric, ("after", "before"))
+
+    @property
+    def failed(self) -> int:
+        """Sealed rows on which the judge gave no answer."""
+        return self.sealed.reference.row_count - len(self.sealed.reference.answered(self.sealed.after))
+
+    @property
+    def headline(self) -> str:
+        rows = self.difference.gain.rows
+        if self.recipe == PLAIN:
+            return "No gain: nothing beat the plain prompt in cross-validation, so the judge is the plain prompt."
+        if self.gained:
+            return f"Better than the {self.baseline} on {counted(rows, 'sealed row')}."
+        if self.difference.winner == "before":
+            return f"Worse than the {self.baseline} on {counted(rows, 'sealed row')}."
+        if rows < FEW_ROWS:
+            return f"Too few rows are sealed to tell whether it is better than the {self.baseline}."
+        return f"No better than the {self.baseline}, as far as {counted(rows, 'sealed row')} can tell."
+
+    @property
+    def figures(self) -> str:
+        after, before, gain = self.difference.first, self.difference.second, self.difference.gain
+        failed = f" It failed on {counted(self.failed, 'sealed row')}." if self.failed else ""
+        if gain.value is None:
+            return (gain.note if gain.rows else "No sealed row has both a blind label and an answer yet.") + failed
+        if self.recipe == PLAIN:
+            return f"{gain.title} is {after.text} on {counted(gain.rows, 'sealed row')}.{failed}"
+        change = f"{gain.title} went from {before.parts[0]} to {after.parts[0]}, a gain of {gain_text(gain)}"
+        return f"{change}, on {counted(gain.rows, 'sealed row')}.{failed}"
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.headline} {self.figures}"
+
+    def standing(self, contender: Contender) -> str:
+        score = "undefined" if contender.score is None else metric_named(self.metric).show(contender.score)
+        return score + (f", with {counted(contender.failed, 'failed row')}" if contender.failed else "")
+
+    @cached_property
+    def tried(self) -> int:
+        """Of both kinds, since they meet the same sealed rows."""
+        return sum(len(self.project.judges.versions(judge.id)) for judge in aligned_judges(self.project, self.task))
+
+    @property
+    def tried_note(self) -> str:
+        luck = " The more there are, the likelier that one looks good by luck." * (self.tried > 1)
+        return f"Versions tried against these sealed rows: {self.tried}.{luck}"
+
+    @cached_property
+    def sealed_ids(self) -> list[str]:
+        """Of every labelled row that is sealed, scored or not."""
+        sealing, keys = sealing_of(self.project), sorted(labelled_rows(self.project, self.task))
+        return [
+            row.original_id for batch in batches(keys) for row in self.project.rows.get(batch) if sealing.seals(row)
+        ]
+
+    @property
+    def in_use(self) -> bool:
+        return self.project.judges.get(self.judge).version.id == self.version.id
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "judge": self.judge,
+            "recipe": self.recipe,
+            "train_rows": self.train_rows,
+            "sealed_ids": self.sealed_ids,
+            "before": [score.record() for score in self.before],
+            "after": [score.record() for score in self.after],
+            "difference": self.difference.gain.record() | {"rater": self.judge},
+            "gained": self.gained,
+            "verdict": self.verdict,
+            "version": self.version.number,
+            "in_use": self.in_use,
+            "versions_tried": self.tried,
+        }
+
+
+def gain_text(gain: Score) -> str:
+    """A difference between two percentages is in points."""
+    return gain.text.replace("%", " points", 1).replace("%", "")
+
+
+def report_on(project: Project, version: JudgeVersion) -> Report | None:
+    """None for a judge that was not aligned."""
+    return Report(project, version) if version.spec.recipe else None

@@ -1,0 +1,126 @@
+"""The labelled rows that a judge may learn from. Everything that shapes a judge comes through here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import polars as pl
+
+from calibrant.alignment.sealing import Sealing, sealed_marks
+from calibrant.models import Rating, Row
+from calibrant.models.alignments import Answers
+from calibrant.store import Project
+from calibrant.tasks import Answer, Scale, Task
+
+FOLDS = 5
+BANDS = 5
+"""A scale counts as this many outcomes where examples are balanced."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """An open row, with the latest that people said of it."""
+
+    row: Row
+    group: int
+    labels: tuple[tuple[int, str], ...]
+    """Each annotator and their stored answer, newest first; or the adjudication alone."""
+    answer: Answer
+    """The majority, of which the newest label breaks a tie."""
+    stratum: str
+    comments: tuple[str, ...]
+    reviewed: bool
+    """Someone confirmed, corrected, adjudicated or explained it."""
+    tied: bool
+    labelled_at: float
+
+
+def labelled_rows(project: Project, task: Task) -> set[int]:
+    """The keys of the data set's rows that have a label or an adjudication, sealed or not."""
+    labels = project.frames.labels(task, blind=False)
+    return {*labels["row"], *project.frames.labels(task, blind=False, role="adjudication")["row"]}
+
+
+def gather_cases(project: Project, task: Task, sealing: Sealing) -> list[Case]:
+    """In the order of their hashes, so that neither ids nor the order of a file matter."""
+    sealed = sealed_marks(project, sealing)
+    on_logs = {
+        key
+        for role in ("label", "adjudication")
+        for key in project.frames.labels(task, blind=False, population="logs", role=role)["row"]
+    }
+    rows = project.rows.get(sorted(labelled_rows(project, task) | on_logs))
+    rows = [row for row in rows if sealed.isdisjoint(sealing.marks(row))]
+    said: dict[int, list[Rating]] = defaultdict(list)
+    for rating in project.ratings.of_rows((row.id for row in rows), task=task.id):
+        if rating.role != "answer" and rating.current and rating.value is not None:
+            said[rating.row].insert(0, rating)
+    # A log that has blind labels only belongs to an audit, and is worth more as a check than as an example.
+    rows = [row for row in rows if said[row.id] and (row.population == "dataset" or _corrected(said[row.id]))]
+    return [_case(task, row, sealing.group(row), said[row.id]) for row in sorted(rows, key=sealing.content)]
+
+
+def _corrected(ratings: Iterable[Rating]) -> bool:
+    return any(not rating.blind or rating.role == "adjudication" for rating in ratings)
+
+
+def _case(task: Task, row: Row, group: int, ratings: Sequence[Rating]) -> Case:
+    deciding = [rating for rating in ratings if rating.role == "adjudication"] or ratings
+    labels = tuple((rating.rater, str(rating.value)) for rating in deciding)
+    answer = task.kind.merge([task.decode(value) for _, value in labels])  # type: ignore[misc]
+    votes = [count for _, count in Counter(value for _, value in labels).most_common(2)]
+    # A comment that argues for another answer than the row's would teach against the example that carries it.
+    agreeing = [rating for rating in ratings if isinstance(task.kind, Scale) or rating.value == task.encode(answer)]
+    comments = tuple(rating.reason.strip() for rating in agreeing if rating.reason and rating.reason.strip())
+    return Case(
+        row=row,
+        group=group,
+        labels=labels,
+        answer=answer,
+        stratum=_stratum(task, answer),
+        comments=comments,
+        reviewed=bool(comments) or _corrected(ratings),
+        tied=not isinstance(task.kind, Scale) and len(votes) == 2 and votes[0] == votes[1],
+        labelled_at=ratings[0].created_at or 0.0,
+    )
+
+
+def _stratum(task: Task, answer: Answer) -> str:
+    if isinstance(task.kind, Scale) and isinstance(answer, float | int):
+        return str(round((answer - task.kind.min) / (task.kind.max - task.kind.min) * (BANDS - 1)))
+    return task.encode(answer)
+
+
+def reviewed_first(cases: Iterable[Case]) -> list[Case]:
+    """Where not every case can be used, the latest corrections must be."""
+    return sorted(cases, key=lambda case: -case.labelled_at if case.reviewed else 0)
+
+
+def in_turn(cases: Iterable[Case]) -> list[Case]:
+    """One case of each outcome, then a second of each, so that any head of the list is as balanced as can be."""
+    piles: dict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        piles[case.stratum].append(case)
+    return [case for case in chain.from_iterable(zip_longest(*piles.values())) if case is not None]
+
+
+def folds(tested: Sequence[Case], known: Sequence[Case]) -> list[tuple[list[Case], list[Case]]]:
+    """Pairs of (cases to test on, cases to learn from). No case is tested on what its own group taught."""
+    groups = sorted({case.group for case in tested})
+    held_out = [set(groups[start::FOLDS]) for start in range(min(FOLDS, len(groups)))]
+    return [
+        ([case for case in tested if case.group in held], [case for case in known if case.group not in held])
+        for held in held_out
+    ]
+
+
+def label_frame(cases: Iterable[Case]) -> pl.DataFrame:
+    records = [(case.row.id, rater, value) for case in cases for rater, value in case.labels]
+    return pl.DataFrame(records, schema={"row": pl.Int64, "rater": pl.Int64, "value": pl.String}, orient="row")
+
+
+def answer_frame(answers: Answers) -> pl.DataFrame:
+    return pl.DataFrame(
+        {"row": list(answers), "value": list(answers.values())}, schema={"row": pl.Int64, "value": pl.String}
+    )

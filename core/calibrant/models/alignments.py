@@ -1,0 +1,62 @@
+"""Requests for aligned judges, and the records of how they were met."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from calibrant.models.base import Frozen
+
+Answers = dict[int, str | None]
+"""Stored answers by row key; None where the judge failed."""
+
+
+class Order(Frozen):
+    """Which judge to build. Without a model, it is the local one."""
+
+    task: int
+    llm_client: str = ""
+    model: str = ""
+    api_base: str | None = None
+    api_key_env: str | None = None
+    max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+    @property
+    def kind(self) -> Literal["llm", "local"]:
+        return "llm" if self.model else "local"
+
+
+class Step(NamedTuple):
+    """Where a build stands. A `total` of 0 is a step whose length is not known."""
+
+    doing: str
+    done: int = 0
+    total: int = 0
+
+
+class Contender(Frozen):
+    """A recipe's result in cross-validation, where a failed row counts as the worst answer."""
+
+    name: str
+    score: float | None
+    failed: int
+
+
+class Alignment(Frozen):
+    aligned_at: float
+    train_rows: int = 0
+    contenders: tuple[Contender, ...] = ()
+    """The baseline first."""
+    tested: Answers = Field(default_factory=dict)
+    """The chosen recipe's cross-validation answers."""
+    tested_before: Answers = Field(default_factory=dict)
+    """The baseline's answers on those rows."""
+    before: Answers = Field(default_factory=dict)
+    """The baseline's answers on the sealed rows that have been scored."""
+    constant: str | None = None
+    """The local judge's baseline: the commonest answer. An LLM's is its plain prompt."""
+    distilled: tuple[str, ...] = ()
+    """The guidelines that the model wrote, whether or not they were chosen."""
+    written: tuple[str, ...] = ()
+    """The guidelines that the user wrote, which every later list is told to keep."""
+    takeover: str = ""
+    """Why the version took over, or did not."""

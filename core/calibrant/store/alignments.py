@@ -1,0 +1,48 @@
+"""How each version of an aligned judge came about."""
+
+import polars as pl
+from sqlalchemy import delete, func, insert, select
+
+from calibrant.models import JudgeVersion
+from calibrant.models.alignments import Alignment
+from calibrant.store.database import Part
+from calibrant.store.settings import Settings
+from calibrant.store.tables.aligning import alignments
+from calibrant.store.tables.core import ratings
+from calibrant.tasks import Task
+
+
+class Alignments(Part):
+    def get(self, version: JudgeVersion) -> Alignment:
+        """A version that was changed by hand after it was aligned has a blank record."""
+        with self.db.read() as connection:
+            record = connection.scalar(select(alignments.c.record).where(alignments.c.version == version.id))
+        return Alignment.model_validate(record or {"aligned_at": version.created_at})
+
+    def save(self, version: JudgeVersion, record: Alignment) -> None:
+        with self.db.write() as connection:
+            connection.execute(delete(alignments).where(alignments.c.version == version.id))
+            connection.execute(insert(alignments).values(version=version.id, record=record.model_dump(mode="json")))
+            Settings(self.db).mark_edit()
+
+    def labels_since(self, task: Task, moment: float) -> int:
+        """Labels, corrections and adjudications that still stand. Blind labels on logs are audits, and do not count."""
+        could_teach = (ratings.c.population == "dataset") | ~ratings.c.blind | (ratings.c.role == "adjudication")
+        query = select(func.count()).where(
+            ratings.c.task == task.id,
+            ratings.c.role.in_(["label", "adjudication"]),
+            ratings.c.current,
+            ratings.c.value.is_not(None),
+            ratings.c.created_at > moment,
+            could_teach,
+        )
+        with self.db.read() as connection:
+            return connection.scalar(query) or 0
+
+    def label_times(self, task: Task) -> pl.DataFrame:
+        """row, at: when each row of the data set got its first label."""
+        query = select(ratings.c.row, func.min(ratings.c.created_at)).group_by(ratings.c.row)
+        labels = query.where(ratings.c.task == task.id, ratings.c.role == "label", ratings.c.population == "dataset")
+        with self.db.read() as connection:
+            records = connection.execute(labels).all()
+        return pl.DataFrame(list(map(tuple, records)), schema={"row": pl.Int64, "at": pl.Float64}, orient="row")
