@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from calibrant.store import Project
+from tests.support.scripted_llm import ScriptedLLM
 from tests.support.shared import SHARED_DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -23,3 +24,10 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the public data sets are not beside this checkout, in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def llm():
+    """A scripted model server on loopback."""
+    with ScriptedLLM() as server:
+        yield server

@@ -36,3 +36,12 @@ def test_a_project_replaced_on_disk_is_opened_afresh(tmp_path):
     shutil.rmtree(tmp_path / "p")
     after = Project.create(tmp_path / "p").about.uid
     assert workspace.open("p").about.uid == after != before
+
+
+def test_one_project_can_be_served_without_its_neighbours(tmp_path):
+    for name in ("mine", "other"):
+        Project.create(tmp_path / name).close()
+    workspace = Workspace(tmp_path / "mine")
+    assert workspace.names() == ["mine"]
+    with pytest.raises(NotFoundError):
+        workspace.open("other")

@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import sys
@@ -35,10 +36,11 @@ def test_a_port_in_use_is_refused_with_the_remedy(tmp_path):
     assert "is in use" in done.err
 
 
-def test_serving_a_single_project_names_its_parent(project):
-    done = calibrant("serve", project.folder, "--no-browser")
-    assert done.status == 1
-    assert str(project.folder.parent) in done.err
+def test_ctrl_c_stops_the_server_quietly(tmp_path):
+    with Server(tmp_path) as server:
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(60) == 0
+        assert "Traceback" not in server.log
 
 
 def test_help_loads_no_heavy_library():

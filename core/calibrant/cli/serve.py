@@ -30,7 +30,9 @@ def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
 
 @commands.command()
 def serve(
-    projects_dir: Annotated[Path, typer.Argument(help="The folder that holds the projects.")] = Path("projects"),
+    projects_dir: Annotated[Path, typer.Argument(help="The folder that holds the projects, or one project.")] = Path(
+        "projects"
+    ),
     host: Annotated[str, typer.Option(help="Any address but loopback turns access control on.")] = "127.0.0.1",
     port: Port = None,
     public_url: Annotated[

@@ -17,7 +17,12 @@ DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
+        """Given one project's folder, the workspace holds that project alone."""
+        folder = folder.resolve()
+        self.only = folder.name if is_project(folder) else None
+        self.folder = folder.parent if self.only else folder
+        self.home = folder
+        """Where the server may keep files of its own."""
         self._open: dict[str, tuple[int | None, Project]] = {}
         self._lock = threading.Lock()
 
@@ -28,7 +33,7 @@ class Workspace:
     def has(self, name: str) -> bool:
         """False for any name that is not a plain folder name, so that none leads out of the workspace."""
         plain = name.isprintable() and 0 < len(name) < 200 and not re.search(r"^\.|[/\\:]", name)
-        return plain and is_project(self.folder / name)
+        return plain and self.only in (None, name) and is_project(self.folder / name)
 
     def open(self, name: str) -> Project:
         """The same object each time, until the project is replaced on disk."""
@@ -44,6 +49,8 @@ class Workspace:
             return project
 
     def create(self, name: str) -> Project:
+        if self.only:
+            raise InputError(f"This server shows one project. To add others, run: calibrant serve {self.folder}")
         name = name.strip()
         if not NEW_NAME.fullmatch(name) or DEVICES.fullmatch(name):
             raise InputError(

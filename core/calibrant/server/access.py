@@ -34,11 +34,11 @@ class Access:
     def __init__(self, deployment: Deployment) -> None:
         self.deployment = deployment
         self.workspace = deployment.workspace
-        self.folder = self.workspace.folder / ".access"
+        self.folder = self.workspace.home / ".access"
         # Outlasts the invites themselves: revoking the last one must not make its holder the owner.
         self._invited = self.folder / "invited"
         # Browsers share cookies among the ports of a host, so each workspace names its own.
-        self.cookie = f"calibrant_{digest(str(self.workspace.folder))[:8]}"
+        self.cookie = f"calibrant_{digest(str(self.workspace.home))[:8]}"
 
     @property
     def sign_in_needed(self) -> bool:

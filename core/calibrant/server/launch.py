@@ -1,16 +1,17 @@
 """Starts the dashboard."""
 
-import contextlib
 import errno
 import runpy
 import socket
 import tomllib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+import uvicorn
+
 from calibrant.errors import InputError
-from calibrant.exchange.opening import is_project
 from calibrant.exchange.workspace import Workspace
 from calibrant.server.deployment import Deployment, deploy, parse_public_url
 from calibrant.server.site import SITE
@@ -26,13 +27,7 @@ def serve(
     open_browser: bool = True,
     path: str = "/",
 ) -> None:
-    """Serves until interrupted. Without a port, it takes the first free one from 8501."""
-    import uvicorn
-
-    if is_project(projects_dir):
-        raise InputError(
-            f"{projects_dir} is one project. Serve the folder that holds it: {projects_dir.resolve().parent}"
-        )
+    """Serves a folder of projects, or one project, until interrupted. Without a port, it takes the first free one from 8501."""
     if projects_dir.is_file():
         raise InputError(f"{projects_dir} is a file. Name the folder that holds your projects.")
     origin = parse_public_url(public_url) if public_url else None
@@ -45,8 +40,21 @@ def serve(
         config = uvicorn.Config(
             app, log_level="warning", proxy_headers=False, ws_per_message_deflate=False, timeout_graceful_shutdown=3
         )
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run(sockets=[listener])
+        _run(uvicorn.Server(config), listener)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket) -> None:
+    """On a thread of its own, since the caller's may already run an event loop, as a notebook's does."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(server.run, [listener])
+        try:
+            while not wait([running], timeout=0.5).done:  # on Windows, an endless wait ignores Ctrl-C
+                pass
+        except KeyboardInterrupt:
+            pass
+        finally:
+            server.should_exit = True
+    running.result()
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

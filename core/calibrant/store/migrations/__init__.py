@@ -20,10 +20,10 @@ def stored_format(db: Database) -> str | None:
         return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def upgrade(db: Database) -> None:
+def upgrade(db: Database, to: str = FORMATS[-1]) -> None:
     """Runs the missing migrations in one transaction. A store from a newer release is refused untouched."""
     found = stored_format(db)
-    if found == FORMATS[-1]:
+    if found == to:
         return
     if found is not None and found not in FORMATS:
         raise StoreError(
@@ -39,4 +39,4 @@ def upgrade(db: Database) -> None:
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC, db.write() as connection:
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        command.upgrade(config, to)
