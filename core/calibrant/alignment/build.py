@@ -45,7 +45,7 @@ def align(
 def build(order: Order, effort: Effort) -> JudgeVersion:
     """The new version, which may be only a candidate. After an interruption, the same call takes up the work."""
     project = effort.project
-    with _alone(project, order):
+    with alone(project, order.task, order.kind):
         effort.report("Sealing rows")
         planned = plan(project, order)
         effort.load_embeddings()
@@ -97,8 +97,8 @@ def build_lock(project: Project, task: int, kind: str) -> BaseFileLock:
 
 
 @contextmanager
-def _alone(project: Project, order: Order) -> Iterator[None]:
-    lock = build_lock(project, order.task, order.kind)
+def alone(project: Project, task: int, kind: str) -> Iterator[None]:
+    lock = build_lock(project, task, kind)
     if not take(lock, patience=1):
         raise InputError("This judge is being built already. Wait for that to end.")
     try:

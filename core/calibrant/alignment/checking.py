@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
 from calibrant.alignment.contest import PLAIN, question_about
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.sealing import sealing_of
+from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.models import JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
-from calibrant.store.database import batches
 
 MOST_CHECKED = {"llm": 200, "local": 2000}
 """The rows of one check. The next check takes as many more."""
@@ -29,10 +27,8 @@ def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
     sealing = sealing_of(project)
     answered = set(evidence.answers(version).drop_nulls()["row"])
     compared = {row for row, value in Alignments(project.db).get(version).before.items() if value}
-    keys = sorted(set(evidence.reference_for(version).rows) - (answered & compared))
-    # Files are often sorted, so the first rows would be no fair sample.
-    for batch in batches(np.random.default_rng(0).permutation(keys).tolist(), 500):
-        yield from (row for row in project.rows.get(batch) if row.id not in answered or sealing.seals(row))
+    rows = shuffled_rows(project, set(evidence.reference_for(version).rows) - (answered & compared))
+    return (row for row in rows if row.id not in answered or sealing.seals(row))
 
 
 def check(effort: Effort, version: JudgeVersion, rows: list[Row]) -> None:

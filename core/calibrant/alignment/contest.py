@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
 
 from calibrant.alignment.distilling import distilling_question, read_guidelines
 from calibrant.alignment.effort import Effort
@@ -137,6 +136,8 @@ class Contest:
 
 def _calibration(cases: Sequence[Case], answers: Answers) -> Recipe:
     """The rising curve that best leads from the model's scores to people's mean."""
+    from sklearn.isotonic import IsotonicRegression  # it takes a second to import, which a page should not wait for
+
     points = [
         (float(value), np.mean([float(label) for _, label in case.labels]))
         for case in cases

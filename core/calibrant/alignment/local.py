@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
 
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.ranking import Trained
@@ -64,6 +63,8 @@ def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVect
 
 
 def _regress(table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.linear_model import RidgeCV  # it takes a second to import, which a page should not wait for
+
     if len(table) == 1:  # the penalty is chosen by leaving one row out, which takes two
         return np.zeros((targets.shape[1], table.shape[1])), targets[0]
     model = RidgeCV(alphas=PENALTIES).fit(table, targets, sample_weight=weights)

@@ -1,7 +1,8 @@
 """The labelled rows that a judge may learn from. Everything that shapes a judge comes through here."""
 
+import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -11,6 +12,7 @@ from calibrant.alignment.sealing import Sealing, sealed_marks
 from calibrant.models import Rating, Row
 from calibrant.models.alignments import Answers
 from calibrant.store import Project
+from calibrant.store.database import batches
 from calibrant.tasks import Answer, Scale, Task
 
 FOLDS = 5
@@ -40,6 +42,14 @@ def labelled_rows(project: Project, task: Task) -> set[int]:
     """The keys of the data set's rows that have a label or an adjudication, sealed or not."""
     labels = project.frames.labels(task, blind=False)
     return {*labels["row"], *project.frames.labels(task, blind=False, role="adjudication")["row"]}
+
+
+def shuffled_rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
+    """In a seeded random order, and read as they are needed. Files are often sorted, so their head is no fair sample."""
+    order = sorted(keys)
+    random.Random(0).shuffle(order)
+    for batch in batches(order, 500):
+        yield from project.rows.get(batch)
 
 
 def gather_cases(project: Project, task: Task, sealing: Sealing) -> list[Case]:

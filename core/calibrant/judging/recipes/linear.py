@@ -45,10 +45,13 @@ class LinearModel:
         self.slopes = np.array(weights["slopes"])
         self.intercepts = np.array(weights["intercepts"])
 
+    def features(self, row: RowVectors) -> np.ndarray:
+        return features(row, self.centre, self.axes)
+
     def answer(self, task: Task, row: RowVectors) -> tuple[Answer, str]:
         """The answer, and the scores behind it in place of a reason."""
         kind = task.kind
-        scores = (self.slopes @ features(row, self.centre, self.axes) + self.intercepts).tolist()
+        scores = (self.slopes @ self.features(row) + self.intercepts).tolist()
         if isinstance(kind, Scale):
             estimate = round(kind.min + scores[0] * (kind.max - kind.min), 6)
             return kind.snap(estimate), f"Estimated at {estimate:.3g} from similar labelled rows."

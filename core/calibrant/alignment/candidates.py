@@ -1,0 +1,69 @@
+"""The opt-in rule that builds a candidate version every so many labels."""
+
+import time
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from calibrant.alignment.jobs import Bench
+from calibrant.alignment.judges import order_like
+from calibrant.judging.plan import check_priced
+from calibrant.models import Frozen, Judge, Setting
+from calibrant.store import Project
+from calibrant.store.alignments import Alignments
+
+
+class Rule(Frozen):
+    """The budget is a number of builds and a cost for each, so that it also binds a model whose price is unknown."""
+
+    every: PositiveInt
+    builds_left: NonNegativeInt
+    max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    tried_at: float = 0.0
+    """A build that failed is not tried again until as many labels more have come."""
+
+
+class Rules(Setting):
+    key = "auto_candidates"
+
+    by_judge: dict[int, Rule] = Field(default_factory=dict)
+    """By the judge's rater id, which no later judge gets."""
+
+
+def rule_of(project: Project, judge: Judge) -> Rule | None:
+    return project.settings.get(Rules).by_judge.get(judge.rater)
+
+
+def set_rule(project: Project, judge: Judge, rule: Rule | None) -> None:
+    if rule and rule.max_cost is not None:
+        check_priced(judge.version.spec)
+    _save(project, judge, rule)
+
+
+def _save(project: Project, judge: Judge, rule: Rule | None) -> None:
+    with project.db.write():
+        rules = project.settings.get(Rules).by_judge | {judge.rater: rule}
+        project.settings.save(Rules(by_judge={rater: kept for rater, kept in rules.items() if kept}))
+
+
+def build_due(project: Project) -> None:
+    """Blocks while it builds. A build that fails leaves its cause for the Align page."""
+    if not project.settings.get(Rules).by_judge:
+        return
+    for judge in project.judges.all():
+        rule = rule_of(project, judge)
+        if rule is None or not _is_due(project, judge, rule):
+            continue
+        order = order_like(judge, rule.max_cost)
+        bench = Bench(project, order.task, order.kind)
+        if not bench.busy:
+            _save(project, judge, rule.replace(builds_left=rule.builds_left - 1, tried_at=time.time()))
+            bench.start_build(order).join()
+
+
+def _is_due(project: Project, judge: Judge, rule: Rule) -> bool:
+    # A rule that came with a project from elsewhere must not spend its new owner's money.
+    if not rule.builds_left or (judge.version.spec.kind == "llm" and not judge.connection.confirmed):
+        return False
+    records = Alignments(project.db)
+    built_at = max(records.get(version).aligned_at for version in project.judges.versions(judge.id))
+    return records.labels_since(judge.version.tasks[0], max(built_at, rule.tried_at)) >= rule.every

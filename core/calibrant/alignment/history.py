@@ -1,0 +1,73 @@
+"""How an aligned judge fares as labels arrive, and how its versions differ."""
+
+import difflib
+from typing import NamedTuple
+
+import numpy as np
+
+from calibrant.alignment.ranking import deciding_metric
+from calibrant.alignment.report import Report
+from calibrant.analysis.results import Difference, Score
+from calibrant.judging.plan import prompter
+from calibrant.judging.prompts import Lesson
+from calibrant.models import JudgeVersion
+from calibrant.store.alignments import Alignments
+
+FEWEST_IN_A_STRETCH = 10
+MOST_STRETCHES = 8
+
+
+class Stretch(NamedTuple):
+    """Rows that were labelled one after another, and the judge's score on them."""
+
+    first: int
+    last: int
+    """Their places in the order of labelling, from 1."""
+    until: float
+    score: Score
+
+
+def agreement_over_time(report: Report) -> list[Stretch]:
+    """On every labelled row that the version answered and did not learn from. No row is in two stretches."""
+    reference, answers = report.evidence.reference_for(report.version), report.sealed.after
+    times = Alignments(report.project.db).label_times(report.task)
+    rows = times.join(reference.answered(answers), on="row", how="semi").sort("at", "row")
+    if rows.is_empty():
+        return []
+    parts = np.array_split(np.arange(len(rows)), np.clip(len(rows) // FEWEST_IN_A_STRETCH, 1, MOST_STRETCHES))
+    return [
+        Stretch(
+            int(part[0]) + 1,
+            int(part[-1]) + 1,
+            rows["at"][int(part[-1])],
+            reference.only(rows["row"].gather(part)).score(answers, reference.headline, report.judge),
+        )
+        for part in parts
+    ]
+
+
+def score_difference(first: Report, second: Report) -> Difference:
+    """On the sealed rows that both have been scored on."""
+    names = [f"Version {report.version.number}" for report in (first, second)]
+    reference = first.sealed.reference.only(second.sealed.reference.rows)
+    return reference.difference(first.sealed.after, second.sealed.after, deciding_metric(first.task), names)
+
+
+def prompt_difference(before: JudgeVersion, after: JudgeVersion) -> str:
+    """Every line of both, marked as in a diff."""
+    lines = difflib.ndiff(describe(before).splitlines(), describe(after).splitlines())
+    return "\n".join(line for line in lines if not line.startswith("?"))
+
+
+def describe(version: JudgeVersion) -> str:
+    """A version's instructions, and an outline of what else it learned. It shows no row's label."""
+    spec, recipe = version.spec, version.spec.recipe or {}
+    lines = [f"Model: {'/'.join(filter(None, [spec.llm_client, spec.model]))}", f"Recipe: {recipe['name']}"]
+    if examples := recipe.get("examples"):
+        lines.append(f"Examples: for each row, up to {recipe['shots']} of {len(examples)}")
+    if calibration := recipe.get("calibration"):
+        lines.append(f"Calibration: {', '.join(f'{x:g} → {y:.3g}' for x, y in zip(*calibration, strict=True))}")
+    if spec.kind == "llm":
+        lesson = Lesson(tuple(recipe.get("guidelines", ())))
+        lines += ["", prompter(spec, version.tasks).messages({}, spec.answering_method, lesson)[0]["content"]]
+    return "\n".join(lines)

@@ -1,0 +1,77 @@
+"""The unlabelled, unsealed rows whose labels would teach a judge most."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from calibrant.alignment.effort import Effort
+from calibrant.alignment.local import fit_weights, read_rows
+from calibrant.alignment.sealing import sealed_marks, sealing_of
+from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, reviewed_first, shuffled_rows
+from calibrant.annotation.requests import requested_rows
+from calibrant.judging.recipes.linear import LinearModel
+from calibrant.judging.recipes.vectors import Shape
+from calibrant.models import Row
+from calibrant.tasks import Choice, MultiLabel, Task
+
+MOST_COMPARED = 500
+"""Of the labelled rows, and of the others, so that the time does not grow with the project."""
+NOISE = 0.3
+
+
+def teaching_rows(effort: Effort, task: Task, count: int) -> list[Row]:
+    """Best first. Rows that have been requested already are left out."""
+    project, layout = effort.project, effort.project.layout
+    sealing = sealing_of(project)
+    sealed = sealed_marks(project, sealing)
+    keys = set(project.rows.keys().values()) - labelled_rows(project, task) - set(requested_rows(project))
+    open_rows = (row for row in shuffled_rows(project, keys) if sealed.isdisjoint(sealing.marks(row)))
+    pool = list(islice(open_rows, MOST_COMPARED))
+    cases = reviewed_first(gather_cases(project, task, sealing))[:MOST_COMPARED]
+    if not pool or not cases:
+        return pool[:count]
+    effort.load_embeddings()
+    return most_telling(effort, task, cases, pool, (layout.inputs, layout.outputs, layout.split_chats), count)
+
+
+def most_telling(
+    effort: Effort, task: Task, cases: Sequence[Case], pool: Sequence[Row], shape: Shape, count: int
+) -> list[Row]:
+    """The local model stands in for any judge, since it shows without a paid call what the labels leave open."""
+    vectors = read_rows(effort, [*(case.row for case in cases), *pool], shape)
+    model = LinearModel(fit_weights(task, cases, vectors))
+    known = np.array([model.features(vectors[case.row.id]) for case in cases])
+    unknown = np.array([model.features(vectors[row.id]) for row in pool])
+    doubt = _doubt(task, unknown @ model.slopes.T + model.intercepts)
+    return [pool[index] for index in _pick(known, unknown, doubt, count)]
+
+
+def _doubt(task: Task, scores: np.ndarray) -> np.ndarray:
+    """Near 1 where the answer was a close call. A scale has no close calls."""
+    if isinstance(task.kind, Choice):
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        margin = first - second
+    elif isinstance(task.kind, MultiLabel):
+        margin = 2 * np.abs(scores - 0.5).min(axis=1)
+    else:
+        margin = np.zeros(len(scores))
+    return np.clip(1 - margin, 0.05, 1) ** 2
+
+
+def _pick(known: np.ndarray, unknown: np.ndarray, doubt: np.ndarray, count: int) -> list[int]:
+    """Each pick is the row whose label would remove most of the model's variance over all the unknown rows.
+
+    It is then taken as labelled, so that the next pick is no near copy of it.
+    """
+    centre = np.vstack([known, unknown]).mean(axis=0)
+    known, unknown = known - centre, unknown - centre
+    across = known @ unknown.T
+    open_ = unknown @ unknown.T - across.T @ np.linalg.solve(known @ known.T + NOISE * np.eye(len(known)), across)
+    picks: list[int] = []
+    for _ in range(min(count, len(unknown))):
+        worth = doubt * (open_**2).sum(axis=0) / (open_.diagonal() + NOISE)
+        worth[picks] = -1
+        picks.append(pick := int(worth.argmax()))
+        open_ = open_ - np.outer(open_[pick], open_[pick]) / (open_[pick, pick] + NOISE)
+    return picks
