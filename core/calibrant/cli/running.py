@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from calibrant.cli.common import print_json, say
-from calibrant.errors import InputError
+from calibrant.errors import InputError, StoreError, user_message
 from calibrant.exchange.views import write_judge_results
 from calibrant.judging.config import JudgeConfig
 from calibrant.judging.consent import consent_needed
@@ -22,8 +22,8 @@ from calibrant.judging.sampling import sample_columns
 from calibrant.judging.stability import stability
 from calibrant.judging.wording import outcome, progress_line
 from calibrant.judging.yaml_file import save_judges
-from calibrant.llm.library import litellm
 from calibrant.models.runs import RunOptions, RunReport
+from calibrant.monitoring.pending import judge_pending
 from calibrant.names import quote
 from calibrant.store import Project
 
@@ -33,8 +33,6 @@ LOG_SECONDS = 10
 
 def prepare(project: Project, configs: Sequence[JudgeConfig], options: RunOptions) -> None:
     """Stores the file's judges, unless the run is refused."""
-    if options.max_cost is not None:
-        litellm()  # for its prices; too slow to load while the store is locked
     with project.db.write():
         save_judges(project, configs)
         chosen_judges(project, options)
@@ -65,21 +63,23 @@ def run_to_the_end(project: Project, options: RunOptions) -> bool:
     try:
         with _progress() as show:
             report = run(project, options, on_progress=show)
+        _summarise(project, options, report)
+        if not options.save_results:
+            print_json(_records(project, report))
+            return not report.short
+        for name in report.judges_with_news:
+            write_judge_results(project, name, report.run_id, options.results_format)
+        return _judge_logs(project, options, report) and not report.short
     except KeyboardInterrupt:
-        say("Stopped. The answers so far are stored, and the next run asks only for the rest.")
-        return False
-    _summarise(project, options, report)
-    if not options.save_results:
-        print_json(_records(project, report))
-        return not report.short
-    for name in report.judges_with_news:
-        write_judge_results(project, name, report.run_id, options.results_format)
-    return _judge_logs(project, options, report) and not report.short
+        say("Stopped by Ctrl-C.")
+    except (StoreError, OSError) as error:
+        say(user_message(error) or str(error))
+    if options.save_results:
+        say("The answers so far are stored, and the next run asks only for the rest.")
+    return False
 
 
 def _judge_logs(project: Project, options: RunOptions, report: RunReport) -> bool:
-    from calibrant.monitoring.pending import judge_pending
-
     if report.state != "done":
         return False
     budget = options.max_cost and max(0.0, options.max_cost - (report.cost or 0))

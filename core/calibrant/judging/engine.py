@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from threading import Event
+from threading import Event, Thread
 
+from calibrant.errors import user_message
 from calibrant.judging.judge_run import JudgeRun
 from calibrant.judging.plan import chosen_judges, rows_in_scope
 from calibrant.judging.run_list import Listing
@@ -38,6 +39,7 @@ class Run:
         version: JudgeVersion | None = None,
         resumes: RunRecord | None = None,
     ) -> None:
+        self.options = options
         judges = chosen_judges(project, options, version)
         self.among = rows_in_scope(project, options)
         self.report = RunReport(run_id=options.run_id or new_run_id())
@@ -54,16 +56,17 @@ class Run:
         def tick() -> None:
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)
             if self.listing and self.listing.update():
-                self.control.stopping = True
+                self.stop()
             if on_progress:
                 on_progress(report)
 
-        state = "interrupted"
         try:
             self.control.drive(self._side_by_side(self.among), tick, stop)
-            state = "stopped" if self.control.stopping and report.done < max(report.total, 1) else "done"
+            report.state = "stopped" if self.control.stopping and report.done < max(report.total, 1) else "done"
+        except BaseException as error:
+            report.state, report.error = "interrupted", user_message(error)
+            raise
         finally:
-            report.state = state  # type: ignore[assignment]
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)[0], None
             if self.listing:
                 self.listing.close()
@@ -73,6 +76,13 @@ class Run:
             on_progress(report)
         return report
 
+    def start(self, then: Callable[[RunReport], None]) -> None:
+        """Executes on a thread of its own, which outlives the caller. `then` is called there once it has ended."""
+        Thread(target=lambda: then(self.execute()), name="calibrant-run", daemon=True).start()
+
+    def stop(self) -> None:
+        self.control.stopping = True
+
     async def _side_by_side(self, among: Sequence[int] | None) -> None:
         """A fault that is not one judge's own, such as a full disk, stops them all: no more could be kept."""
 
@@ -80,7 +90,7 @@ class Run:
             try:
                 await judge.run(among)
             except Exception:
-                self.control.stopping = True
+                self.stop()
                 raise
 
         for outcome in await asyncio.gather(*map(attend, self.judges), return_exceptions=True):

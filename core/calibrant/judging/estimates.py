@@ -3,14 +3,14 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from calibrant.judging.asking import Question
 from calibrant.judging.judge_run import load_jobs
 from calibrant.judging.plan import chosen_judges, make_plan, prompter, rows_in_scope
 from calibrant.judging.results import usage
 from calibrant.judging.wording import dollars
-from calibrant.llm.catalog import count_tokens, price
+from calibrant.llm.catalog import price
 from calibrant.llm.control import REPLY_TOKENS
 from calibrant.models import JudgeSpec
 from calibrant.models.runs import RunOptions
@@ -19,6 +19,8 @@ from calibrant.store import Project
 from calibrant.store.calls import Calls
 
 ROWS_MEASURED = 50
+BYTES_PER_TOKEN = 3.5
+"""English prose has about 4, and code or other scripts fewer. A tokenizer would take seconds to load."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Estimate:
     completion_tokens: int = 0
     cost: float | None = 0.0
     """None where a price is unknown."""
+    rows: int = 0
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -35,6 +38,7 @@ class Estimate:
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.rows + other.rows,
         )
 
     def __str__(self) -> str:
@@ -55,7 +59,7 @@ def estimate_questions(project: Project, spec: JudgeSpec, questions: Sequence[Qu
 
 
 def estimate_run(project: Project, options: RunOptions) -> dict[str, Estimate]:
-    """From some of the rows, and from the length of the judge's replies so far. A reasoning model's may be far longer."""
+    """From some of the rows, and from the length of the judge's replies so far."""
     among, estimates = rows_in_scope(project, options), {}
     for judge in chosen_judges(project, options):
         version = judge.version
@@ -66,7 +70,7 @@ def estimate_run(project: Project, options: RunOptions) -> dict[str, Estimate]:
         so_far = usage(project, version)
         reply = so_far.completion_tokens / so_far.calls if so_far.completion_tokens else REPLY_TOKENS
         questions = [Question.about(asker, job.row.cells, job.lesson) for job in jobs]
-        estimates[judge.id] = _estimate(version.spec, questions, round(calls), reply)
+        estimates[judge.id] = replace(_estimate(version.spec, questions, round(calls), reply), rows=len(plan.keys))
     return estimates
 
 
@@ -78,7 +82,7 @@ def _estimate(spec: JudgeSpec, measured: Sequence[Question], calls: int, reply_t
     if not calls:
         return Estimate()
     texts = [message["content"] for question in measured for message in question.messages(spec.answering_method)]
-    each = sum(map(count_tokens, texts)) / len(measured) + count_tokens(json.dumps(measured[0].form.schema()))
-    tokens = round(each * calls), round(reply_tokens * calls)
+    size = len("".join(texts).encode(errors="replace")) / len(measured) + len(json.dumps(measured[0].form.schema()))
+    tokens = round(size / BYTES_PER_TOKEN * calls), round(reply_tokens * calls)
     listed = price(spec.llm_client, spec.model)
     return Estimate(calls, *tokens, listed.of(*tokens) if listed else None)

@@ -181,8 +181,10 @@ class JudgeRun:
             return
         calls = Calls(self.project.db)
         with self.project.db.write():
+            if not (tasks := calls.tasks_left(self.version)):
+                raise ProviderError("The judge or its tasks were deleted during the run.")
             calls.add(entry.call for entry in entries if entry.call)
-            self.project.ratings.add(rating for entry in entries for rating in entry.ratings)
+            self.project.ratings.add(rating for entry in entries for rating in entry.ratings if rating.task in tasks)
             if self.plan.since is not None:
                 replaced = {rating.row for entry in entries for rating in entry.ratings if rating.value is not None}
                 calls.supersede(self.plan.lineage, replaced, self.plan.since)

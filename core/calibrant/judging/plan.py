@@ -14,6 +14,7 @@ from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.store.calls import Calls
+from calibrant.store.tallies import Tallies
 from calibrant.tasks import Task
 
 
@@ -129,10 +130,12 @@ def reasons(project: Project, plan: Plan, options: RunOptions) -> list[str]:
         return []
     if plan.since is not None:
         return ["Asking again as told: the new answers supersede the old."]
-    calls, version, said = Calls(project.db), plan.version, []
-    answered, failed = calls.rating_counts(version)
+    calls, tallies, version, said = Calls(project.db), Tallies(project.db), plan.version, []
+    answered, failed = tallies.rows_of_judge(version)
     others = (other for other in reversed(project.judges.versions(version.judge)) if other.id != version.id)
-    if not answered and (before := next((other for other in others if calls.rating_counts(other)[0]), None)):
+    # A version with a new task has inherited its answers to the other tasks, on rows that it has yet to ask.
+    own = plan.skipped if len(set(version.answers_under.values())) > 1 else answered + failed
+    if before := next((other for other in others if tallies.rows_of_judge(other).answered > own), None):
         said.append(
             f"Asking again because {changes(before, version)}. This is version {version.number}; "
             f"the answers of version {before.number} are kept."

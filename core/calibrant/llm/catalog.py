@@ -1,11 +1,16 @@
 """What is known of providers and models without calling them."""
 
+import json
 from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from calibrant.errors import InputError
 from calibrant.llm.library import litellm
 from calibrant.names import quote, suggest
+
+PRICE_LIST = "litellm/model_prices_and_context_window_backup.json"
 
 KEY_VARIABLES = {
     "openai": "OPENAI_API_KEY",
@@ -42,8 +47,8 @@ def check_provider(llm_client: str) -> None:
 
 @cache
 def _listing(llm_client: str, model: str) -> dict[str, Any]:
-    """Read from the list itself: litellm's own lookup calls the server for some providers."""
-    listed = litellm().model_cost
+    """From the list that ships with litellm, read as a file, so that a page need not wait for the library to load."""
+    listed = json.loads(Path(distribution("litellm").locate_file(PRICE_LIST)).read_bytes())  # type: ignore[arg-type]
     if own := listed.get(f"{llm_client}/{model}"):
         return own
     bare = listed.get(model, {})

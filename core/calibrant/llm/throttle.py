@@ -13,7 +13,7 @@ MOST = 64
 
 
 class Throttle:
-    """Doubles with each round of successes until the first trouble; then halves on trouble, and grows by one a round."""
+    """Doubles with each round of successes until the first trouble. Then halves on trouble, or grows by one."""
 
     def __init__(self, most: int = MOST) -> None:
         self.most = most

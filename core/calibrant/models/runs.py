@@ -129,6 +129,8 @@ class RunReport(BaseModel):
     """A resumed run keeps it."""
     seconds: float = 0.0
     seconds_left: float | None = None
+    error: str | None = None
+    """What interrupted it, where the process lived to tell."""
     judges: dict[str, JudgeProgress] = Field(default_factory=dict)
     results: dict[str, list[RowResult]] = Field(default_factory=dict, exclude=True)
     """Filled only where the run stores nothing."""
@@ -151,8 +153,12 @@ class RunReport(BaseModel):
         return [name for name, judge in self.judges.items() if judge.answered or judge.failed]
 
     @property
+    def unfinished(self) -> bool:
+        return self.state != "done" or any(judge.halted for judge in self.judges.values())
+
+    @property
     def short(self) -> bool:
-        return self.state != "done" or any(judge.failed or judge.halted for judge in self.judges.values())
+        return self.unfinished or any(judge.failed for judge in self.judges.values())
 
 
 class RunRecord(Frozen):

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, case, distinct, func, insert, or_, select,
 from calibrant.models import JudgeVersion, Population
 from calibrant.models.runs import Call
 from calibrant.store.database import Part, batches
-from calibrant.store.tables.core import ratings, rows
+from calibrant.store.tables.core import judge_versions, ratings, rows, tasks
 from calibrant.store.tables.judging import calls
 
 _FIELDS = [field.name for field in fields(Call)]
@@ -40,6 +40,11 @@ class Calls(Part):
         query = _SELECT.where(calls.c.digest.is_not(None), calls.c.status == "success")
         found = (call for batch in batches(digests) for _, call in self._fetch(query.where(calls.c.digest.in_(batch))))
         return {call.digest: call for call in found}
+
+    def newest(self) -> int | None:
+        """Changes with every call that is stored."""
+        with self.db.read() as connection:
+            return connection.scalar(select(func.max(calls.c.id)))
 
     def history(self) -> Iterator[Call]:
         after = 0
@@ -98,18 +103,11 @@ class Calls(Part):
         with self.db.read() as connection:
             return sorted(connection.scalars(query.where(ratings.c.value.is_(None)) if failed else query))
 
-    def rating_counts(self, version: JudgeVersion) -> tuple[int, int]:
-        """Of the data set's rows, how many this version answered in full, and on how many it failed."""
-        failure = func.max(case((ratings.c.value.is_(None), 1), else_=0)).label("failed")
-        each = select(func.count().label("tasks"), failure).where(
-            _of_version(version), ratings.c.population == "dataset"
-        )
-        by_row = each.group_by(ratings.c.row).subquery()
-        whole = (by_row.c.failed == 0) & (by_row.c.tasks == len(version.answers_under))
+    def tasks_left(self, version: JudgeVersion) -> set[int]:
+        """Those of the version's tasks that still exist; none, if the judge itself was deleted."""
+        alive = select(judge_versions.c.id).where(judge_versions.c.id == version.id).exists()
         with self.db.read() as connection:
-            counts = connection.execute(select(func.count().filter(whole), func.count().filter(by_row.c.failed == 1)))
-            answered, failed = counts.one()
-        return answered, failed
+            return set(connection.scalars(select(tasks.c.id).where(tasks.c.id.in_(version.answers_under), alive)))
 
     def stored_for(self, rater: int, versions: Collection[int]) -> Any:
         """answers, calls and cost over a judge's whole history."""

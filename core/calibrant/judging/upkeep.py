@@ -1,0 +1,44 @@
+"""Trying a judge out, and deleting one."""
+
+import time
+
+from calibrant.errors import InputError
+from calibrant.judging.plan import make_plan, up_to_date
+from calibrant.judging.run_list import recent_runs
+from calibrant.judging.wording import dollars
+from calibrant.models import Judge
+from calibrant.models.runs import RunOptions
+from calibrant.names import counted, quote
+from calibrant.store import Project
+from calibrant.store.calls import Calls
+
+TRIAL_ROWS = 5
+
+
+def trial_rows(project: Project, judge: Judge, options: RunOptions) -> tuple[int, ...]:
+    """A few of the rows that a run would ask. Their answers are stored, so the full run does not pay for them again.
+
+    Labelled rows come first, then those that annotators will reach last: a label given after a look at the
+    judge's answer is not blind.
+    """
+    keys = make_plan(project, up_to_date(project, judge).version, options.replace(limit=None), None, time.time()).keys
+    labelled = {rating.row for rating in project.ratings.of_rows(keys[:TRIAL_ROWS]) if rating.role == "label"}
+    chosen = dict.fromkeys([*sorted(labelled), *reversed(keys[-TRIAL_ROWS:])])
+    return tuple(chosen)[:TRIAL_ROWS]
+
+
+def what_would_go(project: Project, judge: Judge) -> str:
+    versions = project.judges.versions(judge.id)
+    stored = Calls(project.db).stored_for(judge.rater, [version.id for version in versions])
+    paid = f", which cost {dollars(stored.cost)}" if stored.cost else ""
+    return (
+        f"This deletes {quote(judge.id)} for good, with {counted(len(versions), 'version')}, "
+        f"{counted(stored.answers, 'answer')} and {counted(stored.calls, 'stored call')}{paid}. "
+        "Code that names it as an eval will get no more scores. People's labels stay, as do files in results/."
+    )
+
+
+def delete_judge(project: Project, judge: Judge) -> None:
+    if any(run.report.state == "running" and judge.id in run.report.judges for run in recent_runs(project)):
+        raise InputError(f"{quote(judge.id)} is running. Stop the run first.")
+    project.judges.delete(judge)

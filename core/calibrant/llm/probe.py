@@ -1,0 +1,28 @@
+"""Tests a key, a model's name and an address with one tiny call."""
+
+import asyncio
+
+from calibrant.errors import ProviderError
+from calibrant.llm.catalog import check_provider
+from calibrant.llm.client import CallFailed, Client
+from calibrant.llm.control import Control
+from calibrant.llm.library import litellm, submit
+from calibrant.models import Connection, JudgeSpec
+
+PATIENCE = 45
+
+
+def probe(spec: JudgeSpec, connection: Connection) -> float:
+    """The seconds that the reply took. Raises ProviderError with the remedy."""
+    check_provider(spec.llm_client)
+    client = Client(spec.replace(max_tokens=16), connection, Control(), ["xml"])
+    litellm()
+    call = client.complete(lambda method: [{"role": "user", "content": "Reply with the word OK."}], None)
+    try:
+        return submit(asyncio.wait_for(call, PATIENCE)).result().seconds
+    except CallFailed as failure:
+        raise ProviderError(str(failure)) from None
+    except TimeoutError:
+        raise ProviderError(
+            f"No reply came within {PATIENCE} s. The server may be busy or loading its model."
+        ) from None

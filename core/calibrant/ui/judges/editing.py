@@ -1,0 +1,159 @@
+"""Adding a judge, changing one, and deleting one."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from calibrant.errors import InputError
+from calibrant.judging.config import JudgeConfig, build_spec, literal_headers, save_judge
+from calibrant.judging.drafting import draft_prompt
+from calibrant.judging.plan import prompter
+from calibrant.judging.upkeep import delete_judge, what_would_go
+from calibrant.judging.versions import changes
+from calibrant.models import AnsweringMethod, Judge, JudgeDefaults
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.store.tallies import Tallies
+from calibrant.ui.judges.model_picker import ModelChoice, pick_model
+from calibrant.ui.judges.prompt import show_messages
+from calibrant.ui.text import md, refusals
+
+
+def judge_form(project: Project, judge: Judge | None = None) -> Judge | None:
+    """Returns the judge once it has been saved."""
+    key = f"judge:{project.folder}:{judge.version.id if judge else len(project.judges.all())}"
+    tasks = project.tasks.all()
+    start = JudgeConfig.of(judge, tasks) if judge else None
+    headers = {**judge.connection.extra_headers, **literal_headers(project, judge)} if judge else {}
+    before = start and ModelChoice(start.llm_client, start.model, start.api_base, start.api_key_env)
+    choice = pick_model(key, before, headers)
+
+    name_place, tasks_place = st.columns([1, 2])
+    name = name_place.text_input(
+        "Name", judge.id if judge else "", placeholder="The model's name", disabled=bool(judge), key=f"{key}:name"
+    )
+    names = [task.name for task in tasks]
+    chosen = tasks_place.multiselect(
+        "Tasks", names, start and start.tasks, placeholder="Every task", key=f"{key}:tasks"
+    )
+    draft = draft_prompt(project, [task for task in tasks if not chosen or task.name in chosen])
+    prompt = _prompt_field(start.prompt if start else draft, f"{key}:prompt")
+    st.caption(
+        "Each row's inputs and outputs follow the prompt. To place them yourself, name columns in braces: "
+        + md(", ".join(f"{{{column}}}" for column in project.layout.columns[:8]))
+    )
+    with st.expander("More settings"):
+        more = _more_settings(project, start, headers, key)
+
+    def config() -> JudgeConfig:
+        if choice is None:
+            raise InputError("Choose a provider and a model first. A server of your own also needs its address.")
+        judge_id = name.strip() or choice.model
+        if judge is None and project.judges.find(judge_id):
+            raise InputError(f"There is already a judge {quote(judge_id)}. Give this one another name.")
+        fields = more | choice._asdict() | {"extra_headers": _headers(more["extra_headers"])}
+        return JudgeConfig(id=judge_id, prompt=prompt, tasks=tuple(chosen) or None, **fields)
+
+    with st.container(horizontal=True):
+        save = st.button("Save changes" if judge else "Add judge", type="primary", key=f"{key}:save")
+        preview = st.button("Preview the prompt", key=f"{key}:preview")
+    with refusals():
+        if save:
+            return save_judge(project, config())
+        if preview:
+            spec, asked, _ = build_spec(project, config())
+            show_messages(prompter(spec, asked).messages(project.rows.page(limit=1)[0].cells, spec.answering_method))
+    return None
+
+
+def _prompt_field(offered: str, key: str) -> str:
+    """It follows the draft as the tasks change, until the user has written in it."""
+    if st.session_state.get(key) in (None, st.session_state.get(f"{key}:offered")):
+        st.session_state[key] = offered
+    st.session_state[f"{key}:offered"] = offered
+    return st.text_area("Prompt", height=170, key=key)
+
+
+def _more_settings(project: Project, start: JudgeConfig | None, headers: dict[str, str], key: str) -> dict[str, Any]:
+    now = project.settings.get(JudgeDefaults).model_dump() | (start.model_dump() if start else {})
+    methods, model = get_args(AnsweringMethod), "The model's own"
+    first, second = st.columns(4), st.columns(2)
+    more: dict[str, Any] = {
+        "temperature": first[0].number_input(
+            "Temperature", 0.0, None, now.get("temperature"), 0.1, placeholder=model, key=f"{key}:temperature"
+        ),
+        "max_tokens": first[1].number_input(
+            "Longest reply, in tokens", 1, None, now.get("max_tokens"), placeholder=model, key=f"{key}:tokens"
+        ),
+        "timeout": first[2].number_input(
+            "Time-out, in seconds", 0.01, None, now.get("timeout"), 10.0, placeholder="120", key=f"{key}:timeout"
+        ),
+        "answering_method": first[3].selectbox(
+            "Answering method", methods, methods.index(now["answering_method"]), key=f"{key}:method"
+        ),
+        "extra_headers": second[0].text_area(
+            "Extra headers, one on each line",
+            "\n".join(f"{name}: {value}" for name, value in headers.items()),
+            placeholder="X-Team-Token: ${TEAM_TOKEN}",
+            help="A value without a `${VARIABLE}` is held in memory only.",
+            key=f"{key}:headers",
+        ),
+        "structured_outputs_fallback": second[1].checkbox(
+            "If the model refuses this method, use the next", now["structured_outputs_fallback"], key=f"{key}:fallback"
+        ),
+    }
+    if len(project.layout.outputs) == 2:
+        with second[1]:
+            more["both_orders"] = _both_orders(project, now.get("both_orders", False), key)
+    return more
+
+
+def _both_orders(project: Project, now: bool | tuple[str, str], key: str) -> bool | tuple[str, ...]:
+    hint = "For a task that compares the two outputs. It doubles the calls, and shows how much the order matters."
+    if not st.checkbox("Ask in both orders", bool(now), help=hint, key=f"{key}:orders"):
+        return False
+    outcomes = list(dict.fromkeys(name for task in project.tasks.all() for name in getattr(task.kind, "names", ())))
+    sides = st.multiselect(
+        "The two outcomes that each name an output",
+        outcomes,
+        [side for side in now if side in outcomes] if isinstance(now, tuple) else None,
+        max_selections=2,
+        placeholder="All but the tie",
+        key=f"{key}:sides",
+    )
+    return tuple(sides) if len(sides) == 2 else True
+
+
+def _headers(text: str) -> dict[str, str]:
+    pairs = [line.partition(":") for line in text.splitlines() if line.strip()]
+    if not all(name.strip() and colon for name, colon, _ in pairs):
+        raise InputError("Write each extra header as Name: value.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def versions_section(project: Project, judge: Judge) -> None:
+    versions = project.judges.versions(judge.id)
+    if len(versions) < 2:
+        return
+    st.subheader("Versions", anchor=False)
+    for before, version in reversed(list(zip([None, *versions], versions, strict=False))):
+        answered = Tallies(project.db).rows_of_judge(version).answered
+        with st.container(horizontal=True, vertical_alignment="center"):
+            what = changes(before, version) if before else "the first"
+            st.markdown(f"**Version {version.number}**: {md(what)}. Rows answered: {answered:,}.", width="stretch")
+            if version.id == judge.version.id:
+                st.badge("In use", color="green")
+            else:
+                st.button("Use this version", key=f"use:{version.id}", on_click=project.judges.use, args=(version,))
+
+
+@st.dialog("Delete this judge?")
+def ask_to_delete(project: Project, judge: Judge) -> None:
+    st.markdown(md(what_would_go(project, judge)))
+    with st.container(horizontal=True):
+        delete, keep = st.button("Delete it", type="primary"), st.button("Keep it")
+    with refusals():
+        if delete:
+            delete_judge(project, judge)
+        if delete or keep:
+            st.rerun()

@@ -1,0 +1,91 @@
+"""The choices for a run, what it would cost, and the buttons that start it."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from calibrant.errors import ProviderError
+from calibrant.judging.estimates import Estimate, estimate_run
+from calibrant.judging.upkeep import trial_rows
+from calibrant.llm.keys import Credentials
+from calibrant.models import Judge
+from calibrant.models.runs import ResultsFormat, RunOptions, Sample
+from calibrant.store import Project
+from calibrant.ui.context import cached
+from calibrant.ui.judges.model_picker import ModelChoice, key_field
+from calibrant.ui.judges.watching import launch
+from calibrant.ui.text import md, refusals
+
+ALL, SOME, SAMPLE = "All that lack an answer", "At most a number", "A stratified sample"
+
+
+def run_section(project: Project, judge: Judge, busy: bool) -> None:
+    _ask_for_a_missing_key(judge)
+    choices = _choices(project, judge)
+    with refusals():
+        options = RunOptions(**choices)
+        estimate = Estimate() if busy else cached(project, options, lambda: _estimate(project, options))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=busy or not estimate.rows)
+            trial = st.button("Try on five rows", disabled=busy or not estimate.rows)
+            if busy:
+                st.caption("This judge is running.")
+            else:
+                st.markdown(md(estimate) if estimate.rows else "Every chosen row has a current answer.")
+        if start or trial:
+            launch(project, options if start else _trial(project, judge, options))
+            st.rerun()
+
+
+def _estimate(project: Project, options: RunOptions) -> Estimate:
+    return sum(estimate_run(project, options).values(), Estimate())
+
+
+def _trial(project: Project, judge: Judge, options: RunOptions) -> RunOptions:
+    return options.replace(judge_ids=(judge.id,), rows=trial_rows(project, judge, options), sample=None, limit=None)
+
+
+def _ask_for_a_missing_key(judge: Judge) -> None:
+    spec, connection = judge.version.spec, judge.connection
+    try:
+        if spec.kind == "llm":
+            Credentials.find(spec.llm_client, spec.api_base, connection, {})
+    except ProviderError as error:
+        note, field = st.columns([2, 1], vertical_alignment="bottom")
+        note.warning(md(error), icon=":material/key:")
+        with field:
+            key_field(ModelChoice(spec.llm_client, spec.model, spec.api_base, connection.api_key_env), "run")
+
+
+def _choices(project: Project, judge: Judge) -> dict[str, Any]:
+    scope, repeats, budget = st.columns(3)
+    rows = scope.selectbox("Rows", [ALL, SOME, SAMPLE])
+    choices: dict[str, Any] = {
+        "consistency": repeats.number_input(
+            "Consistency", 1, 100, help="Ask about each row this many times, and take the majority."
+        ),
+        "max_cost": budget.number_input("Budget, in US dollars", 0.0, None, None, 1.0, "%g", placeholder="No limit"),
+    }
+    if rows == SOME:
+        choices["limit"] = scope.number_input("Number of rows", 1, None, 20, help="Labelled rows come first.")
+    if rows == SAMPLE:
+        choices["sample"] = Sample(
+            share=scope.number_input("Share of the rows, in percent", 0.01, 100.0, 10.0, 5.0, "%g") / 100,
+            columns=tuple(repeats.multiselect("Within each value of", project.layout.columns, placeholder="No column")),
+            seed=budget.number_input("Seed", value=42),
+        )
+    with st.expander("More choices"):
+        return choices | _more_choices(project, judge)
+
+
+def _more_choices(project: Project, judge: Judge) -> dict[str, Any]:
+    others = [one.id for one in project.judges.all() if one.id != judge.id and one.version.spec.kind != "imported"]
+    also, pace, name, files = st.columns(4)
+    return {
+        "judge_ids": (judge.id, *also.multiselect("Side by side with", others, placeholder="No other judge")),
+        "concurrency": pace.number_input("Most calls at once", 1, None, None, placeholder="Adapts, 8 to 64"),
+        "run_id": name.text_input("Run id", placeholder="From the time").strip() or None,
+        "results_format": files.selectbox("Format of the files in results/", get_args(ResultsFormat)),
+        "skip_duplicates": not st.checkbox("Ask again where there is an answer. The new one supersedes it."),
+        "save_results": not st.checkbox("Store nothing, and only show the answers here."),
+    }

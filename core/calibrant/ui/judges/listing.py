@@ -1,0 +1,73 @@
+"""The project's judges at a glance, and the choice of one."""
+
+from collections.abc import Sequence
+
+import polars as pl
+import streamlit as st
+
+from calibrant.judging.consent import consent_needed
+from calibrant.judging.results import usage
+from calibrant.judging.wording import dollars
+from calibrant.models import Judge, JudgeSpec
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.store.tallies import Tallies
+from calibrant.ui.context import cached
+from calibrant.ui.text import md
+
+
+def choose_judge(judges: Sequence[Judge]) -> Judge:
+    """The choice is kept in the page's address."""
+    by_id = {judge.id: judge for judge in judges}
+    named = st.query_params.get("judge")
+    index = list(by_id).index(named) if named in by_id else 0
+    chosen = st.selectbox("Judge", list(by_id), index, label_visibility="collapsed", width=360)
+    if chosen != named and (named is not None or chosen != judges[0].id):
+        st.query_params["judge"] = chosen
+        st.rerun()
+    return by_id[chosen]
+
+
+def _model(spec: JudgeSpec) -> str:
+    name = "/".join(filter(None, (spec.llm_client, spec.model)))
+    return {"llm": name, "local": "Runs on this machine", "imported": f"Imported {name}".strip()}[spec.kind]
+
+
+def _figures(project: Project, judge: Judge) -> dict[str, object]:
+    def measure() -> dict[str, object]:
+        used, rows = usage(project, judge.version), Tallies(project.db).rows_of_judge(judge.version)
+        return {
+            "Answered": rows.answered,
+            "Failed": rows.failed,
+            "Cost": "unknown" if used.cost is None else dollars(used.cost),
+            "Seconds a row": "unknown" if used.seconds_per_row is None else f"{used.seconds_per_row:.2f}",
+        }
+
+    return cached(project, ("judge figures", judge.version.id), measure)
+
+
+def judge_summary(project: Project, judge: Judge) -> None:
+    figures, spec = _figures(project, judge), judge.version.spec
+    parts = [
+        _model(spec) + (f" at {spec.api_base}" if spec.api_base else ""),
+        f"version {judge.version.number}",
+        f"{figures['Answered']:,} of {counted(project.rows.count(), 'row')} answered",
+        f"{figures['Failed']:,} failed" if figures["Failed"] else "",
+        "" if figures["Cost"] == "unknown" else f"{figures['Cost']} spent",
+    ]
+    st.caption(md(" · ".join(filter(None, parts))))
+
+
+def all_judges_section(project: Project, judges: Sequence[Judge]) -> None:
+    records = [
+        {"Judge": one.id, "Model": _model(one.version.spec), "Version": one.version.number, **_figures(project, one)}
+        for one in judges
+    ]
+    st.dataframe(pl.DataFrame(records), hide_index=True)
+
+
+def has_consent(project: Project, judge: Judge) -> bool:
+    if warning := consent_needed(judge):
+        st.warning(f"{md(warning)} Allow that only if you trust this address.", icon=":material/shield:")
+        st.button("Allow it", on_click=project.judges.confirm, args=(judge.version,))
+    return warning is None

@@ -1,0 +1,99 @@
+"""Choosing a model, giving it a key, and testing both."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from calibrant.judging.config import JudgeConfig
+from calibrant.llm.catalog import KEY_VARIABLES
+from calibrant.llm.keys import held_key, hold_key, variable
+from calibrant.llm.probe import probe
+from calibrant.models import Connection, JudgeSpec
+from calibrant.ui.text import md, refusals
+
+OWN_SERVER = "Local or other OpenAI-compatible server"
+EXAMPLES = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5", "gemini": "gemini-2.5-flash"}
+
+
+class ModelChoice(NamedTuple):
+    llm_client: str
+    model: str
+    api_base: str | None = None
+    api_key_env: str | None = None
+
+
+def pick_model(key: str, start: ModelChoice | None = None, headers: dict[str, str] | None = None) -> ModelChoice | None:
+    """None until a usable choice is made. A pasted key is held for the chosen endpoint, where runs find it."""
+    start = start or ModelChoice("openai", "")
+    provider = _provider(key, start, (row := st.columns(3))[0])
+    own = provider == OWN_SERVER
+    llm_client = "openai" if own else provider
+    model = row[1].text_input("Model", start.model, placeholder=EXAMPLES.get(provider, "Its name"), key=f"{key}:model")
+    address = row[2].text_input(
+        "Address (api_base)",
+        start.api_base or "" if provider == _provider_of(start) else "",
+        placeholder="http://127.0.0.1:11434/v1" if own else "The provider's own",
+        key=f"{key}:address:{provider}",
+    )
+    key_place, name_place, test_place = st.columns(3, vertical_alignment="bottom")
+    name = name_place.text_input(
+        "Or the variable that holds it",
+        start.api_key_env or "" if (llm_client, address or None) == (start.llm_client, start.api_base) else "",
+        placeholder="None needed" if own or address else KEY_VARIABLES.get(llm_client, "As litellm names it"),
+        help="Read from the environment, or from a file `.env` in the folder where Calibrant was started.",
+        key=f"{key}:variable:{provider}",
+    )
+    with refusals():
+        # The config's rules tidy the fields, and refuse a key that was typed where it would be stored.
+        tidy = JudgeConfig(id="-", prompt="-", llm_client=llm_client, model="-", api_base=address, api_key_env=name)
+        choice = ModelChoice(llm_client, model.strip(), tidy.api_base, tidy.api_key_env)
+        waiting = own and not choice.api_base
+        with key_place:
+            key_field(choice, key, disabled=waiting)
+        ready = bool(choice.model) and not waiting
+        if test_place.button("Test connection", icon=":material/cable:", disabled=not ready, key=f"{key}:test"):
+            with refusals():
+                _test(choice, headers or {})
+        return choice if ready else None
+    return None
+
+
+def _provider_of(choice: ModelChoice) -> str:
+    return OWN_SERVER if choice.llm_client == "openai" and choice.api_base else choice.llm_client
+
+
+def _provider(key: str, start: ModelChoice, place: st.delta_generator.DeltaGenerator) -> str:
+    options = list(dict.fromkeys([OWN_SERVER, *KEY_VARIABLES, _provider_of(start)]))
+    hint = "Pick one, or type the name of any other provider that litellm knows."
+    index = options.index(_provider_of(start))
+    return place.selectbox("Provider", options, index, accept_new_options=True, help=hint, key=f"{key}:provider") or ""
+
+
+def key_field(choice: ModelChoice, key: str, disabled: bool = False) -> None:
+    # The field belongs to one endpoint. Otherwise a key would follow when the user changes the address.
+    endpoint = choice.llm_client, choice.api_base
+    field = f"{key}:key:{endpoint}:{disabled}"
+    name = choice.api_key_env or (None if choice.api_base else KEY_VARIABLES.get(choice.llm_client))
+    if disabled:
+        state = "Give the address first"
+    elif held_key(*endpoint):
+        state = "A pasted key is in memory"
+    else:
+        state = f"Found in {name}" if name and variable(name) else "Paste a key" if name else "Only if one is needed"
+    st.text_input(
+        "API key",
+        type="password",
+        placeholder=state,
+        autocomplete="off",
+        disabled=disabled,
+        help="Held in memory until Calibrant stops, sent only to this endpoint, and never written anywhere.",
+        key=field,
+        on_change=lambda: hold_key(*endpoint, st.session_state[field]),
+    )
+
+
+def _test(choice: ModelChoice, headers: dict[str, str]) -> None:
+    spec = JudgeSpec(llm_client=choice.llm_client, model=choice.model, api_base=choice.api_base)
+    with st.spinner("Calling the model…"):
+        seconds = probe(spec, Connection(api_key_env=choice.api_key_env, extra_headers=headers))
+    st.success(f"{md(choice.model)} answered in {seconds:.1f} s.", icon=":material/check_circle:")

@@ -1,0 +1,138 @@
+"""Runs as they go, and as they ended. A run lives on a thread of the server, so closing the tab does not end it."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from calibrant.exchange.views import write_judge_results
+from calibrant.judging.engine import Run
+from calibrant.judging.results import row_results
+from calibrant.judging.run_list import recent_runs, stop_run, what_is_left
+from calibrant.judging.wording import duration, outcome, progress_line
+from calibrant.models import Judge
+from calibrant.models.runs import RunOptions, RunRecord, RunReport
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.ui.context import page_link, visitor
+from calibrant.ui.judges.answers import PAGE, show_results
+from calibrant.ui.text import md, refusals
+
+FAILURES_SHOWN = 3
+
+
+def launch(project: Project, options: RunOptions, resumes: RunRecord | None = None) -> None:
+    run = Run(project, options, resumes=resumes)
+
+    def write_views(report: RunReport) -> None:
+        for name in report.judges_with_news if run.listing else ():
+            write_judge_results(project, name, report.run_id, options.results_format)
+
+    # A trial is in no list of runs, so the session that started it keeps hold of it.
+    st.session_state[f"trial:{project.folder}"] = None if run.listing else run
+    run.start(then=write_views)
+
+
+def _trial(project: Project) -> Run | None:
+    return st.session_state.get(f"trial:{project.folder}")
+
+
+def _live(project: Project) -> list[tuple[RunReport, Callable[[], None], bool]]:
+    """Each run under way, how to stop it, and whether it is stopping."""
+    runs: list[tuple[RunReport, Callable[[], None], bool]] = [
+        (record.report, partial(stop_run, project, record), record.stop_asked) for record in recent_runs(project)
+    ]
+    if trial := _trial(project):
+        runs.append((trial.report, trial.stop, trial.control.stopping))
+    return [run for run in runs if run[0].state == "running"]
+
+
+def live_runs_section(project: Project) -> set[str]:
+    """Returns the ids of the judges that are running."""
+    if live := _live(project):
+        _watch(project, len(live))
+    return {name for report, _, _ in live for name in report.judges}
+
+
+@st.fragment(run_every=1)
+def _watch(project: Project, expected: int) -> None:
+    visitor()
+    if len(live := _live(project)) != expected:
+        st.rerun()
+    for report, stop, stopping in live:
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                doing = "Stopping, once the calls in flight are in" if stopping else "Running"
+                text = f"**{doing}: {md(', '.join(report.judges))}** · {md(progress_line(report))}"
+                st.progress(report.done / max(report.total, 1), text)
+                st.button(
+                    "Stop", icon=":material/stop:", on_click=stop, disabled=stopping, key=f"stop:{report.started_at}"
+                )
+            _remarks(report)
+
+
+def ended_runs_section(project: Project, judge: Judge, busy: bool) -> None:
+    trial = _trial(project)
+    if trial and trial.report.state != "running" and judge.id in trial.report.judges:
+        _show_trial(project, trial)
+    ended = [run for run in recent_runs(project, 50) if judge.id in run.report.judges and run.report.state != "running"]
+    if ended and not busy:
+        with st.container(border=True, gap="xsmall"):
+            _last_run(project, ended.pop(0))
+    if ended:
+        with st.expander("Earlier runs"):
+            for record in ended:
+                st.text(f"{_heading(record.report)}. {outcome(record.report.judges[judge.id])}")
+
+
+def _show_trial(project: Project, trial: Run) -> None:
+    _outcomes(trial.report)
+    for part in trial.judges:
+        if trial.options.save_results:
+            results = list(row_results(project, part.version, rows=trial.options.rows))
+        else:
+            results = trial.report.results.get(part.judge.id, [])
+        cards = st.container()
+        page = st.pagination(-(-len(results) // PAGE), key=f"trial:{part.version.id}") if len(results) > PAGE else 1
+        with cards:
+            show_results(project, part.version, results[(page - 1) * PAGE : page * PAGE])
+
+
+def _last_run(project: Project, record: RunRecord) -> None:
+    report = record.report
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{_heading(report)}**", width="stretch")
+        resume = report.unfinished and st.button("Resume", type="primary", icon=":material/resume:")
+        if any(judge.answered for judge in report.judges.values()):
+            page_link("agreement", "Compare with people", judge=next(iter(report.judges)))
+    _outcomes(report)
+    with refusals():
+        if resume:
+            launch(project, what_is_left(record), resumes=record)
+            st.rerun()
+
+
+def _heading(report: RunReport) -> str:
+    state = "Ended early" if report.state == "done" and report.unfinished else report.state.capitalize()
+    started = time.strftime("%d %b, %H:%M", time.localtime(report.started_at))
+    return f"{state} after {duration(report.seconds)}. Started {started}"
+
+
+def _outcomes(report: RunReport) -> None:
+    for name, judge in report.judges.items():
+        st.text(f"{name}: {outcome(judge)}")
+    if report.error:
+        st.error(md(report.error), icon=":material/error:")
+    _remarks(report)
+
+
+def _remarks(report: RunReport) -> None:
+    for name, judge in report.judges.items():
+        who = f"{name}: " if len(report.judges) > 1 else ""
+        if judge.halted:
+            st.error(md(who + judge.halted), icon=":material/error:")
+        for note in judge.notes:
+            st.caption(md(who + note))
+        for row, cause in list(judge.failures.items())[:FAILURES_SHOWN]:
+            st.caption(md(f"{who}Row {quote(row)} failed. {cause}"))
