@@ -44,9 +44,9 @@ def check_name(project: Project, name: str) -> None:
 
 
 def pace(touches: Sequence[Touch]) -> float | None:
-    """The median seconds on a row, which a coffee break does not move."""
+    """The median seconds on a row, which a coffee break does not move. None until there are three rows."""
     seconds = {touch.row: touch.seconds for touch in touches if touch.seconds is not None}
-    return statistics.median(seconds.values()) if seconds else None
+    return statistics.median(seconds.values()) if len(seconds) >= 3 else None
 
 
 def team_progress(project: Project) -> list[Member]:

@@ -1,1 +1,1 @@
-"""The labelling screen, and the parts of Review and Team."""
+"""The labelling screen, and the controls with which other pages take an answer."""

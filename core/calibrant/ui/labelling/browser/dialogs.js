@@ -6,7 +6,7 @@ import { COMMANDS } from "./keys.js";
 const LISTS = { labelled: "Labelled", flagged: "Flagged", skipped: "Skipped" };
 
 export function guidelineViews(general, questions) {
-  const parts = [...questions.map(({ name, guidelines }) => [name, guidelines]), ["For every task", general]];
+  const parts = [...questions.map(({ name, guidelines }) => [`Guidelines for “${name}”`, guidelines]), ["Guidelines", general]];
   const written = parts.filter(([, text]) => text.trim());
   return written.flatMap(([name, text]) => [h("h3", {}, h("bdi", {}, name)), h("div", { class: "text" }, text)]);
 }
@@ -43,7 +43,7 @@ export class Dialogs {
 
   guidelines(general) {
     const views = guidelineViews(general, this.shelf.questions);
-    this.#open("Guidelines", "g", views.length ? views : h("p", {}, "The project's owner has written none yet."));
+    this.#open("How to label", "g", views.length ? views : h("p", {}, "The project's owner has written none yet."));
   }
 
   history(kind = "labelled", page = 0) {

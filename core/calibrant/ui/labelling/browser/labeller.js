@@ -30,7 +30,7 @@ export class Labeller {
   flag(row) {
     const flagged = !this.shelf.work(row).flagged;
     this.outbox.add({ row, flagged });
-    return flagged ? "Flagged for review. C says why." : "Flag removed";
+    return flagged ? "Flagged. Press C to say why" : "Flag removed";
   }
 
   undo() {

@@ -3,9 +3,11 @@ import { fill, h } from "./dom.js";
 
 export function showCard(reading, card) {
   const pane = (cells, role) => {
-    const layout = role === "outputs" && cells.length > 1 ? "abreast" : "";
-    const attributes = { class: `pane ${role} ${layout}`, tabindex: 0, role: "group", "aria-label": role };
-    return cells.length > 0 && h("div", attributes, cells.map(cellView));
+    const abreast = role === "outputs" && cells.length > 1;
+    const twoChats = abreast && cells.length === 2 && cells.every(({ form }) => form === "chat");
+    const attributes = { class: `pane ${role}`, tabindex: 0, role: "group", "aria-label": role };
+    const views = twoChats ? chatsView(cells) : h("div", { class: abreast && "abreast" }, cells.map(cellView));
+    return cells.length > 0 && h("div", attributes, views);
   };
   fill(reading, pane(card.inputs, "inputs"), pane(card.outputs, "outputs"));
 }
@@ -17,9 +19,22 @@ function cellView(cell) {
 function cellBody(cell) {
   if (cell.form === "json") return h("pre", { class: "json" }, cell.text);
   if (cell.form === "text") return textView(cell);
-  return cell.turns.map((turn) =>
-    h("div", { class: "turn", "data-role": turn.role.toLowerCase() }, h("h3", {}, turn.role), textView(turn)),
-  );
+  return cell.turns.map((turn) => turnView(turn));
+}
+
+// Two chats, turn beside turn. What both say alike is shown once, so that the eye goes to where they differ.
+function chatsView(chats) {
+  const pairs = Array.from({ length: Math.max(...chats.map(({ turns }) => turns.length)) }, (_, place) => {
+    const [left, right] = chats.map(({ turns }) => turns[place]);
+    if (JSON.stringify(left) === JSON.stringify(right)) return [turnView(left, "the same in both", "shared")];
+    return chats.map(({ name, turns }) => (turns[place] ? turnView(turns[place], name) : h("div")));
+  });
+  return h("div", { class: "chats" }, chats.map(({ name }) => h("h2", {}, h("bdi", {}, name))), pairs.flat());
+}
+
+function turnView(turn, whose = "", style = "") {
+  const title = h("h3", {}, turn.role, whose && h("small", {}, ` · ${whose}`));
+  return h("div", { class: `turn ${style}`, "data-role": turn.role.toLowerCase() }, title, textView(turn));
 }
 
 function textView({ text, html }) {

@@ -1,0 +1,98 @@
+"""One row in Review: what was said about it, and the decision."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from calibrant.annotation.review import Case, dismiss, open_case, settle
+from calibrant.models import Annotator, Judge, Rating
+from calibrant.store import Project
+from calibrant.tasks import Task
+from calibrant.ui.context import record_exposure
+from calibrant.ui.labelling.answers import answer_input
+from calibrant.ui.labelling.reading import show_row
+from calibrant.ui.text import md, refusals
+
+HEIGHT = 470
+
+
+def show_case(
+    project: Project, reviewer: Annotator, task: Task, row: int, about: Judge | None, position: Callable[[], None]
+) -> None:
+    """`about` is the judge whose queue this is. `position` draws the way to the other rows."""
+    case = open_case(project, task, row)
+    key = f"case:{task.id}:{row}"  # with the row in every key, a late click cannot land on the next row
+    reading, deciding = st.columns([3, 2])
+    with reading:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"{'Log' if case.row.population == 'logs' else 'Row'} {md(case.row.original_id)}")
+            position()
+        show_row(project, case.row, height=HEIGHT)
+    with deciding, st.container(gap="xsmall"):
+        _people(project, reviewer, task, case)
+        _judges(project, task, case, about, key)
+        with st.container(border=True):
+            _decision(project, reviewer, task, case, key)
+        if task.guidelines or project.about.annotation_prompt:
+            with st.expander("Guidelines"):
+                st.text(f"{task.guidelines}\n\n{project.about.annotation_prompt}".strip())
+
+
+def _said(name: str, task: Task, rating: Rating, colour: str, aside: str = "") -> str:
+    words = f":{colour}[●] {md(name)}: **{md(task.show(rating.value or ''))}**{aside}"
+    return words + (f"  \n:gray[{md(' '.join(rating.reason.split()))}]" if rating.reason else "")
+
+
+def _people(project: Project, reviewer: Annotator, task: Task, case: Case) -> None:
+    if case.decision or any(opinion.person != reviewer for opinion in case.opinions):
+        record_exposure(project, task, [case.row.id], to_judge=False)
+    for person, comment in case.flags:
+        st.markdown(f":orange[:material/flag:] Flagged by {md(person.name)}{f': {md(comment)}' if comment else ''}")
+    if case.note:
+        st.caption(md(case.note))
+    for opinion in case.opinions:
+        name = opinion.person.name + (" (model-labelled)" if opinion.person.model_labelled else "")
+        first = f" (at first {md(task.show(opinion.before.value or ''))})" if opinion.before else ""
+        st.markdown(_said(name, task, opinion.label, "orange", first))
+    if not case.opinions:
+        st.caption("Nobody has labelled this row.")
+
+
+def _judges(project: Project, task: Task, case: Case, about: Judge | None, key: str) -> None:
+    if not case.answers:
+        return
+    cost = "Once you have seen a judge's answer, your decision on this row counts only in the scores “after review”."
+    if about is None and not st.toggle("Show the judges' answers", key=f"{key}:reveal", help=cost):
+        return
+    record_exposure(project, task, [case.row.id], to_judge=True)
+    for judge, answer in case.answers:
+        if about is None or judge.id == about.id:
+            st.markdown(_said(judge.id, task, answer, "blue"))
+
+
+def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key: str) -> None:
+    row, earlier = case.row.id, case.decision
+    if earlier:
+        st.caption(f"Settled {'blind to the judges' if earlier.blind else 'after seeing a judge’s answer'}.")
+    key = f"{key}:{earlier.id if earlier else ''}"
+    answer = answer_input(task, key, task.decode(earlier.value) if earlier and earlier.value else None)
+    why = st.text_input(
+        "Why",
+        earlier.reason or "" if earlier else "",
+        placeholder="Why? Optional; the next aligned judge learns from it",
+        label_visibility="collapsed",
+        key=f"{key}:why",
+    )
+    with refusals(), st.container(horizontal=True):
+        if st.button("Settle", type="primary", icon=":material/gavel:", key=f"{key}:settle"):
+            if answer is None:
+                st.error("Choose an answer first.")
+                return
+            settle(project, reviewer, task, row, answer, why)
+        elif earlier and st.button("Take back", key=f"{key}:back"):
+            settle(project, reviewer, task, row, None)
+        elif (case.flags or case.note is not None) and st.button("Dismiss", key=f"{key}:dismiss"):
+            dismiss(project, task, row)
+        else:
+            return
+        st.rerun(scope="fragment")

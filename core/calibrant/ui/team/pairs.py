@@ -1,0 +1,39 @@
+"""How well each two people agree."""
+
+import streamlit as st
+
+from calibrant import charts
+from calibrant.analysis.people import pairwise_agreement
+from calibrant.metrics import metric_named
+from calibrant.store import Project
+from calibrant.tasks import Task
+from calibrant.ui.context import cached, page_link
+from calibrant.ui.text import md
+
+MOST_DRAWN = 9
+
+
+def pairs_section(project: Project, tasks: list[Task]) -> None:
+    named = {task.name: task for task in tasks}
+    task = named[st.selectbox("Task", named, width=260)] if len(tasks) > 1 else tasks[0]
+    pairs = cached(project, ("pairs", task.id), lambda: pairwise_agreement(project, task))
+    pairs = [pair for pair in pairs if pair.score.value is not None]
+    if not pairs:
+        st.caption("No two people have labelled the same row yet, so there is nothing to compare.")
+        return
+    metric = metric_named(pairs[0].score.metric)
+    # By the interval's better end, so that a pair with one unlucky row in common does not lead the list.
+    pairs.sort(key=lambda pair: (pair.score.high or 0) if metric.higher_is_better else -(pair.score.low or 0))
+    st.caption(
+        f"{md(metric.title)} on blind labels, with its 95% interval. The pairs that most surely differ come first."
+    )
+    drawn, listed = st.columns(2)
+    entries = [(f"{pair.first} & {pair.second}", pair.score) for pair in pairs]
+    figure = charts.interval_figure(entries[:MOST_DRAWN])
+    drawn.plotly_chart(figure, config={"displayModeBar": False})
+    listed.dataframe(
+        [{"Pair": name, metric.title: score.text, "Rows": score.rows} for name, score in entries],
+        column_config={"Rows": st.column_config.NumberColumn(format="localized")},
+        hide_index=True,
+    )
+    page_link("review", "Settle their disagreements", task=task.name, queue="people")
