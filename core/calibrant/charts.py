@@ -71,6 +71,7 @@ def picture_figure(
         layout[f"xaxis{suffix}"] = _class_axis(matrix, x_title, "recall", domain=across_page, anchor=f"y{suffix}")
         layout[f"yaxis{suffix}"] = _class_axis(matrix, y_title, "precision", domain=down_page, anchor=f"x{suffix}")
         layout[f"yaxis{suffix}"]["range"].reverse()
+        layout[f"xaxis{suffix}"]["side"] = "bottom" if matrix.slot else "top"
         traces += [trace.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for trace in _cells(picture, panel, who)]
         place = {"xref": f"x{suffix}", "yref": f"y{suffix}"}
         layout["annotations"] += [place | {"showarrow": False} | note for note in _numbers(matrix, shares)]
@@ -95,7 +96,9 @@ def _class_axis(matrix: Matrix, title: str, margin: str, **options: Any) -> dict
     ticks = [plain(name, 16) for name in matrix.names] + [f"<i>{margin}</i>"] * _has_margins(matrix)
     ends = [-0.5, len(matrix.names) - 0.5 + 0.8 * _has_margins(matrix)]
     places = [place - 0.1 * (place == len(matrix.names)) for place in range(len(ticks))]
-    return _axis(title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, **options)
+    return _axis(
+        title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, ticks="", **options
+    )
 
 
 def _row_shares(matrix: Matrix) -> np.ndarray:
@@ -214,7 +217,9 @@ def interval_figure(
     if band and band.value is not None:
         figure.add_vrect(band.low, band.high, fillcolor=palette.fade(palette.PEOPLE, 0.25), line_width=0, layer="below")
         figure.add_vline(band.value, line={"color": palette.PEOPLE, "width": 2}, layer="below")
-        figure.add_annotation(x=band.value, y=-0.75, text=f"{plain(band_name)} {band.parts[0]}", showarrow=False)
+        figure.add_annotation(
+            x=band.value, y=-0.75, text=f" {plain(band_name)} {band.parts[0]}", xanchor="left", showarrow=False
+        )
     return figure
 
 

@@ -93,8 +93,8 @@ def _miss(assessment: Assessment, bar: Bar) -> str:
     )
     if bar.cleared_by(worst):
         return ""
-    unanswered = counted(gaps.row_count, "row")
-    return f"is {score.value:.4g}, but the {unanswered} without an answer could make it {worst:.4g}, past the bar of {bar.value:g}."
+    risk = f"the {counted(gaps.row_count, 'row')} without an answer could make it {worst:.4g}"
+    return f"is {score.value:.4g}, but {risk}, which misses the bar of {bar.value:g}."
 
 
 def _score(assessment: Assessment, answers: pl.DataFrame, name: str) -> Score:
@@ -106,7 +106,7 @@ def _score(assessment: Assessment, answers: pl.DataFrame, name: str) -> Score:
 
 
 def _bad_guesses(gaps: Reference) -> list[pl.DataFrame]:
-    """Ways to answer the missing rows badly: each row with the answer furthest from its labels, or all with one answer."""
+    """Bad ways to answer the missing rows: each with the answer furthest from its labels, or all with one answer."""
     truths = pl.concat([gaps.truths.select("row", "truth"), gaps.only(gaps.tied).labels.select("row", truth="value")])
     candidates = gaps.form.extremes(truths["truth"].unique().sort().to_list())[:MOST_GUESSES]
     rows, places = np.unique(truths["row"].to_numpy(), return_inverse=True)

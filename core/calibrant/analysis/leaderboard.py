@@ -50,6 +50,8 @@ def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
         _rank(evidence, shared, [standing for standing in top if standing.score.value is not None])
         rows = counted(shared.row_count, "row")
         notes = [f"Compared on the {rows} that all of them answered." if len(top) > 1 else f"Scored on {rows}."]
+        if any(standing.ties for standing in top):
+            notes.append("≈ marks judges that cannot be told apart; a rank counts only those that are clearly better.")
         if any(evidence.learned(version) for version in ranked):
             notes.append("Rows that an aligned judge learned from are left out for all.")
     else:

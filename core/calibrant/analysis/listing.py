@@ -56,6 +56,14 @@ def rated_rows(
     return listed
 
 
+def together(labels: Sequence[Said]) -> list[Said]:
+    """Those who said the same, with no comment of their own, on one line."""
+    raters = defaultdict(list)
+    for said in labels:
+        raters[said.answer, said.reason].append(said.rater)
+    return [Said(", ".join(names), answer, reason) for (answer, reason), names in raters.items()]
+
+
 def _shown(task: Task, value: str | None) -> str:
     return "no answer" if value is None else task.show(value)
 
@@ -63,7 +71,7 @@ def _shown(task: Task, value: str | None) -> str:
 def _speaker(rating: Rating, names: Mapping[int, str]) -> str:
     if rating.role == "adjudication":
         return f"Settled by {names[rating.rater]}"
-    return names[rating.rater] + ("" if rating.blind else ", after review")
+    return names[rating.rater] + ("" if rating.blind else " (after review)")
 
 
 def rows_table(project: Project, listed: Sequence[RatedRow]) -> pl.DataFrame:

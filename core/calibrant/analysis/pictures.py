@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from calibrant.metrics import Form
 from calibrant.metrics.scale import ScaleForm
-from calibrant.names import quote
+from calibrant.names import counted, quote
 
 MOST_POINTS = 1500
 GRID = 38
@@ -55,8 +55,11 @@ class Picture:
         rows, labels = np.unique(self.rows[self._at(spot)], return_counts=True)
         return rows[np.argsort(-labels, kind="stable")].tolist()
 
-    def count_at(self, spot: Spot) -> int:
-        return int(self._at(spot).sum())
+    def size_at(self, spot: Spot) -> str:
+        """Such as "12 labels on 9 rows", or just the rows where each has one label here."""
+        rows = self.rows[self._at(spot)]
+        distinct = pl.Series(rows).n_unique()
+        return f"{counted(len(rows), 'label')} on " * (len(rows) > distinct) + counted(distinct, "row")
 
     def _at(self, spot: Spot) -> NDArray:
         return (self.truth[:, spot.panel] == spot.truth) & (self.answer[:, spot.panel] == spot.answer)

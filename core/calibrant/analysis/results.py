@@ -42,11 +42,14 @@ class Score:
 
     @property
     def parts(self) -> tuple[str, str]:
+        return self.shown()
+
+    def shown(self, decimals: int = 0) -> tuple[str, str]:
         """The value and its interval as text, with enough digits for the interval's ends to differ."""
         if self.value is None or self.low is None or self.high is None:
             return "undefined", ""
         show = metric_named(self.metric).show
-        decimals = next((n for n in range(4) if show(self.low, n) != show(self.high, n)), 4)
+        decimals = next((n for n in range(decimals, 4) if show(self.low, n) != show(self.high, n)), 4)
         low, high = show(self.low, decimals), show(self.high, decimals)
         return show(self.value, decimals), f"{low} to {high}" if self.low < 0 else f"{low.removesuffix('%')}–{high}"
 
@@ -77,11 +80,12 @@ class Difference:
         first, second, gain = self.first, self.second, self.gain
         if gain.value is None or gain.low is None or gain.high is None:
             return f"{first.rater} and {second.rater} cannot be compared. {gain.note}"
-        if self.winner == second.rater and first.rater != second.rater:
+        if gain.value < 0:
             first, second = second, first
             gain = replace(gain, value=-gain.value, low=-gain.high, high=-gain.low)
         where = f" on the same {counted(gain.rows, 'row')}" if self.paired else ""
-        points = gain.text.replace("%", " points", 1).replace("%", "")
+        lead, ends = gain.shown(decimals=int(metric_named(gain.metric).percent))
+        points = f"{lead.replace('%', ' points')} ({ends.replace('%', '')})"
         figures = f"{gain.title} is {first.parts[0]} against {second.parts[0]}{where}, a lead of {points}."
         if self.winner:
             return f"{first.rater} is better than {second.rater}. {figures}"

@@ -121,7 +121,9 @@ class _Case:
         if test.outcome == "passes":
             if behind:
                 return "with care", f"{name} passes the Alt-Test, but trails {who}", behind.sentence(who)
-            reason = f"It is shown to do as well as most annotators, within ε = {test.epsilon:g}, and beats any constant answer."
+            reason = (
+                f"It beats any constant answer, and matches annotators within the allowance of ε = {test.epsilon:g}."
+            )
             return "yes", f"{name} can stand in for {who}", reason
         if behind:
             return "no", f"{name} agrees with {who} less than they agree with each other", behind.sentence(who)
@@ -180,8 +182,8 @@ def _facts(case: _Case) -> list[Fact]:
         "text_similarity": (f"Similarity to {who} is", f"Similarity among {who} is", "out of 1"),
     }[score.metric]
     people = case.reference.human(score.metric)
-    covered = "It answered every one." if case.coverage.value == 1 else f"It answered {case.coverage.parts[0]}."
-    labelled = f"{counted(case.coverage.rows, 'row')} labelled. {covered}"
+    share = "all" if case.coverage.value == 1 else f"{case.coverage.parts[0]} of"
+    labelled = f"It answered {share} {counted(case.coverage.rows, 'labelled row')}."
     facts = [
         Fact(ours, score.parts[0], f"{unit} ({score.parts[1]}). {labelled}")
         if score.value is not None
@@ -196,7 +198,7 @@ def _facts(case: _Case) -> list[Fact]:
         facts.append(Fact(lead, "none", "on these rows."))
         for spot in picture.mistakes(1):
             did, where = picture.words(spot, who)
-            facts[-1] = Fact(lead, did, f"{where}, on {counted(len(picture.rows_at(spot)), 'row')}.")
+            facts[-1] = Fact(lead, did, f"{where}: {picture.size_at(spot)}.")
     return facts
 
 
@@ -205,6 +207,10 @@ def _notes(case: _Case) -> list[str]:
     notes = [assessment.learned_note, assessment.alt_test.caveats]
     if score.value is not None:
         notes.insert(0, score.note)
+    if case.reference.against == "majority_vote":
+        notes.insert(
+            0, f"The judge is set against the majority, which is easier than one of the {case.who} against another."
+        )
     for ending in (AFTER_REVIEW, TARGETED):
         for second in assessment.apart(ending, [score.metric]):
             if second.value is not None:

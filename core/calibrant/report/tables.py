@@ -10,6 +10,7 @@ from calibrant.analysis.length import LengthCheck
 from calibrant.analysis.results import HUMANS, Score
 from calibrant.analysis.slices import Slice
 from calibrant.judging.results import usage
+from calibrant.judging.wording import dollars
 from calibrant.metrics import metric_named
 from calibrant.names import counted
 from calibrant.store import Project
@@ -79,14 +80,14 @@ def leaderboard_table(project: Project, board: Leaderboard) -> Table:
     table = Table(["Rank", "Judge", board.people.title, "Coverage", "Cost per 1,000 rows", "Time per row"])
     for standing in board.standings:
         spent = usage(project, standing.version)
-        ties = f"cannot be told from {', '.join(standing.ties)}" if standing.ties else ""
+        ties = f"≈ {', '.join(standing.ties)}" if standing.ties else ""
         table.rows.append(
             [
                 Cell("–" if standing.rank is None else str(standing.rank)),
                 Cell(standing.version.judge, ties),
                 table.cell(standing.score),
                 Cell(standing.coverage.parts[0], f"of {counted(standing.coverage.rows, 'row')}"),
-                Cell("", "unknown") if spent.cost_per_row is None else Cell(f"${spent.cost_per_row * 1000:,.2f}"),
+                Cell("", "unknown") if spent.cost_per_row is None else Cell(dollars(spent.cost_per_row * 1000)),
                 Cell("", "unknown") if spent.seconds_per_row is None else Cell(f"{spent.seconds_per_row:.2f} s"),
             ]
         )

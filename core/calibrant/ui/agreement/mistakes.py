@@ -8,9 +8,9 @@ from calibrant.analysis.people import crowd
 from calibrant.analysis.pictures import Picture, Spot
 from calibrant.analysis.reference import Reference
 from calibrant.models import JudgeVersion
-from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.agreement.rows import rows_section
+from calibrant.ui.agreement.tables import show_chart
 from calibrant.ui.text import md
 
 LISTED = 5
@@ -45,7 +45,7 @@ def picture_section(
             _mistakes(picture, who, key)
             return
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{md(' '.join(picture.words(chosen, who)))}**", width="stretch")
+            st.markdown(f"**{md(' '.join(picture.words(chosen, who)))}** · {picture.size_at(chosen)}", width="stretch")
             st.button(
                 "Close",
                 key=f"{key}:close",
@@ -70,11 +70,11 @@ def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
 
     shares = st.session_state.get(f"{key}:shares", False)
     figure = charts.picture_figure(picture, shares, who, chosen)
-    st.plotly_chart(figure, key=f"{key}:chart", on_select=clicked, selection_mode="points", config=charts.CONFIG)
+    show_chart(figure, f"{key}:chart", on_select=clicked, selection_mode="points")
     with st.container(horizontal=True, vertical_alignment="center"):
         if picture.matrices:
             st.toggle("Row shares", key=f"{key}:shares")
-            st.caption("Click a cell for its rows. It counts labels.")
+            st.caption("Cells count labels. Click one for its rows.")
         else:
             gathered = " Nearby points are gathered." if picture.gathered else ""
             st.caption(f"Click a point for its rows. A larger point holds more labels.{gathered}")
@@ -86,7 +86,7 @@ def _mistakes(picture: Picture, who: str, key: str) -> None:
         f"**{'Most common' if picture.matrices else 'Largest'} mistakes**" if mistakes else "It made no mistake."
     )
     for place, spot in enumerate(mistakes):
-        label = f"{md(' '.join(picture.words(spot, who)))} · **{counted(len(picture.rows_at(spot)), 'row')}**"
+        label = f"{md(' '.join(picture.words(spot, who)))} · **{picture.size_at(spot)}**"
         st.button(
             label,
             key=f"{key}:mistake:{place}",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 import streamlit as st
 
-from calibrant.analysis.listing import RatedRow, Said, rated_rows, rows_table
+from calibrant.analysis.listing import RatedRow, Said, rated_rows, rows_table, together
 from calibrant.annotation.review import send_to_review
 from calibrant.models import JudgeVersion
 from calibrant.names import counted
@@ -57,18 +57,19 @@ def rows_section(
 
 
 def _card(project: Project, task: Task, each: RatedRow, key: str) -> None:
-    st.caption(f"Row {md(each.row.original_id)}")
+    for said in each.answers:
+        _show_said(said, "blue")
+    for said in together(each.labels):
+        _show_said(said, "orange")
     view = project.layout.view(each.row.cells)
     long = sum(len(shown.text) for shown in view.inputs + view.outputs) > LONG_ROW
     show_row(project, each.row, height=220 if long else None)
-    for said in each.answers:
-        _show_said(said, "blue")
-    for said in each.labels:
-        _show_said(said, "orange")
-    if each.judged:
-        correction_control(project, task, each.row.id, each.judged.value, key)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if each.judged:
+            correction_control(project, task, each.row.id, each.judged.value, key)
+        st.caption(f"Row {md(each.row.original_id)}", width="content")
 
 
 def _show_said(said: Said, colour: str) -> None:
-    reason = f" — {md(said.reason)}" if said.reason else ""
-    st.markdown(f":{colour}[●] {md(said.rater)}: **{md(said.answer)}**{reason}")
+    reason = f": {md(said.reason)}" if said.reason else ""
+    st.markdown(f":{colour}[●] **{md(said.answer)}** · {md(said.rater)}{reason}")
