@@ -136,6 +136,7 @@ ratings = Table(
     Index(None, "row", "task", "rater"),
     Index(None, "task", "role", "version", "rater"),
     Index("ix_ratings_but_traffic", "id", sqlite_where=NOT_TRAFFIC),
+    Index("ix_ratings_reviewed", "task", "role", "population", sqlite_where=text("blind = 0")),
     Index(None, "key", unique=True, sqlite_where=text("key IS NOT NULL")),
 )
 

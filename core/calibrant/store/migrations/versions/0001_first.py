@@ -282,6 +282,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("(population = 'dataset' OR role != 'answer')"),
     )
     op.create_index(op.f("ix_ratings_key"), "ratings", ["key"], unique=True, sqlite_where=sa.text("key IS NOT NULL"))
+    op.create_index(
+        "ix_ratings_reviewed",
+        "ratings",
+        ["task", "role", "population"],
+        unique=False,
+        sqlite_where=sa.text("blind = 0"),
+    )
     op.create_index(op.f("ix_ratings_row_task_rater"), "ratings", ["row", "task", "rater"], unique=False)
     op.create_index(
         op.f("ix_ratings_task_role_version_rater"), "ratings", ["task", "role", "version", "rater"], unique=False
