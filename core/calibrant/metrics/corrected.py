@@ -66,7 +66,7 @@ def corrected_mean(
 
 
 def mean_interval(mean: Floats, variance: Floats, rows: Floats, ends: tuple[float, float]) -> tuple[Floats, Floats]:
-    """Student's interval. One pseudo-row, a quarter of the scale away, keeps a few equal values from looking certain."""
+    """Student's interval. One pseudo-row, a quarter of the scale away, keeps equal values from looking certain."""
     freedom = np.maximum(rows - 1, 1)
     squares = rows * variance + ((ends[1] - ends[0]) / 4) ** 2
     margin = stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / rows)

@@ -111,7 +111,7 @@ class Intake:
         return {column: given[column] for column in columns}
 
     def store(self, logs: Sequence[Prepared]) -> list[bool]:
-        """Stores those whose id is new, in one transaction. False for each whose id already belongs to other content."""
+        """Stores those whose id is new, all or none. False for each whose id already belongs to other content."""
         with self.project.db.write():
             held = {name: row.cells for name, row in self.logs.find([log.id for log in logs]).items()}
             new = []
@@ -177,7 +177,10 @@ def _spelt_as(values: dict[str, Cell], columns: Sequence[str]) -> dict[str, Cell
 
 
 def columns_read(layout: Layout, version: JudgeVersion) -> list[str]:
-    return prompter(version.spec, version.tasks).columns(layout.columns) if version.spec.kind != "imported" else []
+    spec = version.spec
+    if spec.recipe is None:  # such a judge follows the project's columns from its next run on
+        spec = spec.replace(inputs=layout.inputs, outputs=layout.outputs)
+    return prompter(spec, version.tasks).columns(layout.columns) if spec.kind != "imported" else []
 
 
 def inputs_needed(layout: Layout, judges: Iterable[Judge]) -> list[str]:

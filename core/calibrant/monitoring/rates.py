@@ -23,7 +23,7 @@ WHAT_TO_LABEL = {
     "dataset": "No corrected rate yet: it needs blind labels on rows that were drawn at random, and that this judge "
     "answered and did not learn from. Label some rows on the Annotate page, or import a random sample's labels with "
     "--random-sample.",
-    "logs": "No corrected rate yet: it needs blind labels on a random sample of these logs. Start an audit, and label it.",
+    "logs": "No corrected rate yet: it needs blind labels on a random sample of these logs. Label an audit.",
 }
 UNSAMPLED = {"dataset": "arrived after the labels were drawn", "logs": "are not covered by a labelled audit"}
 

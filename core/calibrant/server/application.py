@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager
 from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
+from calibrant import api
 from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deployment
 from calibrant.server.guard import Guard
 
 
 def routes() -> list[BaseRoute]:
-    return []
+    return api.routes(deployment().workspace)
 
 
 def middleware() -> list[Middleware]:
@@ -24,7 +25,8 @@ def middleware() -> list[Middleware]:
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     _announce(deployment())
-    yield
+    with api.background(deployment().workspace):
+        yield
 
 
 def _announce(served: Deployment) -> None:

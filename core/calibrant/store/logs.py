@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import bindparam, select, update
 
 from calibrant.models import Row
-from calibrant.models.logs import LogEval, Status
+from calibrant.models.logs import LogEval
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import judge_versions, raters, rows

@@ -16,7 +16,7 @@ DEEPEST = 30
 
 
 def snapshot(value: object, holders: tuple[int, ...] = ()) -> object:
-    """A copy that later changes do not reach. It uses up no iterator, and never takes a `repr`, which may hold a key."""
+    """A copy that later changes do not reach. It uses up no iterator, and takes no `repr`, which may hold a key."""
     if isinstance(value, Enum):
         return snapshot(value.value, holders)
     if value is None or isinstance(value, str | int):

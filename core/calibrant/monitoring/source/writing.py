@@ -24,7 +24,7 @@ BLOCK = re.compile(r"^    if WITH_(\w+):\n((?:        .*\n)+)", re.MULTILINE)
 def judge_source(project: Project, judge: Judge) -> str:
     if judge.version.spec.kind == "imported":
         raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it has no source.")
-    if warning := consent_needed(project, judge):
+    if warning := consent_needed(judge):
         raise InputError(f"{warning} Agree to that on the Judges page first.")
     judge = up_to_date(project, judge)
     features, data = _features(judge.version), _data(project, judge)

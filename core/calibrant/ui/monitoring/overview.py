@@ -100,7 +100,7 @@ def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
         figure.add_annotation(x=start * 1000, y=1, yref="paper", text=f"version {number_of_version}", showarrow=False)
     return figure.update_layout(
         title={
-            "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected, with 95% intervals",
+            "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected, with 95% bands",
             "font": {"size": 14},
         },
         height=280,
