@@ -127,9 +127,7 @@ def main() -> None:
     print(f"The targets at 100,000 rows are {SECONDS} s and {MEGABYTES} MB.")
     if larger := results.get((everything, options.rows * 10)):
         seconds, cpu, memory = (large / max(small, 0.01) for large, small in zip(larger, ours, strict=True))
-        print(
-            f"Ten times the rows: {seconds:.1f}× the time, {cpu:.1f}× the CPU, {memory:.1f}× the memory (at most {GROWTH}×)."
-        )
+        print(f"Ten times the rows: time {seconds:.1f}×, CPU {cpu:.1f}×, memory {memory:.1f}×; at most {GROWTH}×.")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ def test_every_expected_value_is_matched(shared_data, name):
     reference, judges = public_set(shared_data / name)
 
     found = {"humans": by_metric(reference.humans())}
-    pairs = {"humans": reference.overlap.pairs["weight"].sum()}
+    pairs = {"humans": reference.overlap.pairs.frame["weight"].sum()}
     for judge, answers in judges.items():
         alt_test = AltTest(reference, answers, judge, expected["epsilon"])
         found[judge] = by_metric(reference.scores(answers) + alt_test.scores())

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from calibrant.analysis.assessment import Assessment
-from calibrant.analysis.reference import unpaired_draws
 from calibrant.analysis.results import Score
 from calibrant.metrics import Metric, Undefined, metric_named
 from calibrant.metrics.outcomes import of_outcome
-from calibrant.metrics.sample import Measured
+from calibrant.metrics.sample import lead
 from calibrant.metrics.weights import interval
 from calibrant.names import quote
 
@@ -55,15 +54,15 @@ def length_check(assessment: Assessment) -> LengthCheck:
             f"The check on length needs {FEWEST_EACH} compared rows each of long and of short outputs. "
             f"There are {len(long_rows)} and {len(short_rows)}."
         )
-    halves = [(reference.only(rows), answers) for rows in (long_rows, short_rows)]
+    halves = [reference.only(rows) for rows in (long_rows, short_rows)]
     questions = 1 if len(metrics) == 2 and not reference.form.has_slots else len(metrics)
 
     def lean(outcome: str, metric: Metric) -> Lean:
-        draws = unpaired_draws(halves[0], halves[1], metric, by_merit=False)
-        result = draws if isinstance(draws, Undefined) else Measured(draws)
+        first, second = (half.sample(answers).measure(metric) for half in halves)
+        result = lead(first, second, paired=False)
         gap = Score.of(reference.task.name, assessment.name, metric.name, result, len(long_rows) + len(short_rows))
-        _, low, high = (0, 0, 0) if isinstance(draws, Undefined) else interval(draws, 1 - 0.05 / questions)
-        on_long, on_short = (half.score(answers, metric) for half, _ in halves)
+        _, low, high = (0, 0, 0) if isinstance(result, Undefined) else interval(result.draws, 1 - 0.05 / questions)
+        on_long, on_short = (half.score(answers, metric) for half in halves)
         return Lean(outcome, on_long, on_short, gap, not low <= 0 <= high)
 
     leans = tuple(lean(outcome, metric) for outcome, metric in metrics.items())

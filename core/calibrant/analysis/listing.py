@@ -24,7 +24,8 @@ class RatedRow:
     row: Row
     labels: list[Said]
     answers: list[Said]
-    judged: Rating | None
+    value: str | None
+    """The answer that a person may confirm or correct: that of the version, or else of the last frame."""
 
 
 def rated_rows(
@@ -52,7 +53,8 @@ def rated_rows(
         if version and judged:
             said.append(Said(version.judge, _shown(task, judged.value), judged.reason or judged.error or ""))
         by_people = [Said(_speaker(r, names), _shown(task, r.value), r.reason or "") for r in labels]
-        listed.append(RatedRow(row, by_people, said, judged))
+        values = [own[row.id] for own in given.values() if row.id in own] + ([judged.value] if judged else [])
+        listed.append(RatedRow(row, by_people, said, values[-1] if values else None))
     return listed
 
 

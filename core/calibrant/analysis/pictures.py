@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from calibrant.metrics import Form
+from calibrant.metrics.forms import codes_of
 from calibrant.metrics.scale import ScaleForm
 from calibrant.names import counted, quote
 
@@ -97,7 +98,7 @@ def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
     decoded = form.decode(values)
     names, marks, _ = form.classes(decoded, decoded)
     codes = marks.toarray().astype(np.int8) if form.has_slots else marks.indices[:, None]
-    truth, answer = (codes[pairs[side].cast(pl.Enum(values)).to_physical().to_numpy()] for side in ("truth", "answer"))
+    truth, answer = (codes[codes_of(pairs[side], values)] for side in ("truth", "answer"))
     if form.has_slots:
         matrices = [_matrix(["no", "yes"], truth[:, i], answer[:, i], slot) for i, slot in enumerate(names)]
     else:

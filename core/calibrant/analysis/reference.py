@@ -4,18 +4,17 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, get_args
 
-import numpy as np
 import polars as pl
 
 from calibrant.analysis.pictures import Picture, picture_of
 from calibrant.analysis.results import HUMANS, Difference, Score
 from calibrant.analysis.settling import settled
 from calibrant.errors import InputError
-from calibrant.metrics import Draws, Form, Metric, Undefined, form_of, metric_named, metrics_for
-from calibrant.metrics.overlap import Overlap
+from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
+from calibrant.metrics.overlap import NO_LABELS, Overlap
 from calibrant.metrics.registry import describe
-from calibrant.metrics.sample import Measured, Sample
-from calibrant.metrics.weights import independent, share_interval
+from calibrant.metrics.sample import Sample
+from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task
 
@@ -45,6 +44,7 @@ class Reference:
         self.adjudicated = _NO_ROWS if adjudicated is None or against != "majority_vote" else _typed(adjudicated)
         self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
         self.headline = self.form.headline
+        self._latest: tuple[pl.DataFrame, Sample] | None = None
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
         return self._narrowed(_among(rows))
@@ -109,12 +109,18 @@ class Reference:
     def failures(self, answers: pl.DataFrame) -> int:
         return len(_typed(answers).filter(pl.col("value").is_null()).filter(_among(self.rows)))
 
-    def sample(self, answers: pl.DataFrame, intervals: bool = True) -> Sample:
-        return Sample(self.form, _paired(self.truths, answers, "answer"), intervals)
+    def sample(self, answers: pl.DataFrame) -> Sample:
+        """The latest is kept, since most callers ask several things of one judge in a row."""
+        latest = self._latest
+        if latest is None or latest[0] is not answers:
+            latest = self._latest = answers, Sample(self.form, _paired(self.truths, answers, "answer"))
+        return latest[1]
 
     def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
         """The value alone, which is quicker."""
-        result = self.sample(answers, intervals=False).measure(self.metric(metric))
+        result = Sample(self.form, _paired(self.truths, answers, "answer"), intervals=False).measure(
+            self.metric(metric)
+        )
         return None if isinstance(result, Undefined) else float(result.draws[0])
 
     def score(self, answers: pl.DataFrame, metric: str | Metric, rater: str = "judge") -> Score:
@@ -139,7 +145,7 @@ class Reference:
     def coverage(self, answers: pl.DataFrame, rater: str = "judge") -> Score:
         total, answered = self.row_count, len(self.answered(answers))
         if not total:
-            return Score.of(self.task.name, rater, COVERAGE, Undefined("No row has a label that counts yet."), 0)
+            return Score.of(self.task.name, rater, COVERAGE, Undefined(NO_LABELS), 0)
         failed = self.failures(answers)
         causes = [f"failed on {failed:,}"] * (failed > 0)
         causes += [f"has not been run on {total - answered - failed:,}"] * (total > answered + failed)
@@ -160,40 +166,21 @@ class Reference:
         """Each metric over all ordered pairs of different annotators on the same row."""
         scores = []
         for metric in self._fitting if metrics is None else map(self.metric, metrics):
-            score = Score.of(self.task.name, HUMANS, metric.name, self.measure_people(metric), self._people.rows)
+            score = Score.of(self.task.name, HUMANS, metric.name, self.overlap.measure(metric), self.overlap.pairs.rows)
             unlike = self.against == "majority_vote" and score.value is not None and not metric.people_only
             scores.append(score.noting("One person against another, which is harder than against a majority." * unlike))
         return scores
-
-    def measure_people(self, metric: Metric) -> Measured | Undefined:
-        if not self._people.frame.is_empty():
-            return (self._coincidences if metric.people_only else self._people).measure(metric)
-        return Undefined(
-            {
-                0: "No row has a label that counts yet.",
-                1: "There is one annotator. Ask a second to label some of the same rows.",
-            }.get(self.labels["rater"].n_unique(), "No two annotators have labelled the same row.")
-        )
-
-    @cached_property
-    def _people(self) -> Sample:
-        return Sample(self.form, self.overlap.pairs)
-
-    @cached_property
-    def _coincidences(self) -> Sample:
-        """Krippendorff's weights, under which each label counts once."""
-        return Sample(self.form, self.overlap.pairs.with_columns(pl.col("weight") / pl.col("others")))
 
     def difference(
         self, first: pl.DataFrame, second: pl.DataFrame, metric: str | Metric, names: Sequence[str] = ("A", "B")
     ) -> Difference:
         """Two judges on the rows that both answered, under the same weights."""
         metric = self.metric(metric)
-        sample = Sample(self.form, _paired(_paired(self.truths, first, "answer"), second, "other"))
+        sample = Sample(self.form, _paired(self.sample(first).frame, second, "other"))
         results = [sample.measure(metric, side) for side in ("answer", "other")]
         if not sample.rows:
             results = [Undefined("They have answered no labelled row in common.")] * 2
-        return _difference(self.task, metric, names, results, [sample.rows] * 2, paired=True)
+        return Difference.of(self.task.name, metric, names, results, [sample.rows] * 2, paired=True)
 
     def changed_rows(self, first: pl.DataFrame, second: pl.DataFrame) -> tuple[list[int], list[int]]:
         """The rows on which the first is the closer to people, and those on which the second is."""
@@ -206,12 +193,12 @@ class Reference:
         return self._closeness(answers).sort("closeness", "row")["row"].to_list()
 
     def _closeness(self, answers: pl.DataFrame) -> pl.DataFrame:
-        pairs = _paired(self.truths, answers, "answer")
+        pairs = self.sample(answers).frame
         closeness = self.form.closeness(self.form.decode(pairs["truth"]), self.form.decode(pairs["answer"]))
         return pairs.with_columns(closeness=closeness).group_by("row").agg(pl.col("closeness").mean().round(12))
 
     def picture(self, answers: pl.DataFrame) -> Picture | None:
-        return picture_of(self.form, _paired(self.truths, answers, "answer"))
+        return picture_of(self.form, self.sample(answers).frame)
 
     def always(self, value: str) -> pl.DataFrame:
         """The answers of a judge that gives this one on every row."""
@@ -225,36 +212,7 @@ def unpaired_difference(
     chosen = first[0].metric(metric)
     samples = [reference.sample(answers) for reference, answers in (first, second)]
     results = [sample.measure(chosen) for sample in samples]
-    return _difference(first[0].task, chosen, names, results, [sample.rows for sample in samples], paired=False)
-
-
-def unpaired_draws(
-    first: tuple[Reference, pl.DataFrame], second: tuple[Reference, pl.DataFrame], metric: Metric, by_merit: bool
-) -> Draws | Undefined:
-    """By how much the metric is the higher, or with `by_merit` the better, on the first of two such sets."""
-    one, other = (reference.sample(answers).measure(metric) for reference, answers in (first, second))
-    if isinstance(one, Undefined) or isinstance(other, Undefined):
-        return Undefined("It is undefined on one side.")
-    sides = one.draws, independent(other.draws)
-    return np.subtract(*(map(metric.merit, sides) if by_merit else sides))
-
-
-def _difference(
-    task: Task,
-    metric: Metric,
-    names: Sequence[str],
-    results: Sequence[Measured | Undefined],
-    rows: Sequence[int],
-    paired: bool,
-) -> Difference:
-    one, other = results
-    gain: Measured | Undefined
-    if isinstance(one, Undefined) or isinstance(other, Undefined):
-        gain = one if isinstance(one, Undefined) else other
-    else:
-        gain = Measured(metric.merit(one.draws) - metric.merit(other.draws if paired else independent(other.draws)))
-    first, second = (Score.of(task.name, names[i], metric.name, results[i], rows[i]) for i in (0, 1))
-    return Difference(first, second, Score.of(task.name, names[0], metric.name, gain, min(rows)), paired)
+    return Difference.of(first[0].task.name, chosen, names, results, [sample.rows for sample in samples], paired=False)
 
 
 def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
@@ -264,7 +222,7 @@ def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
     result = with_ties.measure(metric)
     if isinstance(result, Undefined):
         return f"{note}."
-    return f"{note}; with ties included, the score is {metric_named(metric.name).show(result.draws[0])}."
+    return f"{note}; with ties included, the score is {metric.show(result.draws[0])}."
 
 
 def _typed(frame: pl.DataFrame, *more: str) -> pl.DataFrame:

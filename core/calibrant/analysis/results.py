@@ -1,10 +1,11 @@
 """The records that pages, the CLI and reports all draw."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from calibrant.metrics import Undefined, metric_named
-from calibrant.metrics.sample import Measured
+from calibrant.metrics import Metric, Undefined, metric_named
+from calibrant.metrics.sample import Measured, lead
 from calibrant.metrics.weights import interval
 from calibrant.names import counted
 
@@ -68,6 +69,20 @@ class Difference:
     gain: Score
     paired: bool = True
 
+    @classmethod
+    def of(
+        cls,
+        task: str,
+        metric: Metric,
+        names: Sequence[str],
+        results: Sequence[Measured | Undefined],
+        rows: Sequence[int],
+        paired: bool,
+    ) -> "Difference":
+        first, second = (Score.of(task, names[i], metric.name, results[i], rows[i]) for i in (0, 1))
+        gain = lead(results[0], results[1], paired, metric.merit)
+        return cls(first, second, Score.of(task, names[0], metric.name, gain, min(rows)), paired)
+
     @property
     def winner(self) -> str | None:
         """None where the two cannot be told apart."""
@@ -84,8 +99,8 @@ class Difference:
             first, second = second, first
             gain = replace(gain, value=-gain.value, low=-gain.high, high=-gain.low)
         where = f" on the same {counted(gain.rows, 'row')}" if self.paired else ""
-        lead, ends = gain.shown(decimals=int(metric_named(gain.metric).percent))
-        points = f"{lead.replace('%', ' points')} ({ends.replace('%', '')})"
+        size, ends = gain.shown(decimals=int(metric_named(gain.metric).percent))
+        points = f"{size.replace('%', ' points')} ({ends.replace('%', '')})"
         figures = f"{gain.title} is {first.parts[0]} against {second.parts[0]}{where}, a lead of {points}."
         if self.winner:
             return f"{first.rater} is better than {second.rater}. {figures}"

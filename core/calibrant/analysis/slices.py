@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from calibrant.analysis.assessment import Assessment
-from calibrant.analysis.reference import unpaired_draws
 from calibrant.analysis.results import Score
 from calibrant.metrics import Undefined
+from calibrant.metrics.sample import lead
 from calibrant.metrics.weights import interval
 
 MOST_SLICES = 12
@@ -34,8 +34,9 @@ def slices(assessment: Assessment, column: str, metric: str | None = None) -> li
     found = []
     for name, rows in groups.items():
         part = reference.only(rows)
-        gap = unpaired_draws((part, answers), (reference.without(rows), answers), chosen, by_merit=True)
-        weak = not isinstance(gap, Undefined) and interval(gap, 1 - 0.05 / len(groups))[2] < 0
+        inside, outside = (side.sample(answers).measure(chosen) for side in (part, reference.without(rows)))
+        gap = lead(inside, outside, paired=False, merit=chosen.merit)
+        weak = not isinstance(gap, Undefined) and interval(gap.draws, 1 - 0.05 / len(groups))[2] < 0
         found.append(
             Slice(name, rows.to_list(), part.score(answers, chosen, assessment.name), part.human(chosen), weak)
         )

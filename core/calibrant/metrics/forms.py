@@ -40,7 +40,7 @@ class Form(ABC):
     def decode(self, values: pl.Series) -> NDArray:
         distinct = values.unique()
         decoded = np.array([self.decode_one(value) for value in distinct], dtype=self.dtype)
-        return decoded[values.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+        return decoded[codes_of(values, distinct)]
 
     def decode_one(self, value: str) -> Any:
         return self.kind.decode(value)
@@ -78,6 +78,11 @@ class Form(ABC):
 
 def form_of(kind: BaseKind, labels: pl.Series) -> Form:
     return _FORMS[type(kind)](kind, labels)
+
+
+def codes_of(values: pl.Series, distinct: pl.Series) -> NDArray:
+    """Each value's place among the distinct ones."""
+    return values.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
 
 
 def one_hot(codes: NDArray, count: int) -> sparse.csr_array:

@@ -6,37 +6,60 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from calibrant.metrics.forms import Form
+from calibrant.metrics.forms import Form, codes_of
+from calibrant.metrics.registry import Metric, Undefined
+from calibrant.metrics.sample import Measured, Sample
+
+NO_LABELS = "No row has a label that counts yet."
 
 
 class Overlap:
     """The labels of rows that two or more people labelled, each set against the row's other labels.
 
-    Annotators who gave a row the same label face the same others, so they share a seat.
+    Annotators who gave a row the same label face the same others, so they share a seat. The cost then follows the
+    number of distinct labels on a row, and not the square of the number of annotators.
     """
 
     def __init__(self, form: Form, labels: pl.DataFrame) -> None:
-        self.form = form
-        self.labels = labels.filter(pl.len().over("row") > 1).select("row", "rater", "value")
-        self._seats = self.labels.group_by("row", "value").agg(pl.len().cast(pl.Int64)).with_row_index("seat")
-        self._seat_of_label = self.labels.join(self._seats, on=["row", "value"], maintain_order="left")[
-            "seat"
-        ].to_numpy()
-        met = self._seats.select("row", "seat").join(self._seats.select("row", "len", other="seat"), on="row")
-        met = met.with_columns(pl.col("len") - (pl.col("seat") == pl.col("other"))).filter(pl.col("len") > 0)
-        self._seat, self._other, self._count = (met[name].to_numpy() for name in ("seat", "other", "len"))
-        self._others_of_seat = np.bincount(self._seat, self._count)[self._seat]
+        self.form, self._everyone = form, labels
+        self.labels = labels.filter(pl.col("row").is_duplicated()).select("row", "rater", "value")
+        values = self.labels["value"].unique()
+        keys = self.labels["row"].to_numpy() * len(values) + codes_of(self.labels["value"], values)
+        seats, self._seat_of_label, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        rows, codes = np.divmod(seats, max(len(values), 1))
+        self._seats = pl.DataFrame({"row": rows, "value": values.gather(codes), "size": sizes})
+
+        numbered = self._seats.select("row").with_row_index("seat")
+        met = numbered.join(numbered, on="row")
+        seat, other = met["seat"].to_numpy(), met["seat_right"].to_numpy()
+        faced = sizes[other] - (seat == other)
+        self._seat, self._other, self._faced = seat[faced > 0], other[faced > 0], faced[faced > 0]
+        self._others = np.bincount(self._seat, self._faced)[self._seat]
 
     @cached_property
-    def pairs(self) -> pl.DataFrame:
-        """row, truth, answer, weight, others: all ordered pairs of annotators on a row, and how many each one faces."""
-        return self._seats[self._seat].select(
-            "row",
-            truth="value",
-            answer=self._seats["value"].gather(self._other),
-            weight=pl.col("len") * pl.Series(self._count),
-            others=pl.Series(self._others_of_seat),
-        )
+    def pairs(self) -> Sample:
+        """All ordered pairs of different annotators on a row."""
+        own = self._seats[self._seat]
+        answers = self._seats["value"].gather(self._other)
+        return Sample(self.form, own.select("row", truth="value", answer=answers, weight=own["size"] * self._faced))
+
+    @cached_property
+    def _coincidences(self) -> Sample:
+        """The pairs under Krippendorff's weights, where each label counts once."""
+        return Sample(self.form, self.pairs.frame.with_columns(pl.col("weight") / self._others))
+
+    def measure(self, metric: Metric) -> Measured | Undefined:
+        if not self.labels.is_empty():
+            return (self._coincidences if metric.people_only else self.pairs).measure(metric)
+        reasons = {0: NO_LABELS, 1: "There is one annotator. Ask a second to label some of the same rows."}
+        return Undefined(reasons.get(self._everyone["rater"].n_unique(), "No two annotators labelled the same row."))
+
+    def margins(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """row, rater, margin: by how much the row's answer is closer to its other annotators than this one's label."""
+        given = self._seats.select("row").join(answers, on="row", how="left", maintain_order="left")["value"]
+        margin = self._closeness(self.form.decode(given.fill_null(self._seats["value"]))) - self._annotators
+        answered = given.is_not_null().to_numpy()[self._seat_of_label]
+        return self.labels.select("row", "rater").with_columns(margin=margin).filter(answered)
 
     @cached_property
     def _values(self) -> NDArray:
@@ -49,11 +72,4 @@ class Overlap:
     def _closeness(self, answers: NDArray) -> NDArray:
         """For each label, how close the answer given in its seat is to the row's other annotators."""
         closeness = self.form.closeness(answers[self._seat], self._values[self._other])
-        return np.bincount(self._seat, closeness * self._count / self._others_of_seat)[self._seat_of_label]
-
-    def margins(self, answers: pl.DataFrame) -> pl.DataFrame:
-        """row, rater, margin: by how much the row's answer is closer to its other annotators than this one's label."""
-        given = self._seats.select("row").join(answers, on="row", how="left", maintain_order="left")["value"]
-        margin = self._closeness(self.form.decode(given.fill_null(self._seats["value"]))) - self._annotators
-        answered = given.is_not_null().to_numpy()[self._seat_of_label]
-        return self.labels.select("row", "rater").with_columns(margin=margin).filter(answered)
+        return np.bincount(self._seat, closeness * self._faced / self._others)[self._seat_of_label]

@@ -1,6 +1,7 @@
 """From a frame of pairs to a metric's draws."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from calibrant.errors import InputError
 from calibrant.metrics.forms import Form
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Metric, Undefined
-from calibrant.metrics.weights import Draws, Weights
+from calibrant.metrics.weights import Draws, Weights, independent
 from calibrant.names import quote
 
 FEW_LABELS = 10
@@ -23,6 +24,17 @@ class Measured:
     note: str = ""
 
 
+def lead(
+    first: Measured | Undefined, second: Measured | Undefined, paired: bool, merit: Callable = np.asarray
+) -> Measured | Undefined:
+    """By how much the first is above the second. Paired results were measured under the same weights."""
+    if isinstance(first, Undefined):
+        return first
+    if isinstance(second, Undefined):
+        return second
+    return Measured(merit(first.draws) - merit(second.draws if paired else independent(second.draws)))
+
+
 class Sample:
     """Pairs under one set of weights.
 
@@ -32,7 +44,7 @@ class Sample:
 
     def __init__(self, form: Form, frame: pl.DataFrame, intervals: bool = True) -> None:
         self.form = form
-        self.frame = _number_by_content(frame) if "rater" in frame.columns else frame
+        self.frame = frame
         self.intervals = intervals
         self.sides = [name for name in ("truth", "answer", "other") if name in frame.columns]
         self._pairs: dict[str, list[Pairs]] = {}
@@ -75,11 +87,12 @@ class Sample:
     @cached_property
     def _weighted(self) -> tuple[pl.DataFrame, Weights]:
         keys = [name for name in ("rater", *self.sides) if name in self.frame.columns]
-        cells = self.frame.group_by(keys).agg(pl.col("weight").sum()).sort(keys)
+        frame = _number_by_content(self.frame) if "rater" in keys else self.frame
+        cells = frame.group_by(keys).agg(pl.col("weight").sum()).sort(keys)
         if not self.intervals:
             return cells, Weights.exact(cells["weight"].to_numpy().astype(float))
         cells = cells.drop("weight")
-        placed = self.frame.join(cells.with_row_index("cell"), on=keys)
+        placed = frame.join(cells.with_row_index("cell"), on=keys)
         pseudo = self._pseudo_row(cells)
         weights = Weights.of(
             *(placed[name].to_numpy() for name in ("row", "cell", "weight")), pseudo["share"].to_numpy()

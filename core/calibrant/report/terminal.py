@@ -23,7 +23,7 @@ def print_report(studies: Sequence[Study], configured: Mapping[str, Sequence[Sco
         console.print(notice, style="dim")
     for name, scores in configured.items():
         console.rule(Text(name), align="left")
-        _print_table(console, raters_table(scores, studies[0].who))
+        print_table(console, raters_table(scores, studies[0].who))
     for study in () if configured else studies:
         _print_study(console, study)
 
@@ -32,19 +32,19 @@ def _print_study(console: Console, study: Study) -> None:
     console.rule(Text(f"{study.task.name}, against {AGAINST[study.evidence.against].lower()}"), align="left")
     if not study.judges:
         console.print("No judge has answered this task yet.")
-        _print_table(console, scores_table(study.people, study.who, explained=False))
+        print_table(console, scores_table(study.people, study.who, explained=False))
     if len(study.judges) > 1:
         board = leaderboard(study.evidence)
-        _print_table(console, leaderboard_table(study.evidence.project, board))
+        print_table(console, leaderboard_table(study.evidence.project, board))
         console.print(f"{board.note}\n", style="dim")
     for assessment in study.assessments:
         verdict = verdict_on(assessment)
         console.print(verdict.title, style=_STYLES[verdict.level])
         console.print(verdict.reason, *verdict.facts, *verdict.notes, sep="\n")
-        _print_table(console, scores_table(assessment.summary, study.who, explained=False))
+        print_table(console, scores_table(assessment.summary, study.who, explained=False))
 
 
-def _print_table(console: Console, table: Table) -> None:
+def print_table(console: Console, table: Table) -> None:
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
     for header in table.headers:
         shown.add_column(Text(header), overflow="fold")

@@ -65,8 +65,8 @@ def _card(project: Project, task: Task, each: RatedRow, key: str) -> None:
     long = sum(len(shown.text) for shown in view.inputs + view.outputs) > LONG_ROW
     show_row(project, each.row, height=220 if long else None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if each.judged:
-            correction_control(project, task, each.row.id, each.judged.value, key)
+        if each.answers:
+            correction_control(project, task, each.row.id, each.value, key)
         st.caption(f"Row {md(each.row.original_id)}", width="content")
 
 

@@ -1,7 +1,5 @@
-"""Plotly figures of results. They set no background or text colour, so that they suit a light page and a dark one."""
+"""Confusion matrices and scatter plots, whose cells and points can be clicked."""
 
-import html
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,19 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from calibrant import palette
-from calibrant.analysis.leaderboard import Leaderboard
 from calibrant.analysis.pictures import Matrix, Picture, Spot
-from calibrant.analysis.results import Score
+from calibrant.charts.base import RULE, axis, new_figure, plain
 from calibrant.metrics import metric_named
-from calibrant.metrics.alt_test import PASS_MARK
 from calibrant.names import counted
 
-CONFIG = {"displayModeBar": False, "responsive": True, "doubleClick": False}
 MOST_WRITTEN = 15
 """A matrix with more classes than this has no room for numbers in its cells."""
 SLOTS_ACROSS = 3
 
-_RULE = palette.fade(palette.MUTED, 0.25)
 _MISTAKE_TO_AGREEMENT = [
     (0.0, palette.fade(palette.BAD, 0.75)),
     (0.499, palette.fade(palette.BAD, 0.05)),
@@ -29,26 +23,6 @@ _MISTAKE_TO_AGREEMENT = [
     (0.501, palette.fade(palette.PRIMARY, 0.05)),
     (1.0, palette.fade(palette.PRIMARY, 0.6)),
 ]
-
-
-def plain(text: object, width: int = 0) -> str:
-    """Users' text for a label, which plotly would read as HTML. With a `width`, it is wrapped to two such lines."""
-    lines = textwrap.wrap(str(text), width, max_lines=2, placeholder="…") if width else [str(text)]
-    return "<br>".join(html.escape(line, quote=False) for line in lines)
-
-
-def _figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
-    margin = {"l": 8, "r": 8, "t": 8, "b": 8}
-    return go.Figure(traces, {"height": height, "margin": margin, "showlegend": False, "dragmode": False} | layout)
-
-
-def _axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return {
-        "title": {"text": title, "standoff": 6},
-        "automargin": True,
-        "fixedrange": True,
-        "zeroline": False,
-    } | options
 
 
 def picture_figure(
@@ -85,7 +59,7 @@ def picture_figure(
             layout["shapes"].append(place | box | {"type": "rect", "line": {"color": palette.WARN, "width": 3}})
     size = len(picture.matrices[0].names)
     height = max(170 * down, 240) if picture.matrices[0].slot else int(np.clip(100 + 32 * size, 290, 640))
-    return _figure(traces, height, hovermode="closest", hoverdistance=-1, **layout)
+    return new_figure(traces, height, hovermode="closest", hoverdistance=-1, **layout)
 
 
 def _has_margins(matrix: Matrix) -> bool:
@@ -96,9 +70,7 @@ def _class_axis(matrix: Matrix, title: str, margin: str, **options: Any) -> dict
     ticks = [plain(name, 16) for name in matrix.names] + [f"<i>{margin}</i>"] * _has_margins(matrix)
     ends = [-0.5, len(matrix.names) - 0.5 + 0.8 * _has_margins(matrix)]
     places = [place - 0.1 * (place == len(matrix.names)) for place in range(len(ticks))]
-    return _axis(
-        title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, ticks="", **options
-    )
+    return axis(title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, ticks="", **options)
 
 
 def _row_shares(matrix: Matrix) -> np.ndarray:
@@ -174,77 +146,11 @@ def _scatter(picture: Picture, who: str, chosen: Spot | None) -> go.Figure:
     low, high = values.min(), values.max()
     ends = [low - 0.07 * (high - low), high + 0.07 * (high - low)]
     diagonal = {"type": "line", "x0": ends[0], "y0": ends[0], "x1": ends[1], "y1": ends[1], "layer": "below"}
-    return _figure(
+    return new_figure(
         [_clickable([(spot.truth, spot.answer, 0) for spot in spots], tips, marker)],
         310,
-        xaxis=_axis("Judge said", range=ends, showgrid=True, gridcolor=_RULE),
-        yaxis=_axis(f"{who.capitalize()} said", range=ends, showgrid=True, gridcolor=_RULE),
+        xaxis=axis("Judge said", range=ends, showgrid=True, gridcolor=RULE),
+        yaxis=axis(f"{who.capitalize()} said", range=ends, showgrid=True, gridcolor=RULE),
         shapes=[diagonal | {"line": {"color": palette.MUTED, "dash": "dot", "width": 1.5}}],
         hovermode="closest",
     )
-
-
-def interval_figure(
-    entries: Sequence[tuple[str, Score]],
-    band: Score | None = None,
-    band_name: str = "people",
-    colours: Sequence[str] | None = None,
-) -> go.Figure:
-    """Scores as dots with their intervals, top to bottom, over a band for the level among people."""
-    traces = [
-        go.Scatter(
-            x=[score.low, score.value, score.high],
-            y=[place] * 3,
-            mode="lines+markers",
-            line={"color": colour, "width": 3},
-            marker={"color": colour, "size": [0, 11, 0], "opacity": 1, "line": {"width": 0}},
-            hovertext=f"{plain(name)}<br>{score.text}, {counted(score.rows, 'row')}",
-            hoverinfo="text",
-        )
-        for place, (name, score) in enumerate(entries)
-        for colour in [colours[place] if colours else palette.PRIMARY]
-        if score.value is not None
-    ]
-    metric = metric_named(entries[0][1].metric)
-    title = plain(metric.title) + ("" if metric.higher_is_better else " (nearer 0 is better)")
-    names = [plain(name, 28) for name, _ in entries]
-    figure = _figure(
-        traces,
-        90 + 34 * len(entries),
-        xaxis=_axis(title, tickformat=".3~%" if metric.percent else "", showgrid=True, gridcolor=_RULE),
-        yaxis=_axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -1], showgrid=False),
-    )
-    if band and band.value is not None:
-        figure.add_vrect(band.low, band.high, fillcolor=palette.fade(palette.PEOPLE, 0.25), line_width=0, layer="below")
-        figure.add_vline(band.value, line={"color": palette.PEOPLE, "width": 2}, layer="below")
-        figure.add_annotation(
-            x=band.value, y=-0.75, text=f" {plain(band_name)} {band.parts[0]}", xanchor="left", showarrow=False
-        )
-    return figure
-
-
-def leaderboard_figure(board: Leaderboard, who: str) -> go.Figure:
-    """Judges that no other clearly beats are in full colour, and unranked ones in grey."""
-    colours = [{1: palette.PRIMARY, None: palette.MUTED}.get(each.rank, palette.SKY) for each in board.standings]
-    return interval_figure([(each.version.judge, each.score) for each in board.standings], board.people, who, colours)
-
-
-def epsilon_figure(curve: Sequence[tuple[float, float, float]], epsilon: float) -> go.Figure:
-    """The Alt-Test's winning rate over ε, for the judge and for the best constant answer."""
-    epsilons, judge, constant = zip(*curve, strict=True)
-    lines = [
-        go.Scatter(x=epsilons, y=constant, name="Best constant answer", line={"color": palette.MUTED, "dash": "dot"}),
-        go.Scatter(x=epsilons, y=judge, name="The judge", line={"color": palette.PRIMARY, "width": 3}),
-    ]
-    figure = _figure(
-        lines,
-        280,
-        xaxis=_axis("ε, the allowance for being cheaper", showgrid=False),
-        yaxis=_axis("Winning rate", tickformat=".0%", range=[-0.05, 1.05], dtick=0.25, gridcolor=_RULE),
-        showlegend=True,
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "reversed"},
-    )
-    figure.add_hrect(PASS_MARK, 1.05, fillcolor=palette.fade(palette.GOOD, 0.1), line_width=0, layer="below")
-    figure.add_annotation(x=0, y=0.95, xanchor="left", text="passes", showarrow=False)
-    figure.add_vline(epsilon, line={"color": palette.WARN, "width": 2}, layer="below")
-    return figure
