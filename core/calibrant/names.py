@@ -35,8 +35,12 @@ def find_name(name: str, known: Collection[str]) -> str | None:
     """The known name that is spelt so, or else the first that differs only in letter case, spaces or underscores."""
     if name in known:
         return name
-    wanted = fold(name.replace("_", " "))
-    return next((candidate for candidate in known if fold(candidate.replace("_", " ")) == wanted), None)
+    wanted = loosely(name)
+    return next((candidate for candidate in known if loosely(candidate) == wanted), None)
+
+
+def loosely(name: str) -> str:
+    return fold(name.replace("_", " "))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

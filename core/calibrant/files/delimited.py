@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator
 import clevercsv
 
 from calibrant.files import limits
-from calibrant.files.grid import Line, table_from_grid
+from calibrant.files.grid import HEADER_WITHIN, Line, count_expected, table_from_grid
 from calibrant.files.source import Upload, with_newlines
 from calibrant.files.table import Table
 
 SEPARATORS = ",;\t|"
 EXCEL_SEPARATOR = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-QUOTED_CELL = re.compile(r'(?<![^,;\t|\r\n]) *"(?:[^"]++|"")*+(?:"|\Z)')
+QUOTED_CELL = re.compile(r'(?<![^,;\t|\r\n])( *+)"(?:[^"]++|"")*+(?:"|\Z)')
+WORDS = re.compile(r"[^,;\t|\n ][^,;\t|\n]*")
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 # The module's own limit, 128 KB, is below ours, which is checked later, when the cell's column is known.
@@ -24,22 +25,38 @@ def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
     if text.count("\n") == text.count("\r\n"):  # the line ends inside cells were converted with the rest
         text = with_newlines(text)
     if stated := EXCEL_SEPARATOR.match(text):
-        separator, text = stated[1], text[stated.end() :]
-    else:
-        separator = _separator(text)
-    return table_from_grid(file, _lines(file, text, separator), expect)
+        text = text[stated.end() :]
+    outline = _outline(text)
+    separator = stated[1] if stated else _separator(outline, _beside_names(text, expect))
+    spaced = separator in outline and f"{separator}x" not in outline
+    return table_from_grid(file, _lines(file, text, separator, spaced), expect)
 
 
-def _separator(text: str) -> str:
-    # What quoted cells hold, JSON above all, says nothing about the separator and misleads the detector.
-    outline = with_newlines(QUOTED_CELL.sub("x", text[: 2 * limits.CELL_BYTES])).replace('"', "").replace("'", "")
-    sample = "\n".join([line for line in outline.split("\n", 200)[:200] if line.strip()][:20])
-    dialect = clevercsv.Detector().detect(re.sub(r"[^,;\t|\n]{20,}|\\", "x", sample), delimiters=SEPARATORS)
-    return (dialect and dialect.delimiter) or ","
+def _outline(text: str) -> str:
+    """The first lines with an x for each cell's words, since prose and JSON mislead the detector."""
+    bare = with_newlines(QUOTED_CELL.sub(r"\1x", text[: 2 * limits.CELL_BYTES]))
+    lines = [line[:5000] for line in bare.split("\n", 200)[:200] if line.strip()]
+    return WORDS.sub("x", "\n".join(lines[:20]))
 
 
-def _lines(file: Upload, text: str, separator: str) -> Iterator[Line]:
-    reader = csv.reader((line[0] for line in LINE.finditer(text)), delimiter=separator, strict=True)
+def _beside_names(text: str, expect: Collection[str]) -> list[str]:
+    """The separators that cut the most of the expected names out of one line."""
+    lines = text[:20_000].replace('"', "").splitlines()[:HEADER_WITHIN]
+    hits = {mark: max((count_expected(line.split(mark), expect) for line in lines), default=0) for mark in SEPARATORS}
+    return [mark for mark in SEPARATORS if hits[mark] == max(hits.values())]
+
+
+def _separator(outline: str, candidates: list[str]) -> str:
+    unpunctuated = re.sub(r"[,;] +x", "", outline)
+    sample = unpunctuated if any(mark in unpunctuated for mark in candidates) else outline
+    dialect = clevercsv.Detector().detect(sample.replace(" ", ""), delimiters=candidates)
+    return (dialect and dialect.delimiter) or candidates[0]
+
+
+def _lines(file: Upload, text: str, separator: str, spaced: bool) -> Iterator[Line]:
+    """`spaced` says that a space follows every separator, and so is no part of the cells."""
+    lines = (line[0] for line in LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     start, width, before = 1, 0, 0
     try:
         for cells in reader:
@@ -52,5 +69,7 @@ def _lines(file: Upload, text: str, separator: str) -> Iterator[Line]:
             cause = 'Text follows a closing quote. Inside a quoted cell, write a quote twice: "say ""hi""".'
         raise file.refusal(cause, start) from None
     if width < before and not text.endswith(("\n", "\r")) and any(map(str.strip, cells)):
-        cause = f"The file is cut off: its last row has {width} of {before} cells. Save or copy it again."
+        cause = (
+            f"The file seems cut off: its last row has {width} of {before} cells. Copy it again, or complete the row."
+        )
         raise file.refusal(cause, start - 1)

@@ -19,7 +19,8 @@ def read_parquet(file: Upload) -> Table:
             raise file.refusal(cause)
         unpacked, parts = 0.0, []
         for part in scan.collect_batches(chunk_size=10_000):
-            unpacked += part.estimated_size()
+            text = (series.str.len_bytes().cast(pl.Int64).sum() for series in part if series.dtype == pl.String)
+            unpacked += max(part.estimated_size(), sum(map(int, text)))  # the estimate counts repeated text once
             if unpacked > limits.UNPACKED_BYTES:
                 raise file.refusal(limits.TOO_LARGE_UNPACKED)
             parts.append(part)

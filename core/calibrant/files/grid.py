@@ -1,14 +1,14 @@
 """From the rows of a CSV file or a sheet to a table: finds the header, and drops what is only layout."""
 
 import statistics
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from calibrant.errors import Problem
 from calibrant.files import limits
 from calibrant.files.source import Upload
-from calibrant.files.table import Table
-from calibrant.names import fold, quote
+from calibrant.files.table import ABSENT, Table
+from calibrant.names import loosely, quote
 
 Line = tuple[int, Sequence[str]]
 """A line's number and its cells."""
@@ -21,7 +21,7 @@ def table_from_grid(file: Upload, grid: Iterator[Line], expect: Collection[str])
     top = list(islice(filled, HEADER_WITHIN))
     if not top:
         raise file.refusal("It is empty.")
-    at = _find_header(top, {fold(name) for name in expect})
+    at = _find_header(top, expect)
     header_line, header = top[at]
     width = len(header)
     most_rows = min(limits.ROWS, limits.CELLS // width)
@@ -34,7 +34,7 @@ def table_from_grid(file: Upload, grid: Iterator[Line], expect: Collection[str])
             if any(map(str.strip, cells[width:])):
                 problems.append(Problem(file.name, _too_many(len(cells), width), line))
                 continue
-            cells = [*cells[:width], *[""] * (width - len(cells))]
+            cells = [*cells[:width], *[ABSENT] * (width - len(cells))]
         lines.append(line)
         rows.append(tuple(cells))
 
@@ -47,18 +47,32 @@ def _too_many(cells: int, width: int) -> str:
     return f"This row has {cells} cells, and the header {width}. Put quotes around a cell that holds the separator."
 
 
-def _find_header(top: list[Line], expected: set[str]) -> int:
-    """The first line with the most of the expected names, or else the first that does not look like a title."""
-    hits = [len(expected & {fold(cell) for cell in cells if len(cell) < 500}) for _, cells in top]
+def count_expected(cells: Iterable[str], expect: Collection[str]) -> int:
+    return len({loosely(name) for name in expect} & {loosely(cell) for cell in cells if len(cell) < 500})
+
+
+def _find_header(top: list[Line], expect: Collection[str]) -> int:
+    """The first line that does not look like a title, unless another has more of the expected names."""
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
-    for at, (line, cells) in enumerate(top[:-1]):
-        usual = statistics.median_high(widths[at + 1 :])
-        set_apart = top[at + 1][0] > line + 1 and not any("\n" in cell for cell in cells)
-        unnamed_index = not cells[0].strip() and widths[at] == usual - 1 and not set_apart
-        is_title = widths[at] < usual and (set_apart or widths[at] * 2 <= usual) and not unnamed_index
-        if hits[at] == max(hits) and (hits[at] or not is_title):
-            return at
-    return len(top) - 1
+    by_shape = next((at for at in range(len(top) - 1) if not _is_title(top, widths, at)), len(top) - 1)
+    hits = [count_expected(cells, expect) for _, cells in top]
+    by_names = hits.index(max(hits))
+    # One name may be chance, such as the language code "id" in a row.
+    is_a_row = hits[by_names] == 1 and by_names > by_shape and not _has_gap_after(top, by_names - 1)
+    return by_shape if hits[by_shape] == hits[by_names] or (is_a_row and widths[by_shape] > 1) else by_names
+
+
+def _is_title(top: list[Line], widths: list[int], at: int) -> bool:
+    usual = statistics.median_high(widths[at + 1 :])
+    if _has_gap_after(top, at):
+        return widths[at] < max(usual, widths[at + 1])
+    unnamed_index = not top[at][1][0].strip() and widths[at] == usual - 1  # as pandas writes it
+    return widths[at] * 2 <= usual and not unnamed_index
+
+
+def _has_gap_after(top: list[Line], at: int) -> bool:
+    line, cells = top[at]
+    return top[at + 1][0] > line + 1 + sum(cell.count("\n") for cell in cells)
 
 
 def _named(file: Upload, line: int, header: Sequence[str], columns: list[list[str]]) -> dict[str, list[str]]:

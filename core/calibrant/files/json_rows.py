@@ -11,7 +11,7 @@ from typing import Any
 from calibrant.errors import Problem
 from calibrant.files import limits
 from calibrant.files.source import Upload, with_newlines
-from calibrant.files.table import Table, is_empty
+from calibrant.files.table import ABSENT, Table, is_empty
 from calibrant.models import Cell
 from calibrant.models.rows import show_cell
 from calibrant.names import fold, quote
@@ -69,13 +69,13 @@ def read_json(file: Upload, text: str) -> Table:
                 if len(cells) != len(lines):
                     if len(cells) > len(lines):
                         raise file.refusal(f"The key {quote(key)} stands twice, spelt in two ways. Remove one.", line)
-                    cells += [None] * (len(lines) - len(cells))
+                    cells += [ABSENT] * (len(lines) - len(cells))
                 cells.append(cell.text if type(cell) is _Written else cell)
             lines.append(line)
         if cause := limits.excess(len(lines) + len(problems), len(columns)):
             raise file.refusal(cause)
     for cells in columns.values():
-        cells += [None] * (len(lines) - len(cells))
+        cells += [ABSENT] * (len(lines) - len(cells))
     return Table(file.name, columns, lines, problems)
 
 

@@ -32,7 +32,7 @@ def read_table(source: Source, sheet: str | None = None, expect: Collection[str]
     if suffix == ".parquet" or (file.data.startswith(b"PAR1") and file.data.endswith(b"PAR1")):
         return _checked(read_parquet(file))
     text, encoding = file.decode()
-    if "\0" in text[:200]:
+    if "\0" in text[: text.find("\n")]:
         raise file.refusal("It is not a table. Use CSV, TSV, Excel, JSON, JSON Lines or Parquet.")
     is_json = suffix in (".json", ".jsonl", ".ndjson") or JSON_START.match(text)
     table = read_json(file, text) if is_json else read_delimited(file, text, expect)

@@ -9,6 +9,9 @@ import chardet
 from calibrant.errors import FileError, NotFoundError, Problem
 from calibrant.files import limits
 
+LOOK_ALIKES = ("cp1250", "cp1254", "cp1255", "cp1257", "cp1258")
+"""Encodings that a Windows-1252 file with only a few accents would now and then be taken for."""
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -20,21 +23,18 @@ class Upload:
 
     def decode(self) -> tuple[str, str]:
         """The text, and the name of its encoding."""
-        encoding = (
-            chardet.detect(
-                self.data,
-                max_bytes=len(self.data) or 1,
-                encoding_era=chardet.EncodingEra.MODERN_WEB,
-                # These are taken for Windows-1252 or ASCII text far more often than they occur.
-                exclude_encodings=["cp1257", "iso8859-13", "iso2022_jp_2", "iso2022_kr"],
-                prefer_superset=True,
-            )["encoding"]
-            or "utf-8"
+        found = chardet.detect(
+            self.data,
+            max_bytes=len(self.data) or 1,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=LOOK_ALIKES,
+            prefer_superset=True,
         )
+        encoding = found["encoding"] or "utf-8"
         try:
             return self.data.decode(encoding), encoding
         except UnicodeDecodeError:
-            raise self.refusal("It is not readable text. Save it again as UTF-8.") from None
+            raise self.refusal("It is cut off, or is not text. Save it again as UTF-8.") from None
 
 
 Source = str | PathLike[str] | Upload

@@ -2,12 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from calibrant.errors import InputError, Problem
 from calibrant.files import limits
 from calibrant.models import Cell, cell_text
 from calibrant.names import find_name, quote, suggest
+
+
+class _Absent(str):
+    pass
+
+
+ABSENT = _Absent()
+"""An empty cell that its row does not even have: the line ends before it, or the object lacks its key."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,9 @@ def within_cell_limits(table: Table) -> Table:
 
 
 def _faults(cells: list[Cell]) -> Iterator[tuple[int, str]]:
+    with suppress(TypeError, UnicodeEncodeError):  # most columns are short, sound text, which is quick to tell
+        if max(map(len, map(str.encode, cells)), default=0) <= limits.CELL_BYTES:
+            return
     for index, cell in enumerate(cells):
         if isinstance(cell, list | dict):
             if _too_deep(cell):
@@ -76,7 +88,7 @@ def _faults(cells: list[Cell]) -> Iterator[tuple[int, str]]:
         if not isinstance(cell, str):
             continue
         try:
-            size = len(cell) if cell.isascii() else len(cell.encode())
+            size = len(cell.encode())
         except UnicodeEncodeError:
             yield index, r"This text holds half of a character, such as \ud83d. Remove it."
             continue

@@ -26,7 +26,7 @@ PROSE = 25
 
 OUTPUT = r"answer|response|output|summary|completion|reply|generation|prediction|translation"
 INPUT = r"question|prompt|input|query|context|instruction|article|document|post|title"
-LABEL = r"label|rating|score|verdict|grade|annotation|judge?ment|winner|correct(ness)?"
+LABEL = r"label|rating|score|verdict|grade|annotation|judge?ment|winner|correct$|correctness"
 ANNOTATOR = r"annotator|rater|labell?er|reviewer|worker"
 REMARK = r"reason(ing)?|comment|explanation|rationale|note|feedback"
 PAIR = re.compile(r"[ _][abAB12]$")
@@ -173,7 +173,7 @@ def _shown(free: list[str], samples: dict[str, list[str]]) -> tuple[list[str], l
     readable = [name for name in plain if _length(samples[name]) >= PROSE or _named(name, f"{INPUT}|{OUTPUT}")]
     readable = [name for name in readable if not NUMBER.fullmatch(samples[name][0]) or _named(name, OUTPUT, only=True)]
     readable = readable or sorted(plain or free, key=lambda name: _length(samples[name]))[-1:]
-    references = r"reference|expected|gold|truth"
+    references = r"reference|expected|correct|gold|truth"
     named = [name for name in readable if _named(name, OUTPUT) and not _named(name, references)]
     last = (named or [name for name in readable if not _named(name, INPUT)] or readable)[-1:]
     outputs = [name for name in readable if last and PAIR.sub("", name) == PAIR.sub("", last[0])]

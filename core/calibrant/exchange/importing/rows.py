@@ -10,7 +10,8 @@ from calibrant.exchange.importing.findings import Findings
 from calibrant.exchange.importing.request import Request
 from calibrant.files import Table
 from calibrant.files.source import with_newlines
-from calibrant.models import Cell, cell_text
+from calibrant.files.table import ABSENT, is_empty
+from calibrant.models import Cell, Layout, cell_text
 from calibrant.names import counted, find_name, fold, quote
 from calibrant.store import Project
 from calibrant.store.database import batches
@@ -31,6 +32,7 @@ class RowPlan:
         """Where each new row stands in the table, by its original id."""
         self.ids = self._by_id(request.id_column) if request.id_column else self._by_content()
         """Each row's original id, or "" for a bad row."""
+        self._check_shown(request.roles or before)
         if self.new:
             columns = tuple(dict.fromkeys([*before.columns, *self.sources]))
             id_column = before.id_column if self.keys else request.id_column
@@ -62,6 +64,23 @@ class RowPlan:
             name = found.get(source) or (source in self.layout.columns and source) or find_name(source, known) or source
             sources[source if name in sources else name] = source
         return sources
+
+    def _check_shown(self, roles: Layout) -> None:
+        """Catches lines that are no rows, such as a footer, or the second half of a cell that lacks its quotes."""
+        if not (self.new and roles.outputs):
+            return
+        for name in roles.outputs:
+            cells = self.table.columns[self.sources[name]]
+            for index in (index for index in self.new.values() if cells[index] is ABSENT):
+                cause = "This row has no such cell. Add it, or put quotes around a cell that has several lines."
+                self.findings.fault(index, self.sources[name], cause)
+        blank = list(self.new.values())
+        for name in roles.outputs + roles.inputs:
+            cells = self.table.columns[self.sources[name]]
+            blank = [index for index in blank if is_empty(cells[index])]
+        if blank:
+            first = self.table.lines[blank[0]]
+            self.findings.notes.append(f"No input or output: {counted(len(blank), 'row')}, from line {first}.")
 
     def _by_id(self, column: str) -> list[str]:
         ids = [id_text(cell) for cell in self.table.columns[column]]
@@ -101,9 +120,9 @@ class RowPlan:
                         break
 
     def _report_unknown(self, column: str, ids: list[str], unknown: list[int]) -> None:
-        alike = {_loosely(key): key for key in self.keys} if unknown else {}
+        alike = {_unpadded(key): key for key in self.keys} if unknown else {}
         for index in unknown:
-            other = alike.get(_loosely(ids[index]))
+            other = alike.get(_unpadded(ids[index]))
             remedy = f"Did you mean {quote(other)}?" if other else "Add the row first, or correct the id."
             self.findings.fault(index, column, f"No row has the id {quote(ids[index])}. {remedy}")
             ids[index] = ""
@@ -173,5 +192,5 @@ def _content(cell: Cell) -> str:
     return with_newlines(id_text(cell))
 
 
-def _loosely(key: str) -> str:
+def _unpadded(key: str) -> str:
     return key.casefold().removesuffix(".0").lstrip("0")

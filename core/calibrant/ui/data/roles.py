@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 import streamlit as st
 
 from calibrant.exchange.columns import save_roles
-from calibrant.models import Layout
 from calibrant.models.rows import show_cell
 from calibrant.store import Project
 from calibrant.ui.labelling.reading import show_row

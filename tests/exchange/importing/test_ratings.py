@@ -1,0 +1,153 @@
+import pytest
+
+from calibrant.errors import FileError, InputError
+from calibrant.exchange.importing import (
+    ExternalJudge,
+    LabelColumn,
+    Person,
+    PersonColumn,
+    Request,
+    import_ratings,
+    import_rows,
+    plan_import,
+    run_import,
+)
+from calibrant.models import JudgeSpec, Rating
+from tests.support.builders import add_labels
+from tests.support.tables import stored_ratings, table, workbook
+
+ANN = Person("ann")
+
+
+@pytest.fixture(autouse=True)
+def rows(project):
+    import_rows(project, table("id,q,a\n7,x,first\n008,x,second\n9,x,third\n"))
+
+
+def rate(project, text, rater=ANN, name="labels.csv", **options):
+    return import_ratings(project, table(text, name), rater, **options)
+
+
+def verdicts(project):
+    return {key: value for (key, _), value in stored_ratings(project, "verdict").items()}
+
+
+def test_a_file_from_a_european_spreadsheet_gives_the_right_values(project):
+    rate(project, 'Original ID;VERDICT; Score ;flaws\n7; Good ;4,5;"long; Rude"\n008;;4.0;[]\n')
+    assert stored_ratings(project) == {
+        ("7", "ann", "verdict"): "good",
+        ("7", "ann", "score"): "4.5",
+        ("7", "ann", "flaws"): "rude; long",
+        ("008", "ann", "score"): "4",
+        ("008", "ann", "flaws"): "none of these",
+    }
+
+
+def test_a_workbooks_number_matches_the_id_and_lacking_tasks_are_named(project):
+    imported = rate(project, workbook(S=[["original_id", "verdict"], [7, "bad"]]), name="labels.xlsx")
+    assert verdicts(project) == {"7": "bad"}
+    assert imported.notes == ['labels.xlsx has no column for "flaws", "score".']
+
+
+def test_every_bad_cell_is_listed_and_nothing_is_stored(project):
+    text = 'original_id,verdict,score,flaws\n7,godo,6,\n8,good,1,\n9,good,1,"[""long"", ""FALSE""]"\n9,bad,1,\n'
+    with pytest.raises(FileError) as refusal:
+        rate(project, text)
+    assert [(p.line, p.column, p.value) for p in refusal.value.problems] == [
+        (2, "verdict", "godo"),
+        (2, "score", "6"),
+        (3, "original_id", "8"),
+        (4, "flaws", '["long", "FALSE"]'),
+        (5, "verdict", "bad"),
+    ]
+    assert 'Did you mean "good"?' in str(refusal.value)
+    assert 'No row has the id "8". Did you mean "008"?' in str(refusal.value)
+    assert (stored_ratings(project), project.annotators.all()) == ({}, [])
+
+
+def test_a_repeated_id_with_the_same_answer_counts_once(project):
+    assert rate(project, "original_id,verdict\n7,good\n7,GOOD\n").new_ratings == 1
+
+
+def test_a_label_without_its_annotator_is_refused(project):
+    with pytest.raises(FileError, match='line 3, column "who": This label needs an annotator'):
+        rate(project, "original_id,who,verdict\n7,ann,good\n9,,good\n008,,\n", PersonColumn("Who"))
+
+
+def test_changing_stored_ratings_takes_replace_and_keeps_history(project):
+    rate(project, "original_id,verdict\n7,good\n")
+    changed = "original_id,verdict\n7,bad\n9,bad\n"
+    with pytest.raises(FileError, match="takes --replace"):
+        rate(project, changed)
+    assert verdicts(project) == {"7": "good"}
+    rate(project, changed, replace=True)
+    assert (verdicts(project), len(list(project.ratings.history()))) == ({"7": "bad", "9": "bad"}, 3)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+@pytest.mark.parametrize("more", ["", "008,good\n"])
+def test_importing_again_never_undoes_a_correction_or_a_withdrawal(project, replace, more):
+    text, task = "original_id,verdict\n7,good\n9,good\n", project.tasks.get("verdict")
+    rate(project, text)
+    add_labels(project, task, "ann", {1: "bad"})
+    project.ratings.add([Rating(3, task.id, project.annotators.find("ann").rater, None)])
+    imported = rate(project, text + more, replace=replace)
+    assert verdicts(project) == {"7": "bad"} | ({"008": "good"} if more else {})
+    assert "Kept as corrected since they were first imported: 2 ratings." in imported.notes
+
+
+def test_an_old_file_does_not_undo_a_newer_one_but_a_newer_one_may_go_back(project):
+    first, judge = "original_id,verdict\n7,good\n9,good\n", ExternalJudge("gpt")
+    for text in (first, "original_id,verdict\n7,bad\n9,good\n", first):
+        rate(project, text, judge, replace=True)
+    assert verdicts(project) == {"7": "bad", "9": "good"}
+    rate(project, "original_id,verdict\n7,good\n9,bad\n", judge, replace=True)
+    assert verdicts(project) == {"7": "good", "9": "bad"}
+
+
+def test_labels_can_be_declared_a_random_sample_afterwards(project):
+    draws = []
+    for random_sample in (False, True, False):
+        rate(project, "original_id,verdict\n7,good\n", random_sample=random_sample)
+        draws += project.frames.labels(project.tasks.get("verdict"))["draw"].to_list()
+    assert draws == ["imported", "random", "random"]
+
+
+def test_a_judge_keeps_its_model_reasons_and_earlier_tasks(project):
+    rate(project, "original_id,verdict,reason\n7,good,Clear.\n", ExternalJudge("j", "any", "m"), run="run-1")
+    rate(project, "original_id,Stars\n7,3\n", ExternalJudge("j"), columns={"score": "stars"})
+    version = project.judges.get("j").version
+    assert (version.spec.kind, version.spec.llm_client, version.spec.model) == ("imported", "any", "m")
+    assert [len(project.frames.answers(task, version)) for task in project.tasks.all()] == [1, 0, 1]
+    assert [(rating.reason, rating.run) for rating in project.ratings.history()] == [("Clear.", "run-1"), (None, None)]
+
+
+def test_answers_cannot_be_slipped_under_a_judge_that_calibrant_runs(project):
+    project.judges.save("mini", JudgeSpec(model="m"), project.tasks.all())
+    with pytest.raises(InputError, match="another id"):
+        rate(project, "original_id,verdict\n7,good\n", ExternalJudge("mini"))
+
+
+def test_without_ids_ratings_find_their_rows_by_content(project):
+    rate(project, "q,a,verdict\nx,third,bad\nx,first,good\n")
+    assert verdicts(project) == {"9": "bad", "7": "good"}
+    with pytest.raises(InputError, match='no column "original_id"'):
+        rate(project, "key,verdict\n7,good\n")
+
+
+def test_unknown_labels_are_counted_and_can_be_mapped(project):
+    read = table('id,verdict,flaws\n7,ok,"curt; long"\n008,ok,"[""?"", ""FALSE""]"\n9,n/a,\n')
+    labels = tuple(LabelColumn(name, project.tasks.get(name), ANN) for name in ("verdict", "flaws"))
+    plan = plan_import(project, read, Request("id", adds_rows=False, labels=labels))
+    assert plan.findings.unknown_labels == {"verdict": {"ok": 2, "n/a": 1}, "flaws": {"curt": 1, "?": 1}}
+    spellings = {"verdict": {"ok": "good", "n/a": ""}, "flaws": {"curt": "rude", "?": ""}}
+    run_import(project, read, Request("id", adds_rows=False, labels=labels, spellings=spellings))
+    assert verdicts(project) == {"7": "good", "008": "good"}
+    assert stored_ratings(project, "flaws") == {("7", "ann"): "rude; long", ("008", "ann"): "none of these"}
+
+
+def test_leaving_bad_rows_out_drops_both_sides_of_a_contradiction(project):
+    labels = (LabelColumn("verdict", project.tasks.get("verdict"), ANN),)
+    read = table("id,verdict\n7,good\n9,good\n7,bad\n")
+    run_import(project, read, Request("id", adds_rows=False, labels=labels, skip_bad_rows=True))
+    assert verdicts(project) == {"9": "good"}
