@@ -7,6 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from calibrant.analysis.configs import MetricConfig as MetricConfig
+    from calibrant.analysis.configs import MetricsConfig as MetricsConfig
+    from calibrant.analysis.scorers import AltTestScorer as AltTestScorer
+    from calibrant.analysis.scorers import ClassificationScorer as ClassificationScorer
+    from calibrant.analysis.scorers import CohensKappaScorer as CohensKappaScorer
+    from calibrant.analysis.scorers import MetricScorer as MetricScorer
+    from calibrant.analysis.scorers import SemanticSimilarityScorer as SemanticSimilarityScorer
+    from calibrant.analysis.scorers import TextSimilarityScorer as TextSimilarityScorer
     from calibrant.errors import CalibrantError as CalibrantError
     from calibrant.evaluator import DataLoader as DataLoader
     from calibrant.evaluator import EvalData as EvalData
@@ -18,10 +26,27 @@ if TYPE_CHECKING:
     from calibrant.exchange.states import Prompt as Prompt
     from calibrant.exchange.task_config import MultiLabelSchema as MultiLabelSchema
     from calibrant.exchange.task_config import ScaleSchema as ScaleSchema
+    from calibrant.metrics import Pairs as Pairs
+    from calibrant.metrics import Undefined as Undefined
+    from calibrant.metrics import metric as metric
+    from calibrant.report.comparing import ScoreReport as ScoreReport
+    from calibrant.tasks import Choice as Choice
+    from calibrant.tasks import MultiLabel as MultiLabel
+    from calibrant.tasks import Scale as Scale
+    from calibrant.tasks import Text as Text
     from calibrant.tracing import Calibrant as Calibrant
     from calibrant.tracing import trace as trace
 
 _NAMES = {
+    "calibrant.analysis.configs": ["MetricConfig", "MetricsConfig"],
+    "calibrant.analysis.scorers": [
+        "AltTestScorer",
+        "ClassificationScorer",
+        "CohensKappaScorer",
+        "MetricScorer",
+        "SemanticSimilarityScorer",
+        "TextSimilarityScorer",
+    ],
     "calibrant.errors": ["CalibrantError"],
     "calibrant.evaluator": [
         "DataLoader",
@@ -34,6 +59,9 @@ _NAMES = {
     ],
     "calibrant.exchange.states": ["Prompt"],
     "calibrant.exchange.task_config": ["MultiLabelSchema", "ScaleSchema"],
+    "calibrant.metrics": ["Pairs", "Undefined", "metric"],
+    "calibrant.report.comparing": ["ScoreReport"],
+    "calibrant.tasks": ["Choice", "MultiLabel", "Scale", "Text"],
     "calibrant.tracing": ["Calibrant", "trace"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

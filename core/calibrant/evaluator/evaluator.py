@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from urllib.parse import urlencode
 
 from calibrant.errors import InputError
-from calibrant.evaluator import running, storing
+from calibrant.evaluator import running, scoring, storing
 from calibrant.evaluator.data import EvalData
 from calibrant.evaluator.results import HumanAnnotationResults, JudgeResults
 from calibrant.evaluator.task import EvalTask, store_tasks
-from calibrant.exchange.export import export_project
 from calibrant.exchange.importing import ExternalJudge, Imported, Person, PersonColumn
 from calibrant.exchange.opening import is_project, open_project
 from calibrant.exchange.result_tables import JudgeTable, PersonTable
@@ -28,7 +27,9 @@ from calibrant.store import Project
 
 if TYPE_CHECKING:
     from calibrant.alignment.report import Report
+    from calibrant.analysis.configs import Comparison, MetricsConfig
     from calibrant.monitoring.pending import Progress
+    from calibrant.report.comparing import ScoreReport
 
 FilePath = str | PathLike[str]
 OnDuplicate = Literal["skip", "overwrite"] | None
@@ -52,6 +53,8 @@ class MetaEvaluator:
         self.project_dir = self.project.folder
         self.paths = Paths(self.project_dir, *(self.project_dir / name for name in Paths._fields[1:]))
         self.last_run: RunReport | None = None
+        self.metrics_config: MetricsConfig | None = None
+        self._report: ScoreReport | None = None
         self._given_task: EvalTask | None = None
 
     @classmethod
@@ -199,6 +202,34 @@ class MetaEvaluator:
         """As `calibrant status --json`."""
         return project_status(self.project).to_json()
 
+    # Scores
+
+    def add_metrics_config(self, metrics_config: "MetricsConfig", overwrite: bool = False) -> None:
+        """Replaces any earlier one. It holds scorers, which are code, so it lasts as long as this object."""
+        metrics_config.check(self.project)
+        self.metrics_config, self._report = metrics_config, None
+
+    def compare(
+        self,
+        judge_results: Mapping[str, JudgeResults] | None = None,
+        human_results: Mapping[str, HumanAnnotationResults] | None = None,
+    ) -> dict[str, "Comparison"]:
+        """Scores the stored ratings, and writes scores/. The two arguments choose raters; by default all count."""
+        self._report = scoring.compare(self.project, self.metrics_config, judge_results, human_results)
+        return self._report.results
+
+    compare_async = compare
+
+    @property
+    def score_report(self) -> "ScoreReport":
+        """That of the last comparison. If there was none, one is made."""
+        self._report = self._report or scoring.compare(self.project, self.metrics_config)
+        return self._report
+
+    def score(self, task: str | None = None, **options: Any) -> list[dict[str, Any]]:
+        """As `calibrant score --json`. `options` may be `against`, `epsilon`, `judges` and `annotators`."""
+        return scoring.score_records(self.project, [task] if task else [], **options)
+
     # Aligned and deployed judges
 
     def align(self, task: str, model: str | None = None, **options: Any) -> "Report":
@@ -247,4 +278,7 @@ class MetaEvaluator:
         views.annotations()
 
     def export(self, folder: FilePath, format: ResultsFormat = "json") -> None:
+        """As `calibrant export`."""
+        from calibrant.export import export_project
+
         export_project(self.project, Path(folder), check_format(format))

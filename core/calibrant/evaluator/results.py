@@ -30,11 +30,13 @@ class _Results(Run):
 
     results_data: pl.DataFrame = Field(default_factory=pl.DataFrame, repr=False)
     """With the columns of a results file."""
+    stored: bool = Field(default=False, repr=False)
+    """They were read from a project's store, and not from a file or a run that stored nothing."""
 
     @classmethod
-    def of(cls, table: ResultTable) -> Self:
+    def of(cls, table: ResultTable, stored: bool = True) -> Self:
         frame = pl.concat([pl.DataFrame(schema=table.schema), *table.batches()])
-        return cls(results_data=frame, **table.state())
+        return cls(results_data=frame, stored=stored, **table.state())
 
     @classmethod
     def load_state(cls, state_file: str | PathLike[str]) -> Self:

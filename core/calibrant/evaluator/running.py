@@ -34,20 +34,17 @@ def run(project: Project, options: RunOptions) -> RunReport:
         report = engine.run(project, options, on_progress=lambda now: line.update(Text(wording.progress_line(now))))
     for judge_id, progress in report.judges.items():
         _tell(judge_id, progress)
-        if options.save_results:
-            write_judge_results(project, judge_id, report.run_id, options.results_format)
+    for judge_id in report.judges_with_news if options.save_results else ():
+        write_judge_results(project, judge_id, report.run_id, options.results_format)
     return report
 
 
 def results_of(project: Project, report: RunReport, stored: bool) -> dict[str, JudgeResults]:
-    return {
-        name: JudgeResults.of(
-            JudgeTable(
-                project, project.judges.get(name), report.run_id, None if stored else report.results.get(name, [])
-            )
-        )
-        for name in report.judges
-    }
+    def results(name: str) -> JudgeResults:
+        unsaved = None if stored else report.results.get(name, [])
+        return JudgeResults.of(JudgeTable(project, project.judges.get(name), report.run_id, unsaved), stored)
+
+    return {name: results(name) for name in report.judges}
 
 
 def _tell(judge_id: str, progress: JudgeProgress) -> None:

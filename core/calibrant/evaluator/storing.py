@@ -38,8 +38,8 @@ def store_data(project: Project, data: EvalData, overwrite: bool) -> Imported:
             imported = import_rows(project, data.table, data.id_column)
         if overwrite and (others := project.rows.count() - imported.new_rows - imported.known_rows):
             raise InputError(
-                f"The project has ratings, so its rows cannot be replaced, and the new data lacks {counted(others, 'row')} "
-                "of them. Leave out overwrite=True to add the new rows, or use another project_dir."
+                "The project has ratings, so its rows cannot be replaced, and the new data lacks "
+                f"{counted(others, 'row')} of them. Leave out overwrite=True to add rows, or use another project_dir."
             )
         return _noted(imported)
 

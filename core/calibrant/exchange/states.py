@@ -1,4 +1,4 @@
-"""The JSON files that describe a folder in MetaEvaluator's layout. Keys that Calibrant has no use for are passed over."""
+"""The JSON files that describe a folder in MetaEvaluator's layout. Keys of no use to Calibrant are passed over."""
 
 from datetime import datetime
 from pathlib import Path

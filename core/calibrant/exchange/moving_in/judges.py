@@ -6,6 +6,7 @@ from pathlib import Path
 from calibrant.exchange.moving_in.result_files import ResultFile, left_out
 from calibrant.exchange.states import JudgeResultsState, JudgeState, inside, read_state
 from calibrant.exchange.task_schemas import schema_of
+from calibrant.judging.config import JudgeConfig, unchecked_spec
 from calibrant.llm.keys import VARIABLE
 from calibrant.models import Connection, JudgeDefaults, JudgeSpec, JudgeVersion, Rating
 from calibrant.models.runs import Call, CallStatus
@@ -52,21 +53,11 @@ def _literal(judge: JudgeState) -> dict[str, str]:
 
 def _save(project: Project, judge: JudgeState) -> JudgeVersion:
     """Nothing is checked until the judge is run: one that can no longer be called still has its answers."""
-    layout, asking = project.layout, judge.eval_task or project.settings.get(JudgeDefaults)
-    spec = JudgeSpec(
-        llm_client=judge.llm_client,
-        model=judge.model,
-        api_base=judge.api_base,
-        prompt=judge.prompt.prompt,
-        temperature=judge.temperature,
-        answering_method=asking.answering_method,
-        structured_outputs_fallback=asking.structured_outputs_fallback,
-        inputs=layout.inputs,
-        outputs=layout.outputs,
-        split_chats=layout.split_chats,
-    )
+    asking = judge.eval_task.model_dump(include=set(JudgeDefaults.model_fields)) if judge.eval_task else {}
+    config = JudgeConfig(**judge.model_dump(exclude={"prompt", "eval_task"}), **asking, prompt=judge.prompt.prompt)
+    spec = unchecked_spec(project, config)
     headers = {name: text for name, text in (judge.extra_headers or {}).items() if name not in _literal(judge)}
-    connection = Connection(api_key_env=judge.api_key_env, extra_headers=headers, confirmed=False)
+    connection = Connection(api_key_env=config.api_key_env, extra_headers=headers, confirmed=False)
     return project.judges.save(judge.id, spec, project.tasks.all(), connection=connection, every_task=True)
 
 

@@ -12,6 +12,7 @@ from calibrant.exchange.views import Views
 from calibrant.files.safe_names import plain_name
 from calibrant.models.runs import ResultsFormat
 from calibrant.monitoring.logs import collect_queued
+from calibrant.report.comparing import write_scores
 from calibrant.store import Project
 from calibrant.store.views import Writer
 
@@ -50,6 +51,7 @@ def _write(project: Project, folder: Path, data_format: ResultsFormat) -> None:
         views.main_state()
         views.results()
         views.annotations()
+        write_scores(project, folder)
 
 
 def _new_file(folder: Path, name: str, writer: Writer) -> Path:
