@@ -1,3 +1,33 @@
+"""Pick or create a project, see where it stands, and get the one next step."""
+
 import streamlit as st
 
-st.title("Home")
+from calibrant.exchange.status import project_status
+from calibrant.ui.context import cached, current_project, deployment, project_name
+from calibrant.ui.export import export_section
+from calibrant.ui.projects import ask_to_delete, create_form, standing, welcome
+from calibrant.ui.text import md
+
+workspace = deployment().workspace
+if not workspace.has(project_name() or ""):
+    welcome(workspace)
+    st.stop()
+
+project = current_project()
+status = cached(project, "status", lambda: project_status(project))
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title(md(project.name), anchor=False)
+    if not workspace.only:
+        with st.popover("New project", icon=":material/add:"):
+            create_form(workspace)
+        if st.button("Delete project", icon=":material/delete:"):
+            ask_to_delete(workspace, project, status)
+if project.about.notice:
+    st.caption(md(project.about.notice))
+
+standing(status)
+
+if status.rows:
+    st.subheader("Export", anchor=False)
+    export_section(project)

@@ -27,7 +27,18 @@ def test_projects_are_listed_created_once_and_deleted(tmp_path):
         workspace.create("résumés (2026)")
     assert workspace.names() == ["Résumés (2026)"]
     workspace.delete("Résumés (2026)")
-    assert list(tmp_path.iterdir()) == []
+    assert workspace.names() == []
+    assert [Project.exists(folder) for folder in workspace.trash.glob("*/*")] == [True]
+
+
+def test_deleting_the_demo_of_a_checkout_leaves_its_source(tmp_path):
+    workspace = Workspace(tmp_path)
+    source = workspace.create("demo").folder / "source"
+    source.mkdir()
+    (source / "rows.csv").write_text("id")
+    workspace.delete("demo", keep=source)
+    assert workspace.names() == []
+    assert (source / "rows.csv").read_text() == "id"
 
 
 def test_a_project_replaced_on_disk_is_opened_afresh(tmp_path):

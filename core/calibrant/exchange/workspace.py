@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import tempfile
 import threading
+import time
 from pathlib import Path
 
 from calibrant.errors import InputError, NotFoundError
@@ -23,6 +25,7 @@ class Workspace:
         self.folder = folder.parent if self.only else folder
         self.home = folder
         """Where the server may keep files of its own."""
+        self.trash = self.folder / ".trash"
         self._open: dict[str, tuple[int | None, Project]] = {}
         self._lock = threading.Lock()
 
@@ -62,13 +65,20 @@ class Workspace:
         Project.create(self.folder / name).close()
         return self.open(name)
 
-    def delete(self, name: str) -> None:
-        """Removes the project's folder, with everything in it."""
+    def delete(self, name: str, keep: Path | None = None) -> None:
+        """Moves the project's files to the trash folder, since users keep files of their own among them.
+
+        `keep` stays in place: in a checkout, the demo's source files lie in the demo's folder.
+        """
         project = self.open(name)
         with self._lock:
             self._open.pop(name, None)
             project.close()
-            shutil.rmtree(self.folder / name)
+            self.trash.mkdir(exist_ok=True)
+            moved = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=self.trash)) / name
+            (self.folder / name).rename(moved)
+            if keep is not None and keep.parent == project.folder:
+                shutil.copytree(moved / keep.name, keep)
 
 
 def _identity(project: Project) -> int | None:

@@ -27,7 +27,7 @@ def serve(
     open_browser: bool = True,
     path: str = "/",
 ) -> None:
-    """Serves a folder of projects, or one project, until interrupted. Without a port, it takes the first free one from 8501."""
+    """Serves a folder of projects, or one project, until interrupted."""
     if projects_dir.is_file():
         raise InputError(f"{projects_dir} is a file. Name the folder that holds your projects.")
     origin = parse_public_url(public_url) if public_url else None

@@ -1,0 +1,78 @@
+"""The Home page's parts: making, picking, summing up and deleting projects."""
+
+import streamlit as st
+
+from calibrant.exchange.demo import build_demo
+from calibrant.exchange.next_step import next_step
+from calibrant.exchange.status import Status
+from calibrant.exchange.workspace import Workspace
+from calibrant.names import counted, quote
+from calibrant.server.site import DEMO_SOURCE
+from calibrant.store import Project
+from calibrant.ui.context import page_link, switch_page
+from calibrant.ui.text import md, refusals
+
+
+def welcome(workspace: Workspace) -> None:
+    st.title("Can I trust this LLM judge?", anchor=False)
+    st.markdown("People label rows. Judges label the same rows. Calibrant shows how well they agree.")
+    existing, new = st.columns(2, border=True)
+    with existing:
+        names = workspace.names()
+        st.subheader("Open a project" if names else "Look around first", anchor=False)
+        for name in names:
+            page_link("home", md(name), icon=":material/folder:", project=name)
+        if not workspace.has("demo"):
+            st.caption("The demo is a finished project. It needs no key and no network.")
+            if st.button("Open the demo"):
+                build_demo(DEMO_SOURCE, workspace.folder / "demo").close()
+                switch_page("agreement", project="demo")
+    with new:
+        st.subheader("Start a project", anchor=False)
+        create_form(workspace)
+
+
+def create_form(workspace: Workspace) -> None:
+    with st.form("new_project", border=False):
+        name = st.text_input("Project name", placeholder="support-replies")
+        if st.form_submit_button("Create project", type="primary"):
+            with refusals():
+                switch_page("data", project=workspace.create(name).name)
+
+
+def standing(status: Status) -> None:
+    figures = {
+        "Rows": status.rows,
+        "Tasks": status.tasks,
+        "Labelled rows": status.labelled_rows,
+        "Annotators": len(status.annotators),
+        "Judges": len(status.judges),
+        "Logged calls": status.logs,
+    }
+    for column, (label, count) in zip(st.columns(len(figures), border=True), figures.items(), strict=True):
+        column.metric(label, f"{count:,}")
+    step = next_step(status)
+    with st.container(border=True):
+        st.subheader("Next step", anchor=False)
+        st.markdown(step.why)
+        if st.button(step.action, type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            switch_page(step.page)
+
+
+@st.dialog("Delete this project?")
+def ask_to_delete(workspace: Workspace, project: Project, status: Status) -> None:
+    held = [
+        counted(status.rows, "row"),
+        counted(status.tasks, "task"),
+        f"the labels of {counted(len(status.annotators), 'annotator')}",
+        f"the answers of {counted(len(status.judges), 'judge')}",
+    ]
+    st.markdown(md(f"{quote(project.name)} goes, with {', '.join(held)} and {counted(status.logs, 'logged call')}."))
+    st.caption(md(f"Its folder moves to {workspace.trash}. Empty that to erase it for good."))
+    with st.container(horizontal=True):
+        delete, keep = st.button("Delete it", type="primary"), st.button("Keep it")
+    if delete:
+        workspace.delete(project.name, keep=DEMO_SOURCE)
+        st.query_params.clear()
+    if delete or keep:
+        st.rerun()
