@@ -24,7 +24,7 @@ def test_applying_a_config_twice_changes_nothing(project):
 
 def test_a_config_after_the_rows_finds_their_columns_and_hides_the_labels(project):
     import_rows(project, table(ROWS))
-    with pytest.raises(InputError, match='no column "anwser". Did you mean "Answer"'):
+    with pytest.raises(InputError, match=r'no column "anwser". Did you mean "Answer"'):
         apply_task_config(project, config(response_columns=["anwser"]))
     apply_task_config(project, config())
     assert (project.layout.columns, project.layout.outputs) == (("Question", "Answer"), ("Answer",))

@@ -142,7 +142,7 @@ def test_the_sheet_is_the_one_asked_for_or_the_one_with_the_expected_names():
     assert list_sheets(Upload("f.xlsx", data), ["verdict"]) == ["Labels", "Totals"]
     assert table(data, expect=["verdict"]).notes == ['Of 2 sheets, "Labels" was read.']
     assert list(table(data, sheet="totals", expect=["verdict"]).columns) == ["a", "b"]
-    with pytest.raises(FileError, match='no sheet "Lables". Did you mean "Labels"'):
+    with pytest.raises(FileError, match=r'no sheet "Lables". Did you mean "Labels"'):
         table(data, sheet="Lables")
 
 

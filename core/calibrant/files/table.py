@@ -33,6 +33,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition(".")[0] or self.name
+
     def find(self, name: str) -> str | None:
         return find_name(name, self.columns)
 

@@ -1,6 +1,6 @@
 """Imports in which the columns' names say what they mean, as the commands and Python make them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -79,13 +79,17 @@ def import_ratings(
     id_column = table.column(id_column) if id_column else find_id_column(table, project.layout, adds_rows=False)
     require_row_reference(table, project.layout, id_column)
     chosen = {project.tasks.get(task).name: table.column(column) for task, column in (columns or {}).items()}
-    found = find_label_columns(table, tasks, taken={id_column, *chosen.values()}) | chosen
+    shown = shown_columns(table, project.layout)
+    named = {task.name: column for task in tasks if (column := table.find(task.name))}
+    named = {task: column for task, column in named.items() if column not in (id_column, *chosen.values())}
+    found = {task: column for task, column in named.items() if column not in shown} | chosen or named
     if not found:
         wanted = ", ".join(quote(task.name) for task in tasks) or "there are none yet"
         raise InputError(f"{table.name} has no column for any task ({wanted}). Name one with --map TASK=COLUMN.")
     rater, reason_column = _as_spelt(table, rater), reason_column and table.column(reason_column)
+    taken = {id_column, *shown, *found.values()}
     labels = tuple(
-        LabelColumn(found[task.name], task, rater, reason_column or find_reason_column(table, task, found))
+        LabelColumn(found[task.name], task, rater, reason_column or find_reason_column(table, task, taken))
         for task in tasks
         if task.name in found
     )
@@ -103,31 +107,30 @@ def expected_names(project: Project) -> list[str]:
 
 
 def find_id_column(table: Table, layout: Layout, adds_rows: bool) -> str | None:
+    """A column that the project stores as plain metadata is no id, whatever its name."""
     own = [layout.id_column] if layout.id_column else []
-    names = [*own, *ID_NAMES] if adds_rows else [ID_NAMES[0], *own, *ID_NAMES]
-    plain = [name for name in layout.columns if name not in own]
-    return next((found for name in names if (found := table.find(name)) and not find_name(name, plain)), None) or (
-        None if adds_rows else table.find(ID_NAMES[0])
-    )
+    names = [*own, *(name for name in ID_NAMES if not find_name(name, layout.columns))]
+    return next(filter(None, map(table.find, names if adds_rows else [ID_NAMES[0], *names])), None)
 
 
 def require_row_reference(table: Table, layout: Layout, id_column: str | None) -> None:
     """Ratings say which row they are about by its id, or by holding its inputs and outputs."""
-    if not id_column and not (layout.outputs and all(map(table.find, layout.inputs + layout.outputs))):
+    if not id_column and not shown_columns(table, layout):
         raise InputError(
             f'{table.name} has no column "original_id", to say which row each rating is about. '
             f"Name the one that holds the ids; its columns are {', '.join(map(quote, list(table.columns)[:12]))}."
         )
 
 
-def find_label_columns(table: Table, tasks: list[Task], taken: set[str | None]) -> dict[str, str]:
-    """The column of each task that has one of its own name."""
-    return {task.name: column for task in tasks if (column := table.find(task.name)) and column not in taken}
-
-
-def find_reason_column(table: Table, task: Task, label_columns: Mapping[str, str]) -> str | None:
+def find_reason_column(table: Table, task: Task, taken: Collection[str | None]) -> str | None:
     found = map(table.find, (f"{task.name}_reason", "reason", "comment"))
-    return next((column for column in found if column and column not in label_columns.values()), None)
+    return next((column for column in found if column and column not in taken), None)
+
+
+def shown_columns(table: Table, layout: Layout) -> set[str]:
+    """The table's inputs and outputs, where it holds whole rows, and not only ratings."""
+    found = [table.find(name) for name in layout.inputs + layout.outputs]
+    return {name for name in found if name} if all(found) else set()
 
 
 def _as_spelt(table: Table, rater: Rater) -> Rater:

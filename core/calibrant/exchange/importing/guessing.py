@@ -65,12 +65,12 @@ def guess_columns(table: Table, layout: Layout, tasks: Sequence[Task], adds_rows
 def task_name_for(column: str, table: Table, tasks: Sequence[Task]) -> str:
     """Columns such as "Rating 1" and "Rating 2" are two people's answers to the task "Rating"."""
     names = [task.name for task in tasks]
-    stem = _stem(column)
+    stem = "label" if _named(_stem(column), ANNOTATOR, only=True) else _stem(column)
     return find_name(column, names) or find_name(stem, names) or (stem if siblings(column, table) else column)
 
 
 def annotator_name_for(column: str, table: Table) -> str:
-    return column if siblings(column, table) else table.name.rpartition(".")[0] or table.name
+    return column if siblings(column, table) else table.stem
 
 
 def siblings(column: str, table: Table) -> list[str]:

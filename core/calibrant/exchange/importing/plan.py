@@ -67,6 +67,8 @@ class Plan:
     @property
     def outcome(self) -> Imported:
         notes = self.table.notes + self.findings.notes
+        if reasons := dict.fromkeys(label.reason_column for label in self.request.labels if label.reason_column):
+            notes.append(f"Reasons and comments come from {', '.join(map(quote, reasons))}.")
         if corrected := sum(plan.corrected for plan in self.ratings):
             notes.append(f"Kept as corrected since they were first imported: {counted(corrected, 'rating')}.")
         if redrawn := self.redrawn:

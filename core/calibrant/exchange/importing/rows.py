@@ -41,7 +41,8 @@ class RowPlan:
             findings.notes.append(f"Stored rows do not change, so {', '.join(map(quote, unused))} was not added.")
         if request.roles and self.layout.columns:
             self.layout = with_roles(self.layout, request.roles)
-        self.layout = without_columns(self.layout, request.rating_columns)
+        if set(self.layout.outputs) <= set(self.sources):  # in a file of ratings alone, an equal name is chance
+            self.layout = without_columns(self.layout, request.rating_columns)
 
     def store(self) -> range:
         names = list(self.sources)

@@ -8,7 +8,7 @@ from calibrant.models import Row, cell_text
 from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.ui.context import cached
-from calibrant.ui.data.grids import grid_height, grid_widths, text_frame
+from calibrant.ui.data.grids import text_grid
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md
 
@@ -17,37 +17,31 @@ PAGE = 100
 
 @st.fragment
 def rows_section(project: Project) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        search = st.text_input(
-            "Search", placeholder="Search ids and cells", icon=":material/search:", label_visibility="collapsed"
-        ).strip()
-        count = cached(project, ("rows that hold", search), lambda: project.rows.count(search=search))
-        st.markdown(counted(count, "matching row" if search else "row"), width="content")
-        pages = math.ceil(count / PAGE)
-        number = st.pagination(pages, max_visible_pages=5, key=f"page of {search}") if pages > 1 else 1
+    search = st.text_input(
+        "Search", placeholder="Search ids and cells", icon=":material/search:", label_visibility="collapsed", width=480
+    ).strip()
+    count = cached(project, ("rows that hold", search), lambda: project.rows.count(search=search))
     if not count:
         st.info(md(f"No row holds {quote(search)}."))
         return
+    place = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{counted(count, 'matching row' if search else 'row')}. Click one to read it whole.")
+        number = st.pagination(math.ceil(count / PAGE), key=f"page of {search}") if count > PAGE else 1
 
-    rows = project.rows.page((number - 1) * PAGE, PAGE, search)
-    layout = project.layout
-    ids = "original_id" if "original_id" not in layout.columns else "original_id (row)"
-    frame = text_frame(
-        {ids: [row.original_id for row in rows]} | {c: [row.cells.get(c) for row in rows] for c in layout.columns}
-    )
-    picked = st.dataframe(
-        frame,
-        height=grid_height(len(rows), most=9),
-        column_config=grid_widths(frame),
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=f"rows:{search}:{number}:{st.session_state.get('rows_read', 0)}",
-    ).selection.cells
-    st.caption("Click a row to read it whole.")
-    if picked:
-        st.dialog(md(f"Row {rows[picked[0][0]].original_id}"), width="large", on_dismiss=_unpick)(_read)(
-            project, rows[picked[0][0]]
+    rows, columns = project.rows.page((number - 1) * PAGE, PAGE, search), project.layout.columns
+    ids = {"original_id" if "original_id" not in columns else "row id": [row.original_id for row in rows]}
+    with place:
+        picked = text_grid(
+            ids | {name: [row.cells.get(name) for row in rows] for name in columns},
+            most_rows=10,
+            on_select="rerun",
+            selection_mode="single-cell",
+            key=f"rows:{search}:{number}:{st.session_state.get('rows_read', 0)}",
         )
+    for index, _ in picked.selection.cells:
+        dialog = st.dialog(md(f"Row {rows[index].original_id}"), width="large", on_dismiss=_unpick)
+        dialog(_read)(project, rows[index])
 
 
 def _unpick() -> None:

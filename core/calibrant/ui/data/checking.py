@@ -11,9 +11,8 @@ from calibrant.errors import Problem
 from calibrant.exchange.importing import ExternalJudge, Plan, Request, plan_import
 from calibrant.names import counted, nearest, quote
 from calibrant.tasks import OutcomeKind
-from calibrant.ui.data.grids import grid_height
-from calibrant.ui.data.mapping import Form
-from calibrant.ui.data.memory import remembered
+from calibrant.ui.data.form import Form, remembered
+from calibrant.ui.data.grids import grid
 from calibrant.ui.downloads import download_table
 from calibrant.ui.text import md
 
@@ -91,8 +90,6 @@ def _list(problems: Sequence[Problem], name: str) -> None:
         schema={"Line": pl.Int64, "Column": pl.String, "Value": pl.String, "Cause": pl.String},
         orient="row",
     )
-    widths = {"Line": 60, "Column": 120, "Value": 130, "Cause": 660}
-    config = {title: st.column_config.Column(width=width) for title, width in widths.items()}
-    st.dataframe(frame, height=grid_height(len(problems), most=5), column_config=config)
+    grid(frame, 5, {"Line": 60, "Column": 120, "Value": 130, "Cause": 660})
     if len(problems) > 5:
         download_table(frame, name)

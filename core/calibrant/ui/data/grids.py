@@ -9,25 +9,27 @@ import streamlit as st
 from calibrant.models import Cell, cell_text
 
 LONGEST = 400
-ROW_PIXELS = 35
+ROW_PIXELS = 32
 
 
-def text_frame(columns: Mapping[str, Sequence[Cell]]) -> pl.DataFrame:
-    return pl.DataFrame([pl.Series(name, map(_short, cells), pl.String) for name, cells in columns.items()])
+def text_grid(columns: Mapping[str, Sequence[Cell]], most_rows: int, **options: Any) -> Any:
+    frame = pl.DataFrame([pl.Series(name, [_short(c) for c in cells], pl.String) for name, cells in columns.items()])
+    # Left alone, the first column of prose takes the whole width.
+    long = [series.name for series in frame if any(len(text) > 40 for text in series)]
+    width = max(200, (950 - 100 * (frame.width - len(long))) // max(len(long), 1))
+    return grid(frame, most_rows, dict.fromkeys(long, width), **options)
 
 
-def grid_height(rows: int, most: int) -> int:
-    """In pixels, for a header and up to `most` rows."""
-    return (min(rows, most) + 1) * ROW_PIXELS + 3
+def grid(frame: pl.DataFrame, most_rows: int, widths: Mapping[str, int], **options: Any) -> Any:
+    return st.dataframe(
+        frame,
+        height="content" if frame.height <= most_rows else (most_rows + 1) * ROW_PIXELS + 3,
+        row_height=ROW_PIXELS,
+        column_config={name: st.column_config.Column(width=width) for name, width in widths.items()},
+        **options,
+    )
 
 
 def _short(cell: Cell) -> str:
     text = cell_text(cell)
     return text if len(text) <= LONGEST else f"{text[:LONGEST]}…"
-
-
-def grid_widths(frame: pl.DataFrame) -> dict[str, Any]:
-    """Left alone, the first column of prose takes the whole width."""
-    long = [series.name for series in frame if any(len(text) > 40 for text in series)]
-    width = max(200, (950 - 100 * (frame.width - len(long))) // max(len(long), 1))
-    return {name: st.column_config.TextColumn(width=width) for name in long}

@@ -1,59 +1,22 @@
 """The forms that say what an uploaded file's columns mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import streamlit as st
 
 from calibrant.errors import InputError
 from calibrant.exchange.columns import columns_with_roles
-from calibrant.exchange.importing import ExternalJudge, LabelColumn, Person, PersonColumn, Rater, Request
-from calibrant.exchange.importing.by_name import find_reason_column, require_row_reference
-from calibrant.exchange.importing.guessing import (
-    Guess,
-    annotator_name_for,
-    guess_columns,
-    propose_kind,
-    siblings,
-    task_name_for,
-)
-from calibrant.files import Table
+from calibrant.exchange.importing import ExternalJudge, LabelColumn, PersonColumn, Rater, Request
+from calibrant.exchange.importing.by_name import require_row_reference, shown_columns
+from calibrant.exchange.importing.guessing import Guess, task_name_for
 from calibrant.models import Layout
-from calibrant.names import find_name, quote
-from calibrant.store import Project
-from calibrant.tasks import Task
+from calibrant.names import find_name
 from calibrant.ui.data import roles
-from calibrant.ui.data.memory import remembered
-from calibrant.ui.tasks.kinds import describe, kind_fields
+from calibrant.ui.data.form import Form
+from calibrant.ui.data.labels import label_fields
 from calibrant.ui.text import md
 
 ANNOTATED, FULL, RATINGS = "Rows with one annotation", "Rows, any columns", "Ratings of stored rows"
-
-
-@dataclass
-class Form:
-    project: Project
-    table: Table
-    key: str
-
-    @cached_property
-    def tasks(self) -> list[Task]:
-        return self.project.tasks.all()
-
-    @cached_property
-    def layout(self) -> Layout:
-        return self.project.layout
-
-    @property
-    def columns(self) -> list[str]:
-        return list(self.table.columns)
-
-    def guess(self, adds_rows: bool = True) -> Guess:
-        basis = (self.key, self.columns, self.layout, self.tasks)
-        return remembered(
-            f"guess:{adds_rows}", basis, lambda: guess_columns(self.table, self.layout, self.tasks, adds_rows)
-        )
 
 
 def choose_path(form: Form) -> str:
@@ -91,12 +54,11 @@ def annotated_form(form: Form) -> Request:
     if column is None:
         raise InputError("Choose the column that holds the annotation.")
     rater = PersonColumn(guess.annotator_column) if guess.annotator_column else None
-    labels = _label_fields(form, [column], rater, key)
-    # Other people's labels, and those of an earlier upload, must not end up among the rows' cells.
-    others = [name for name in guess.labels if name != column and _answers_a_task(form, name, labels)]
-    if fellows := siblings(column, form.table):
-        st.caption(md(f'{", ".join(map(quote, fellows))}: left out. "{FULL}" imports several annotators at once.'))
-    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=(*others, *fellows))
+    labels = label_fields(form, [column], rater, _shown(form, layout), key)
+    left_out = _other_labels(form, labels)
+    if left_out and not form.layout.columns:
+        st.caption(md(f'Left out: {", ".join(left_out)}. "{FULL}" imports several label columns at once.'))
+    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=tuple(left_out))
 
 
 def full_form(form: Form) -> Request:
@@ -118,9 +80,10 @@ def full_form(form: Form) -> Request:
         hint = "Columns without a role are stored as metadata, for slices and samples, unless they are left out."
         left_out = st.multiselect("Leave out", form.columns, help=hint, placeholder="None", key=f"{key}:left out")
     layout = _with_chats(layout, guess, key)
-    labels = _label_fields(form, columns, PersonColumn(annotators) if annotators else None, key)
-    left_out += [name for name in guess.labels if _answers_a_task(form, name, labels)]
-    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=tuple(left_out))
+    labels = label_fields(form, columns, PersonColumn(annotators) if annotators else None, _shown(form, layout), key)
+    if others := _other_labels(form, labels):
+        st.caption(md(f"Left out, since labels are never stored with the rows: {', '.join(others)}."))
+    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=(*left_out, *others))
 
 
 def ratings_form(form: Form) -> Request:
@@ -128,18 +91,17 @@ def ratings_form(form: Form) -> Request:
     givers = ["One person", "People named in a column", "A judge"]
     giver = st.radio("Given by", givers, int(bool(guess.annotator_column)), horizontal=True, key=f"{key}:giver")
     with st.container(horizontal=True):
-        stem = annotator_name_for("", form.table)
         rater: Rater | None = None
         if giver == givers[1]:
             rater = PersonColumn(st.selectbox("Annotator column", form.columns, _place(form, [guess.annotator_column])))
         elif giver == givers[2]:
-            rater = ExternalJudge(st.text_input("Judge's id", stem, key=f"{key}:judge").strip())
+            rater = ExternalJudge(st.text_input("Judge's id", form.table.stem, key=f"{key}:judge").strip())
         columns = _labels_field(form, guess, key)
         id_column = _id_field(form, guess, key, "By content")
     require_row_reference(form.table, form.layout, id_column)
     if not columns or (isinstance(rater, PersonColumn) and not rater.column):
         raise InputError(f"Choose the {'annotator column' if columns else 'columns that hold the ratings'}.")
-    return Request(id_column, adds_rows=False, labels=_label_fields(form, columns, rater, key))
+    return Request(id_column, adds_rows=False, labels=label_fields(form, columns, rater, _shown(form, None), key))
 
 
 def _place(form: Form, names: Sequence[str | None]) -> int | None:
@@ -172,51 +134,13 @@ def _match_stored_columns(form: Form) -> None:
     form.table = form.table.renamed({source: name for source, name in chosen.items() if source})
 
 
-def _answers_a_task(form: Form, column: str, labels: Sequence[LabelColumn]) -> bool:
+def _shown(form: Form, layout: Layout | None) -> set[str]:
+    return shown_columns(form.table, layout or form.layout)
+
+
+def _other_labels(form: Form, labels: Sequence[LabelColumn]) -> list[str]:
+    """Columns that answer one of the tasks and are not being imported, such as a second annotator's."""
     tasks = [*form.tasks, *(label.task for label in labels)]
-    return task_name_for(column, form.table, tasks) in [task.name for task in tasks]
-
-
-def _label_fields(form: Form, columns: list[str], rater: Rater | None, key: str) -> tuple[LabelColumn, ...]:
-    """A line for each label column: its task, and without a `rater` its annotator."""
-    stored = {task.name: task for task in form.tasks}
-    chosen: dict[str, tuple[str, Rater]] = {}
-    tasks: dict[str, Task] = {}
-    slots = {}
-    for column in columns:
-        guessed = task_name_for(column, form.table, form.tasks)
-        task_place, rater_place, slots[column] = st.columns([1, 1, 1.4], vertical_alignment="bottom")
-        name = task_place.selectbox(
-            f"Task for {md(column)}",
-            list(dict.fromkeys([guessed, *stored, *tasks])),
-            accept_new_options=True,
-            help="Pick a task, or type the name of a new one.",
-            key=f"{key}:task:{column}",
-        )
-        name = find_name(name, [*stored, *(other for other, _ in chosen.values())]) or name
-        start, label = annotator_name_for(column, form.table), f"Annotator of {md(column)}"
-        if isinstance(rater, PersonColumn):
-            rater_place.text_input(label, f"Named in {quote(rater.column)}", disabled=True)
-        chosen[column] = name, rater or Person(rater_place.text_input(label, start, key=f"{key}:by:{column}"))
-    for column, (name, _) in chosen.items():
-        if name not in tasks:
-            with slots[column]:
-                sharing = [other for other in columns if chosen[other][0] == name]
-                tasks[name] = stored.get(name) or _proposed_task(form, name, sharing, key)
-    taken = {column: column for column in [*columns, *columns_with_roles(form.layout)]}
-    return tuple(
-        LabelColumn(column, tasks[name], who, find_reason_column(form.table, tasks[name], taken))
-        for column, (name, who) in chosen.items()
-    )
-
-
-def _proposed_task(form: Form, name: str, columns: list[str], key: str) -> Task:
-    cells = (cell for column in columns for cell in form.table.columns[column])
-    proposal = remembered(f"kind:{columns}", form.key, lambda: propose_kind(cells))
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        summary = st.empty()
-        with st.popover("Change", key=f"{key}:change:{name}"):
-            kind = kind_fields(f"{key}:{columns}", proposal)
-    task = Task(name=name, kind=kind())
-    summary.caption(f"New {task.kind.title} task. {md(describe(task.kind))}")
-    return task.model_copy(update={"required": task.kind.type != "text"})
+    wanted = {task.name for task in tasks} | {task_name_for(label.column, form.table, tasks) for label in labels}
+    unused = [name for name in form.guess().labels if all(name != label.column for label in labels)]
+    return [name for name in unused if task_name_for(name, form.table, tasks) in wanted]

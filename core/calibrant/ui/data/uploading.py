@@ -6,13 +6,14 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from calibrant.exchange.importing import Imported, Request, expected_names, run_import
-from calibrant.files import SUFFIXES, Table, Upload, limits, read_table
+from calibrant.files import SUFFIXES, Upload, limits, read_table
 from calibrant.files.workbook import list_sheets
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import page_link
-from calibrant.ui.data import checking, mapping, memory
-from calibrant.ui.data.grids import grid_height, grid_widths, text_frame
+from calibrant.ui.data import checking, mapping
+from calibrant.ui.data.form import Form, forget, remembered
+from calibrant.ui.data.grids import text_grid
 from calibrant.ui.text import md, refusals
 
 PREVIEW_ROWS = 200
@@ -42,9 +43,13 @@ def last_import_notice(project: Project) -> None:
     st.session_state["tab"] = "Rows"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.success(md(" ".join(imported.summary().splitlines())), icon=":material/check_circle:")
-        if not project.tasks.all():
+        tasks = project.tasks.all()
+        if not tasks:
             page_link("tasks", "Define a task")
-        elif project.judges.all() and project.annotators.all():
+            return
+        if not (project.about.annotation_prompt or all(task.guidelines for task in tasks)):
+            page_link("tasks", "Write the guidelines")
+        if project.judges.all() and project.annotators.all():
             page_link("agreement", "See the agreement")
         else:
             page_link(*(("judges", "Add a judge") if project.annotators.all() else ("annotate", "Label rows")))
@@ -60,34 +65,29 @@ def upload_section(project: Project) -> None:
         key=f"upload:{project.folder}:{st.session_state.get('imports', 0)}",
     )
     if file is None:
-        memory.forget()
+        forget()
         st.markdown(MORE if project.layout.columns else WELCOME)
         return
     with refusals():
         form = _read(project, file)
         table = form.table
-        _preview(table)
+        text_grid({name: cells[:PREVIEW_ROWS] for name, cells in table.columns.items()}, most_rows=3)
         with st.container(horizontal=True, vertical_alignment="center"):
             path = mapping.choose_path(form)
             st.caption(f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}", text_alignment="right")
         _finish(form, FORMS[path](form))
 
 
-def _read(project: Project, file: UploadedFile) -> mapping.Form:
+def _read(project: Project, file: UploadedFile) -> Form:
     upload, expect = Upload(file.name, file.getvalue()), expected_names(project)
-    sheets = memory.remembered("sheets", file.file_id, lambda: list_sheets(upload, expect))
+    sheets = remembered("sheets", file.file_id, lambda: list_sheets(upload, expect))
     sheet = st.selectbox("Sheet", sheets, key=f"{file.file_id}:sheet", width=300) if len(sheets) > 1 else None
     key = f"{file.file_id}:{sheet}"
     with st.spinner("Reading the file…"):
-        return mapping.Form(project, memory.remembered("table", key, lambda: read_table(upload, sheet, expect)), key)
+        return Form(project, remembered("table", key, lambda: read_table(upload, sheet, expect)), key)
 
 
-def _preview(table: Table) -> None:
-    frame = text_frame({name: cells[:PREVIEW_ROWS] for name, cells in table.columns.items()})
-    st.dataframe(frame, height=grid_height(len(table), most=3), column_config=grid_widths(frame))
-
-
-def _finish(form: mapping.Form, request: Request) -> None:
+def _finish(form: Form, request: Request) -> None:
     findings = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.empty()
