@@ -6,8 +6,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import order_like
-from calibrant.judging.plan import check_priced
+from calibrant.judging.wording import dollars
+from calibrant.llm.catalog import price
 from calibrant.models import Frozen, Judge, Setting
+from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
 
@@ -20,6 +22,14 @@ class Rule(Frozen):
     max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     tried_at: float = 0.0
     """A build that failed is not tried again until as many labels more have come."""
+
+    def describe(self, kind: str) -> str:
+        if not self.builds_left:
+            return "Its builds are used up. Turn it off and on again for more."
+        pace = f"A candidate every {counted(self.every, 'new label')}, with {counted(self.builds_left, 'build')} left."
+        if self.max_cost is not None:
+            return f"{pace} Each stops at {dollars(self.max_cost)}."
+        return pace + " The model's price is unknown, so only their number is limited." * (kind == "llm")
 
 
 class Rules(Setting):
@@ -34,8 +44,9 @@ def rule_of(project: Project, judge: Judge) -> Rule | None:
 
 
 def set_rule(project: Project, judge: Judge, rule: Rule | None) -> None:
-    if rule and rule.max_cost is not None:
-        check_priced(judge.version.spec)
+    spec = judge.version.spec
+    if rule and rule.max_cost is not None and price(spec.llm_client, spec.model) is None:
+        rule = rule.replace(max_cost=None)
     _save(project, judge, rule)
 
 

@@ -1,4 +1,4 @@
-"""What a build would cost at most, before it is made."""
+"""What a build would cost, before it is made."""
 
 from calibrant.alignment.checking import MOST_CHECKED
 from calibrant.alignment.contest import question_about, tested_cases
@@ -11,6 +11,11 @@ from calibrant.judging.estimates import Estimate, estimate_questions
 from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Example, Lesson
 from calibrant.store import Project
+
+
+def cost_sentence(project: Project, planned: Plan) -> str:
+    cost = str(expected_cost(project, planned))
+    return cost if planned.spec.kind == "local" else f"Expect {cost} Less if a short recipe wins."
 
 
 def expected_cost(project: Project, planned: Plan) -> Estimate:

@@ -14,6 +14,8 @@ from calibrant.models import Frozen, JudgeVersion
 from calibrant.models.alignments import Order, Step
 from calibrant.store import Project
 
+Work = Callable[[Effort], JudgeVersion | None]
+
 _jobs: dict[Path, "Job"] = {}
 _starting = threading.Lock()
 
@@ -26,15 +28,16 @@ class Trouble(Frozen):
 
 
 class Job(threading.Thread):
-    def __init__(self, effort: Effort, work: Callable[[Effort], object], note: Path, order: Order | None) -> None:
+    def __init__(self, effort: Effort, work: Work, note: Path, order: Order | None) -> None:
         super().__init__(daemon=True)
         self.effort, self.work, self.note, self.order = effort, work, note, order
         self.step = Step("Starting")
+        self.built: JudgeVersion | None = None
         effort.progress = lambda step: setattr(self, "step", step)
 
     def run(self) -> None:
         try:
-            self.work(self.effort)
+            self.built = self.work(self.effort)
         except Exception as error:
             if (cause := user_message(error)) is None:
                 logging.getLogger(__name__).exception("A build failed")
@@ -71,7 +74,7 @@ class Bench:
 
         return self._start(work, None)
 
-    def _start(self, work: Callable[[Effort], object], order: Order | None) -> Job:
+    def _start(self, work: Work, order: Order | None) -> Job:
         """A second click, or a second tab, gets the job that is under way."""
         with _starting:
             if (job := self.job) is None:
@@ -91,6 +94,8 @@ class Bench:
         if self.job:
             return True
         lock = build_lock(self.project, self.task, self.kind)
+        if not Path(lock.lock_file).exists():
+            return False
         free = take(lock, patience=0.05)
         lock.release()
         return not free

@@ -14,9 +14,7 @@ from calibrant.alignment.teaching import answer_frame, labelled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference, Score
-from calibrant.metrics import metric_named
 from calibrant.models import JudgeVersion
-from calibrant.models.alignments import Contender
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
@@ -120,10 +118,6 @@ class Report:
     def verdict(self) -> str:
         return f"{self.headline} {self.figures}"
 
-    def standing(self, contender: Contender) -> str:
-        score = "undefined" if contender.score is None else metric_named(self.metric).show(contender.score)
-        return score + (f", with {counted(contender.failed, 'failed row')}" if contender.failed else "")
-
     @cached_property
     def tried(self) -> int:
         """Of both kinds, since they meet the same sealed rows."""
@@ -141,6 +135,10 @@ class Report:
         return [
             row.original_id for batch in batches(keys) for row in self.project.rows.get(batch) if sealing.seals(row)
         ]
+
+    @cached_property
+    def new_labels(self) -> int:
+        return Alignments(self.project.db).labels_since(self.task, self.record.aligned_at)
 
     @property
     def in_use(self) -> bool:

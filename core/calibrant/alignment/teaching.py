@@ -45,7 +45,7 @@ def labelled_rows(project: Project, task: Task) -> set[int]:
 
 
 def shuffled_rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
-    """In a seeded random order, and read as they are needed. Files are often sorted, so their head is no fair sample."""
+    """In a seeded random order, read as they are needed. Files are often sorted, so their head is no fair sample."""
     order = sorted(keys)
     random.Random(0).shuffle(order)
     for batch in batches(order, 500):

@@ -30,7 +30,7 @@ def align(
     if local == (model is not None) or (local and (api_base or api_key_env)):
         raise typer.BadParameter("Give either --model PROVIDER/MODEL, with its --api-base if any, or --local.")
     from calibrant.alignment.build import build
-    from calibrant.alignment.cost import expected_cost
+    from calibrant.alignment.cost import cost_sentence
     from calibrant.alignment.effort import Effort, UnfinishedError
     from calibrant.alignment.planning import order_for, plan
     from calibrant.alignment.report import Report
@@ -39,14 +39,14 @@ def align(
     project = load(folder)
     order = order_for(project, task, model, api_base, api_key_env, max_cost)
     if dry_run or not local:
-        say(f"Expected, if the longest recipe wins: {expected_cost(project, plan(project, order))}")
+        say(cost_sentence(project, plan(project, order)))
     if dry_run:
         return
     try:
         with steps_shown() as show:
             version = build(order, Effort(project, max_cost, show))
-    except UnfinishedError as unfinished:
-        say(str(unfinished))
+    except (UnfinishedError, KeyboardInterrupt) as cause:
+        say(str(cause) or "Stopped by Ctrl-C. The same command goes on from here, and pays only for the rest.")
         raise typer.Exit(SHORT) from None
     if use:
         project.judges.use(version)
@@ -60,27 +60,19 @@ def align(
 
 
 def _print(report: "Report") -> None:
-    from calibrant.alignment.sealing import sealing_of
-    from calibrant.names import counted
+    from rich.console import Console
 
-    print(
-        f"{report.judge}, version {report.version.number}: {report.recipe}, from {counted(report.train_rows, 'row')}."
-    )
-    print(f"{report.verdict}\n")
-    people = {score.metric: score.text for score in report.sealed.reference.humans() if score.value is not None}
-    lines = [("On sealed rows", "Before", "After", "Among people")]
-    lines += [
-        (new.title, old.text, new.text, people.get(new.metric, ""))
-        for old, new in zip(report.before, report.after, strict=True)
-    ]
-    for line in lines:
-        print("".join(f"{cell:<24}" for cell in line).rstrip())
-    title = report.difference.gain.title
-    print(f"\n{title} in cross-validation, which chooses the recipe and proves nothing:")
-    for entry in report.record.contenders:
-        print(f"  {entry.name:<38}{report.standing(entry)}")
-    print(f"\n{sealing_of(report.project).describe()} {report.tried_note}")
-    if report.record.takeover:
-        print(report.record.takeover)
+    from calibrant.alignment.sealing import sealing_of
+    from calibrant.analysis.people import crowd
+    from calibrant.names import counted
+    from calibrant.report.alignment import before_after_table, contenders_table
+    from calibrant.report.terminal import print_table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    made = f"{report.recipe}, learned from {counted(report.train_rows, 'row')}"
+    print(f"{report.judge}, version {report.version.number}: {made}.\n{report.verdict}")
+    print_table(console, before_after_table(report, who=crowd(report.project, report.sealed.reference)))
+    print_table(console, contenders_table(report))
+    print(sealing_of(report.project).describe(), report.tried_note, report.record.takeover)
     if not report.in_use:
         print("It is kept as a candidate. To put it to use, add --use, or go to the Align page.")

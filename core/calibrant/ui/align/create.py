@@ -1,0 +1,92 @@
+"""Create: a card for each task that can be aligned."""
+
+import streamlit as st
+
+from calibrant.alignment.cost import cost_sentence
+from calibrant.alignment.jobs import Bench
+from calibrant.alignment.judges import aligned_judge, aligned_judges
+from calibrant.alignment.planning import FEWEST_ROWS, plan
+from calibrant.alignment.teaching import labelled_rows
+from calibrant.models.alignments import Order
+from calibrant.names import counted
+from calibrant.store import Project
+from calibrant.tasks import MultiLabel, Task
+from calibrant.ui.align.activity import start_build
+from calibrant.ui.context import cached, page_link, visitor
+from calibrant.ui.judges.model_picker import ModelChoice, pick_model
+from calibrant.ui.text import md, refusals
+
+ACROSS = 2
+
+
+def create_section(project: Project, tasks: list[Task]) -> None:
+    st.markdown(
+        "Build a judge that grades as your labels do, and see what it gains on rows that it never saw. "
+        "**Give each task one failure mode.** “Is a fact invented?” aligns better than “Is it good?”, and its "
+        "answer says what to mend."
+    )
+    for start in range(0, len(tasks), ACROSS):
+        for column, task in zip(st.columns(ACROSS), tasks[start : start + ACROSS], strict=False):
+            with column.container(border=True, height="stretch", gap="xsmall", key=f"card-{task.id}"):
+                _card(project, task)
+
+
+def _card(project: Project, task: Task) -> None:
+    labelled = cached(project, ("labelled rows", task.id), lambda: len(labelled_rows(project, task)))
+    st.subheader(md(task.name), anchor=False)
+    answers = f"any of {', '.join(task.kind.names)}" if isinstance(task.kind, MultiLabel) else task.kind.describe()
+    st.caption(md(f"{task.kind.title.capitalize()}: {answers}"))
+    if labelled < FEWEST_ROWS:
+        st.progress(labelled / FEWEST_ROWS, f"{labelled} of the {FEWEST_ROWS} labelled rows that it needs")
+        with st.container(horizontal=True):
+            page_link("annotate", "Label more", ":material/edit_note:")
+            page_link("data", "Upload an annotated CSV", ":material/upload:", tab="Upload")
+        return
+    st.markdown(f"**{counted(labelled, 'labelled row')}**")
+    with st.container(horizontal=True):
+        llm, local = (Bench(project, task.id, kind) for kind in ("llm", "local"))
+        if st.button("Create LLM Eval", f"llm:{task.id}", type="primary", disabled=llm.busy):
+            _order_form(project, task)
+        hint = "A small model on this machine's CPU, ready in seconds. It needs no key and costs nothing."
+        order = (project, Order(task=task.id))
+        st.button("Create local eval", f"local:{task.id}", hint, start_build, order, disabled=local.busy)
+    for judge in aligned_judges(project, task):
+        label = f"Analyze {md(judge.id)}, version {judge.version.number}"
+        page_link("align", label, tab="Analyze Eval", judge=judge.id)
+
+
+@st.dialog("Create LLM Eval", width="large")
+def _order_form(project: Project, task: Task) -> None:
+    visitor()
+    st.markdown(
+        f"The model answers **{md(task.name)}** with a plain prompt, with labelled examples, and with guidelines that "
+        "it writes from its mistakes. The best of these is then scored on sealed rows."
+    )
+    earlier = aligned_judge(project, task, "llm")
+    start = None
+    if earlier:
+        spec = earlier.version.spec
+        start = ModelChoice(spec.llm_client, spec.model, spec.api_base, earlier.connection.api_key_env)
+    choice = pick_model(f"align:{task.id}", start)
+    with refusals():
+        order = None if choice is None else Order(task=task.id, **choice._asdict())
+        if order is None:
+            st.caption("Name a model to see the expected cost.")
+        else:
+            with st.spinner("Working out the cost…"):
+                cost, sealing = expected(project, order)
+            st.info(md(cost), icon=":material/payments:")
+            st.caption(md(sealing))
+        if st.button("Create", type="primary", disabled=order is None) and order:
+            start_build(project, order)
+            st.rerun()
+
+
+def expected(project: Project, order: Order) -> tuple[str, str]:
+    """The cost of a build, and how it seals rows."""
+
+    def work_out() -> tuple[str, str]:
+        planned = plan(project, order)
+        return cost_sentence(project, planned), planned.sealing.describe()
+
+    return cached(project, ("expected", order), work_out)

@@ -1,0 +1,137 @@
+"""Improve: new labels, agreement over time, the guidelines, and the rows that would teach most."""
+
+import time
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from calibrant import charts
+from calibrant.alignment.candidates import Rule, rule_of, set_rule
+from calibrant.alignment.checking import unchecked_rows
+from calibrant.alignment.effort import Effort
+from calibrant.alignment.history import agreement_over_time
+from calibrant.alignment.jobs import Bench
+from calibrant.alignment.judges import edit_guidelines, order_like
+from calibrant.alignment.queue import teaching_rows
+from calibrant.alignment.report import Report
+from calibrant.analysis.people import crowd
+from calibrant.annotation.requests import request_labels, waiting_rows
+from calibrant.models import Judge
+from calibrant.models.alignments import Step
+from calibrant.names import counted
+from calibrant.ui.agreement.tables import show_chart
+from calibrant.ui.align.activity import start_build
+from calibrant.ui.align.create import expected
+from calibrant.ui.context import cached, page_link
+from calibrant.ui.text import md, refusals
+
+QUEUE_LENGTH = 20
+
+
+def improve_section(report: Report, judge: Judge) -> None:
+    """`report` is on the version in use."""
+    project, order = report.project, order_like(judge)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        busy = Bench(project, order.task, order.kind).busy
+        st.button("Re-align", type="primary", on_click=start_build, args=(project, order), disabled=busy)
+        news = st.container(gap=None)
+    news.markdown(f"**{counted(report.new_labels, 'new label')}** since version {report.version.number}.")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _over_time(report)
+        if order.kind == "llm":
+            _guidelines(report)
+    with right:
+        _queue(report)
+        _candidates(report, judge)
+    with news, refusals():  # last, because a price takes seconds to look up the first time
+        st.caption(md(expected(project, order)[0]) if order.kind == "llm" else "Re-aligning costs nothing.")
+
+
+def check_button(report: Report) -> None:
+    project, version = report.project, report.version
+    if rows := cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version))):
+        bench = Bench(project, report.task.id, version.spec.kind)
+        hint = "Labelled rows that it has not answered. Each takes one call, and a sealed one two."
+        label = f"Score it on {counted(rows, 'more labelled row')}"
+        st.button(
+            label,
+            None,
+            hint if version.spec.kind == "llm" else None,
+            bench.start_check,
+            (version,),
+            disabled=bench.busy,
+        )
+
+
+def _over_time(report: Report) -> None:
+    st.subheader("Agreement over time", anchor=False)
+    stretches = cached(report.project, ("over time", report.version.id), lambda: agreement_over_time(report))
+    if stretches:
+        entries = [
+            (f"Rows {each.first}–{each.last}, {time.strftime('%d %b', time.localtime(each.until))}", each.score)
+            for each in stretches
+        ]
+        reference = report.evidence.reference_for(report.version)
+        people = reference.human(reference.headline)
+        show_chart(charts.interval_figure(entries, people, crowd(report.project, reference)), "over time")
+    st.caption("On rows that it did not learn from, in the order of their labelling. More appear as labels arrive.")
+    check_button(report)
+
+
+def _guidelines(report: Report) -> None:
+    st.subheader("Guidelines", anchor=False)
+    in_use = (report.version.spec.recipe or {}).get("guidelines")
+    if in_use:
+        st.caption("Every prompt holds these. Each alignment rewrites the list, and is told to keep your own lines.")
+    elif report.record.distilled:
+        st.caption("The model wrote these, but this version does without them. Edit them if you want them used.")
+    with st.form(f"guidelines:{report.version.id}", border=False):
+        text = st.text_area("One to a line", "\n".join(in_use or report.record.distilled), height="content")
+        if st.form_submit_button("Save and use as a new version"):
+            with refusals():
+                edit_guidelines(report.project, report.version, text.splitlines())
+                st.rerun()
+
+
+def _queue(report: Report) -> None:
+    project = report.project
+    st.subheader("Label what teaches most", anchor=False)
+    st.caption(
+        "Puts first in everyone's queue the unsealed rows that the labels so far say least about. "
+        "They are picked for being hard, so scores report them apart."
+    )
+    if st.button(f"Queue the best {QUEUE_LENGTH} rows"):
+        bar = st.empty()
+        effort = Effort(project, progress=lambda step: _show(bar, step))
+        with refusals():
+            rows = teaching_rows(effort, report.task, QUEUE_LENGTH)
+            if not request_labels(project, [row.id for row in rows], "targeted"):
+                st.info("Every unsealed row has a label, or is in the queue. Add rows on the Data page.")
+        bar.empty()
+    if waiting := len(waiting_rows(project, draw="targeted")):
+        page_link("annotate", f"Label the {counted(waiting, 'queued row')}")
+
+
+def _show(bar: DeltaGenerator, step: Step) -> None:
+    if step.done % 10 == 0:
+        bar.progress(step.done / max(step.total, 1), step.doing)
+
+
+def _candidates(report: Report, judge: Judge) -> None:
+    project, rule = report.project, rule_of(report.project, judge)
+    st.subheader("Build candidates automatically", anchor=False)
+    if rule:
+        st.markdown(md(rule.describe(judge.version.spec.kind)))
+        st.button("Turn off", on_click=set_rule, args=(project, judge, None))
+        return
+    st.caption("While this server runs. A candidate takes over only if cross-validation shows it to be better.")
+    with st.form(f"candidates:{judge.rater}", border=False):
+        with st.container(horizontal=True):
+            every = st.number_input("Every … new labels", 1, value=20)
+            builds = st.number_input("At most … builds", 1, value=5)
+            paid = judge.version.spec.kind == "llm"
+            cost = st.number_input("At most … USD each", 0.01, value=1.0, step=0.5) if paid else None
+        if st.form_submit_button("Turn on"):
+            set_rule(project, judge, Rule(every=every, builds_left=builds, max_cost=cost))
+            st.rerun()

@@ -1,0 +1,59 @@
+"""Align: create an eval from labels, see what it gains, improve it, and put it to work."""
+
+import streamlit as st
+
+from calibrant.alignment.judges import still_fits
+from calibrant.alignment.planning import can_align
+from calibrant.ui.agreement.choices import pick
+from calibrant.ui.align.activity import activity_section
+from calibrant.ui.align.analyze import analyze_section
+from calibrant.ui.align.create import create_section
+from calibrant.ui.align.improve import improve_section
+from calibrant.ui.align.versions import report_of, versions_section
+from calibrant.ui.context import current_project, empty_state
+from calibrant.ui.monitoring.run_eval import run_eval_section
+from calibrant.ui.text import md
+
+top = st.container(horizontal=True, vertical_alignment="bottom")
+top.title("Align", width="stretch")
+project = current_project()
+tasks = {task.id: task for task in project.tasks.all() if can_align(task)}
+activity_section(project, list(tasks.values()))
+
+create, analyze, improve, versions, run_eval = tabs = st.tabs(
+    ["Create", "Analyze Eval", "Improve", "Versions", "Run Eval"], key="tab", bind="query-params"
+)
+with next(tab for tab in tabs if tab.open):
+    if create.open and not tasks:
+        reason = "An eval answers one choice, scale or multi-label task, and learns from its labels."
+        empty_state("There is no task to align on", reason, "tasks", "Define one")
+    if create.open:
+        create_section(project, list(tasks.values()))
+        st.stop()
+
+    newest_aligned_first = sorted(project.judges.all(), key=lambda judge: (not judge.version.spec.recipe, -judge.rater))
+    judges = {judge.id: judge for judge in newest_aligned_first if run_eval.open or judge.version.spec.recipe}
+    if not judges:
+        empty_state("There is no eval yet", "Twenty labelled rows are enough to build one.", "align", "Create one")
+    with top:
+        judge = judges[pick("Judge", "judge", list(judges), width=260)]
+    if run_eval.open:
+        run_eval_section(project, judge)
+        st.stop()
+
+    task = tasks.get(judge.version.tasks[0].id)
+    if task is None or not still_fits(judge.version, task):
+        reason = f"The task of {md(judge.id)} has been deleted, or its answers have changed, since it was built."
+        empty_state("This eval is out of date", reason, "align", "Create it again")
+    if analyze.open:
+        kept = [version for version in project.judges.versions(judge.id)[::-1] if still_fits(version, task)]
+        numbered = {str(version.number): version for version in (judge.version, *kept)}
+        with top:
+            number = (
+                pick("Version", "version", list(numbered), width=100) if len(numbered) > 1 else next(iter(numbered))
+            )
+        analyze_section(report_of(project, numbered[number]))
+    elif improve.open:
+        improve_section(report_of(project, judge.version), judge)
+    else:
+        versions_section(project, judge)
