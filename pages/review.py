@@ -30,7 +30,7 @@ with heading:
     asked = st.query_params.get("task")
     task = tasks[st.selectbox("Task", tasks, index=list(tasks).index(asked) if asked in tasks else 0, width=220)]
     judges = {judge.id: judge for judge in project.judges.all() if project.frames.has_answers(task, judge.version)}
-    judge = judges[st.selectbox("Judge", judges, width=220)] if judges else None
+    judge = judges.get(st.selectbox("Judge", judges, width=220) if len(judges) > 1 else next(iter(judges), ""))
     with st.popover(md(reviewer.name), icon=":material/person:"):
         if name_form(project, "Switch", "reviewer"):
             st.rerun()

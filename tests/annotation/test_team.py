@@ -1,0 +1,59 @@
+import pytest
+
+from calibrant.annotation.outlook import outlook
+from calibrant.annotation.review import settle
+from calibrant.annotation.team import Contribution, check_name, contribution, delete_member, team_progress
+from calibrant.errors import InputError
+from calibrant.models.labelling import Plan
+from tests.support.builders import QUALITY, VERDICT, add_labels, add_rows
+from tests.support.labelling import desk_of, entry
+
+
+def test_progress_counts_whole_rows_and_pace_ignores_a_break(project):
+    add_rows(project, 6)
+    verdict, quality = project.tasks.save(VERDICT), project.tasks.save(QUALITY)
+    desk = desk_of(project, "a")
+    desk.deal()
+    whole = [entry(row, (verdict, "good"), (quality, 2), seconds=s) for row, s in [(1, 4), (2, 6), (3, 900)]]
+    desk.record([*whole, entry(4, (verdict, "bad")), entry(5, skipped=True, flagged=True)])
+    add_labels(project, verdict, "b", ["good"], imported=True)
+    a, b = team_progress(project)
+    assert (a.rows, a.skipped, a.flagged, a.seconds_per_row) == (3, 1, 1, 6)
+    assert a.last_active and (b.rows, b.seconds_per_row, b.last_active) == (0, None, None)
+
+
+def test_deleting_a_person_takes_what_was_announced_and_their_invite(project):
+    add_rows(project, 3)
+    task = project.tasks.save(VERDICT)
+    for name, answers in [("a", ["good", "good"]), ("a", ["bad"]), ("b", ["good"])]:
+        add_labels(project, task, name, answers)
+        project.tokens.create("invite", name)
+    person = project.annotators.find("a")
+    settle(project, person, task, 1, "good")
+    assert contribution(project, person) == Contribution(labels=2, decisions=1, earlier_revisions=1)
+    delete_member(project, person)
+    assert len(list(project.ratings.history())) == 1
+    assert [invite.name for invite in project.tokens.active("invite")] == ["b"]
+
+
+def test_nobody_labels_under_a_models_name(project):
+    project.annotators.ensure("Sample A", model_labelled=True)
+    with pytest.raises(InputError, match="came from a model"):
+        check_name(project, "sample a")
+
+
+@pytest.mark.parametrize(
+    ("plan", "people", "rows_each", "possible"),
+    [
+        (Plan(), 1, 200, [True, False, False, False, False]),
+        (Plan(), 3, 200, [True, True, True, True, True]),
+        (Plan(people_per_row=1), 4, 50, [True, False, False, False, False]),
+        (Plan(people_per_row=2), 4, 100, [True, True, True, False, True]),
+        (Plan(people_per_row=2), 20, 20, [True, True, True, False, False]),
+        (Plan(people_per_row=1, overlap=0.1), 3, 80, [True, True, True, True, False]),
+        (Plan(people_per_row=1, overlap=0.15), 2, 115, [True, True, True, False, True]),
+    ],
+)
+def test_the_outlook_says_what_a_plan_costs_and_allows(plan, people, rows_each, possible):
+    ahead = outlook(plan, 200, people)
+    assert (ahead.rows_each, [prospect.possible for prospect in ahead.prospects]) == (rows_each, possible)
