@@ -8,7 +8,7 @@ STANDING_LABEL = """role = 'label' AND "current" AND value IS NOT NULL"""
 """A query uses the index below only if it holds this condition word for word."""
 
 # Who has labelled what, without reading the ratings themselves.
-Index("ix_standing_labels", ratings.c.task, ratings.c.row, ratings.c.rater, sqlite_where=text(STANDING_LABEL))
+Index("ix_standing_labels", *ratings.c["task", "row", "rater", "population"], sqlite_where=text(STANDING_LABEL))
 
 handouts = Table(
     "handouts",

@@ -296,7 +296,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_standing_labels",
         "ratings",
-        ["task", "row", "rater"],
+        ["task", "row", "rater", "population"],
         unique=False,
         sqlite_where=sa.text("role = 'label' AND \"current\" AND value IS NOT NULL"),
     )
