@@ -103,8 +103,11 @@ def plan_import(project: Project, table: Table, request: Request) -> Plan:
 def run_import(project: Project, table: Table, request: Request) -> Imported:
     with project.db.write():
         plan = plan_import(project, table, request)
-        if problems := plan.problems or ([] if request.replace else plan.conflicts):
-            raise FileError(problems)
+        if plan.problems:
+            raise FileError(plan.problems)
+        if not request.replace and (conflicts := plan.conflicts):
+            remedy = "Changing stored ratings takes --replace."
+            raise FileError([replace(conflict, cause=f"{conflict.cause} {remedy}") for conflict in conflicts])
         added = plan.rows.store()
         save_layout(project, plan.rows.layout)
         _store_ratings(project, plan)

@@ -35,7 +35,7 @@ class RatingPlan:
         for key, stored in self.changed.items():
             value, index, label = self.answers.given[key]
             cause = f"{name} has {quote(task.show(stored))} stored for {quote(key)}, not {quote(task.show(value))}."
-            yield self.table.problem(index, label.column, f"{cause} Changing stored ratings takes --replace.")
+            yield self.table.problem(index, label.column, cause)
 
     def digest(self, rater: int, task: Task) -> str:
         values = sorted((key, given[0]) for key, given in self.answers.given.items())

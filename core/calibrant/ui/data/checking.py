@@ -16,6 +16,7 @@ from calibrant.ui.data.grids import grid
 from calibrant.ui.downloads import download_table
 from calibrant.ui.text import md
 
+FEW = 6
 MOST_TO_MAP = 24
 NO_ANSWER = "(no answer)"
 
@@ -90,6 +91,8 @@ def _list(problems: Sequence[Problem], name: str) -> None:
         schema={"Line": pl.Int64, "Column": pl.String, "Value": pl.String, "Cause": pl.String},
         orient="row",
     )
-    grid(frame, 5, {"Line": 60, "Column": 120, "Value": 130, "Cause": 660})
-    if len(problems) > 5:
-        download_table(frame, name)
+    if len(problems) <= FEW:  # a table wraps its lines, which a grid cannot
+        st.table({title: list(map(md, frame[title])) for title in frame.columns}, hide_index=True)
+        return
+    grid(frame, FEW, {"Line": 60, "Column": 120, "Value": 130, "Cause": 900})
+    download_table(frame, name)

@@ -58,7 +58,7 @@ def _task_field(form: Form, column: str, known: list[str], key: str) -> str:
 def _rater_field(form: Form, column: str, rater: Rater | None, key: str) -> Rater:
     label = f"Annotator of {md(column)}"
     if isinstance(rater, PersonColumn):
-        st.text_input(label, f"Named in {quote(rater.column)}", disabled=True)
+        st.caption(md(f"Each line's annotator is named in {quote(rater.column)}."))
     return rater or Person(st.text_input(label, annotator_name_for(column, form.table), key=f"{key}:by:{column}"))
 
 

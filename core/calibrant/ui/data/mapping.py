@@ -88,9 +88,9 @@ def full_form(form: Form) -> Request:
 
 def ratings_form(form: Form) -> Request:
     guess, key = form.guess(adds_rows=False), f"{form.key}:ratings"
-    givers = ["One person", "People named in a column", "A judge"]
-    giver = st.radio("Given by", givers, int(bool(guess.annotator_column)), horizontal=True, key=f"{key}:giver")
+    givers = ["One person", "Several people", "A judge"]
     with st.container(horizontal=True):
+        giver = st.selectbox("Given by", givers, int(bool(guess.annotator_column)), key=f"{key}:giver")
         rater: Rater | None = None
         if giver == givers[1]:
             rater = PersonColumn(st.selectbox("Annotator column", form.columns, _place(form, [guess.annotator_column])))

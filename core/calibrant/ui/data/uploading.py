@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from calibrant.exchange.importing import Imported, Request, expected_names, run_import
@@ -75,7 +76,8 @@ def upload_section(project: Project) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             path = mapping.choose_path(form)
             st.caption(f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}", text_alignment="right")
-        _finish(form, FORMS[path](form))
+            alert = st.container(width="content")
+        _finish(form, FORMS[path](form), alert)
 
 
 def _read(project: Project, file: UploadedFile) -> Form:
@@ -87,7 +89,8 @@ def _read(project: Project, file: UploadedFile) -> Form:
         return Form(project, remembered("table", key, lambda: read_table(upload, sheet, expect)), key)
 
 
-def _finish(form: Form, request: Request) -> None:
+def _finish(form: Form, request: Request, alert: DeltaGenerator) -> None:
+    """`alert` is a place near the top, since the list of problems may lie below the window's edge."""
     findings = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.empty()
@@ -98,6 +101,8 @@ def _finish(form: Form, request: Request) -> None:
         ready = not plan.problems and (not outcome.changed_ratings or checking.may_replace(plan))
         if remarks := outcome.remarks():
             st.caption(md(" ".join(remarks)))
+    if not ready:
+        alert.badge("Needs your attention below", icon=":material/arrow_downward:", color="red")
     has_work = bool(outcome.additions() or plan.redrawn)
     label = "Import" if plan.problems else f"Import {outcome.additions()}" if has_work else "Nothing new to import"
     if button.button(label, type="primary", disabled=not (ready and has_work), key="import"):

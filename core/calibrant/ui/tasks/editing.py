@@ -16,7 +16,7 @@ REQUIRED_HINT = "Annotators cannot submit a row without answering a required tas
 TAKE_AWAY = "(take these away)"
 
 
-def new_task_form(project: Project) -> None:
+def new_task_form(project: Project, in_dialog: bool = False) -> None:
     key = _key(project, "new")
     left, right = st.columns(2, gap="medium")
     with left:
@@ -26,18 +26,19 @@ def new_task_form(project: Project) -> None:
         guidelines = st.text_area("Guidelines", placeholder=GUIDELINES_HINT, height=220, key=f"{key}:guidelines")
         is_text = st.session_state[f"{key}:kind"] == "Text"
         required = st.checkbox("Required", not is_text, help=REQUIRED_HINT, key=f"{key}:required:{is_text}")
-    if st.button("Add task", type="primary"):
+    if _confirmed("Add task", "Cancel" if in_dialog else None):
         with refusals():
             save_task(project, Task(name=name, kind=kind(), guidelines=guidelines, required=required))
             _close()
 
 
-@st.dialog("Add a task", width="large")
+# A stray click beside these dialogs must not throw away guidelines that took a while to write.
+@st.dialog("Add a task", width="large", dismissible=False)
 def add_dialog(project: Project) -> None:
-    new_task_form(project)
+    new_task_form(project, in_dialog=True)
 
 
-@st.dialog("Edit the task", width="large")
+@st.dialog("Edit the task", width="large", dismissible=False)
 def edit_dialog(project: Project, task: Task) -> None:
     key = _key(project, str(task.id))
     left, right = st.columns(2, gap="medium")
@@ -53,7 +54,7 @@ def edit_dialog(project: Project, task: Task) -> None:
         return Task(id=task.id, name=name, kind=kind(), guidelines=guidelines, required=required)
 
     moves = _ask_about_orphans(project, task, edited, key)
-    if st.button("Save", type="primary", disabled=moves is None):
+    if _confirmed("Save", "Cancel", disabled=moves is None):
         with refusals():
             save_task(project, edited(), moves)
             _close()
@@ -66,12 +67,17 @@ def delete_dialog(project: Project, task: Task) -> None:
         f"Its {held} will go with it, history included. This cannot be undone." if any(held) else "It has no ratings."
     )
     st.markdown(f"**{md(task.name)}**  \n{loss}")
+    if _confirmed("Delete the task", "Keep it"):
+        project.tasks.delete(task)
+        _close()
+
+
+def _confirmed(yes: str, no: str | None, disabled: bool = False) -> bool:
     with st.container(horizontal=True):
-        if st.button("Delete the task", type="primary"):
-            project.tasks.delete(task)
+        pressed = st.button(yes, type="primary", disabled=disabled)
+        if no and st.button(no):
             _close()
-        if st.button("Keep it"):
-            st.rerun()
+    return pressed
 
 
 def _ask_about_orphans(

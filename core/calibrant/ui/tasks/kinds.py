@@ -39,7 +39,7 @@ def stored_kind_fields(key: str, kind: Kind) -> Callable[[], Kind]:
     st.caption("Retype an outcome to rename it: its labels come along. Clear it to remove it.")
     with st.container(horizontal=True):
         names = {
-            outcome.id: st.text_input(f"Outcome {place}", outcome.name, key=f"{key}:outcome:{outcome.id}", width=200)
+            outcome.id: st.text_input(f"Outcome {place}", outcome.name, key=f"{key}:outcome:{outcome.id}", width=180)
             for place, outcome in enumerate(kind.outcomes, 1)
         }
     added = st.text_area("More outcomes, one on each line", height=68, key=f"{key}:more")
