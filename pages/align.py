@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibrant.alignment.judges import still_fits
+from calibrant.alignment.judges import still_fits, usable_versions
 from calibrant.alignment.planning import can_align
 from calibrant.ui.agreement.choices import pick
 from calibrant.ui.align.activity import activity_section
@@ -34,7 +34,7 @@ with next(tab for tab in tabs if tab.open):
     newest_aligned_first = sorted(project.judges.all(), key=lambda judge: (not judge.version.spec.recipe, -judge.rater))
     judges = {judge.id: judge for judge in newest_aligned_first if run_eval.open or judge.version.spec.recipe}
     if not judges:
-        empty_state("There is no eval yet", "Twenty labelled rows are enough to build one.", "align", "Create one")
+        empty_state("There is no eval yet", "Build one on the **Create** tab. Twenty labelled rows are enough.")
     with top:
         judge = judges[pick("Judge", "judge", list(judges), width=260)]
     if run_eval.open:
@@ -44,10 +44,9 @@ with next(tab for tab in tabs if tab.open):
     task = tasks.get(judge.version.tasks[0].id)
     if task is None or not still_fits(judge.version, task):
         reason = f"The task of {md(judge.id)} has been deleted, or its answers have changed, since it was built."
-        empty_state("This eval is out of date", reason, "align", "Create it again")
+        empty_state("This eval is out of date", f"{reason} Build it again on the **Create** tab.")
     if analyze.open:
-        kept = [version for version in project.judges.versions(judge.id)[::-1] if still_fits(version, task)]
-        numbered = {str(version.number): version for version in (judge.version, *kept)}
+        numbered = {str(version.number): version for version in (judge.version, *usable_versions(project, judge, task))}
         with top:
             number = (
                 pick("Version", "version", list(numbered), width=100) if len(numbered) > 1 else next(iter(numbered))
@@ -56,4 +55,4 @@ with next(tab for tab in tabs if tab.open):
     elif improve.open:
         improve_section(report_of(project, judge.version), judge)
     else:
-        versions_section(project, judge)
+        versions_section(project, judge, task)

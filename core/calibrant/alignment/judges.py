@@ -41,6 +41,12 @@ def still_fits(version: JudgeVersion, task: Task) -> bool:
     return version.tasks[0].kind.signature() == task.kind.signature()
 
 
+def usable_versions(project: Project, judge: Judge, task: Task) -> list[JudgeVersion]:
+    """Newest first."""
+    versions = reversed(project.judges.versions(judge.id))
+    return [version for version in versions if version.spec.recipe and still_fits(version, task)]
+
+
 def order_like(judge: Judge, max_cost: float | None = None) -> Order:
     """The order that aligns this judge again, with the model that it has now."""
     spec, task = judge.version.spec, judge.version.tasks[0].id

@@ -67,6 +67,8 @@ def plan(project: Project, order: Order) -> Plan:
             f"{quote(task.name)} has {count} of the {FEWEST_ROWS} labelled rows that an aligned judge needs. "
             "Label more rows, or import labels from a file."
         )
+    if not project.layout.outputs:
+        raise InputError("No column is marked as an output, so there is nothing to judge. Choose one on the Data page.")
     judge_id, judge = judge_id_for(project, task, order.kind), aligned_judge(project, task, order.kind)
     spec, connection = _plain_judge(project, task, order, judge_id, judge)
     sealing = sealing_of(project)

@@ -44,7 +44,7 @@ class Report:
         self.task = next(task for task in project.tasks.all() if task.id == version.tasks[0].id)
         self.record = Alignments(project.db).get(version)
         self.recipe: str = (version.spec.recipe or {})["name"]
-        self.train_rows = self.record.train_rows
+        self.train_rows = self.record.train_rows or len(project.judges.learned(version))
         self.baseline = BASELINES[version.spec.kind]
         self.metric = deciding_metric(self.task)
         self.evidence = Evidence(project, self.task)
@@ -62,6 +62,13 @@ class Report:
         before = self.record.before | self.record.tested_before
         after = dict(self.sealed.after.iter_rows()) | self.record.tested
         return Comparison(self.evidence.blind.only(before), answer_frame(before), answer_frame(after))
+
+    @cached_property
+    def open_mistakes(self) -> list[int]:
+        """Open rows on which its cross-validation answer differs from a label. A word on why would teach it."""
+        labels = self.project.frames.labels(self.task, blind=False)
+        pairs = labels.join(answer_frame(self.record.tested), on="row", suffix="_judge")
+        return sorted(set(pairs.filter(pl.col("value") != pl.col("value_judge"))["row"]))
 
     @cached_property
     def before(self) -> list[Score]:
@@ -88,11 +95,13 @@ class Report:
     @property
     def failed(self) -> int:
         """Sealed rows on which the judge gave no answer."""
-        return self.sealed.reference.row_count - len(self.sealed.reference.answered(self.sealed.after))
+        return self.sealed.after.join(self.sealed.reference.labels, on="row", how="semi")["value"].null_count()
 
     @property
     def headline(self) -> str:
         rows = self.difference.gain.rows
+        if not rows:
+            return "It has no score on sealed rows yet, so nothing can be said of a gain."
         if self.recipe == PLAIN:
             return "No gain: nothing beat the plain prompt in cross-validation, so the judge is the plain prompt."
         if self.gained:
@@ -108,7 +117,9 @@ class Report:
         after, before, gain = self.difference.first, self.difference.second, self.difference.gain
         failed = f" It failed on {counted(self.failed, 'sealed row')}." if self.failed else ""
         if gain.value is None:
-            return (gain.note if gain.rows else "No sealed row has both a blind label and an answer yet.") + failed
+            return (
+                gain.note if gain.rows else "That takes sealed rows with both a blind label and its answer."
+            ) + failed
         if self.recipe == PLAIN:
             return f"{gain.title} is {after.text} on {counted(gain.rows, 'sealed row')}.{failed}"
         change = f"{gain.title} went from {before.parts[0]} to {after.parts[0]}, a gain of {gain_text(gain)}"

@@ -9,6 +9,7 @@ from typing import Literal
 from calibrant.models import Row, Setting, cell_text
 from calibrant.names import fold, quote
 from calibrant.store import Project
+from calibrant.store.database import batches
 
 SEALED_SHARE = 0.3
 FEWEST_GROUPS = 20
@@ -66,12 +67,14 @@ def sealing_of(project: Project) -> Sealing:
 
 def sealed_marks(project: Project, sealing: Sealing) -> set[int]:
     """The marks of the data set's sealed rows, labelled or not. No row that has one of them may teach."""
-    return {mark for row in project.rows.scan() if sealing.seals(row) for mark in sealing.marks(row)}
+    return _marks(sealing, filter(sealing.seals, project.rows.scan()))
 
 
 def relatives(project: Project, sealing: Sealing, of: Iterable[Row]) -> list[int]:
     """These rows, and every row or log that is related to one of them."""
-    return _sharing(sealing, _marks(sealing, of), chain(project.rows.scan(), project.rows.scan("logs")))
+    marks = _marks(sealing, of)
+    everything = chain(project.rows.scan(), project.rows.scan("logs"))
+    return [row.id for row in everything if not marks.isdisjoint(sealing.marks(row))]
 
 
 def mark_relatives(project: Project, keys: Collection[int]) -> None:
@@ -79,20 +82,18 @@ def mark_relatives(project: Project, keys: Collection[int]) -> None:
     sealing = project.settings.get(Sealing)
     if sealing.by is None or not keys:
         return
-    new = project.rows.get(keys)
-    for judge in project.judges.all():
-        for version in project.judges.versions(judge.id) if judge.version.spec.recipe else ():
-            learned = _marks(sealing, project.rows.get(project.judges.learned(version)))
-            if related := _sharing(sealing, learned, new):
-                project.judges.mark_learned(version, related)
+    versions = [version for judge in project.judges.all() for version in project.judges.versions(judge.id)]
+    taught = [(version, project.judges.learned(version)) for version in versions if version.spec.recipe]
+    involved = set(keys).union(*(learned for _, learned in taught))
+    marks = {row.id: sealing.marks(row) for batch in batches(involved) for row in project.rows.get(batch)}
+    for version, learned in taught:
+        known = {mark for key in learned for mark in marks[key]}
+        if related := [key for key in keys if not known.isdisjoint(marks[key])]:
+            project.judges.mark_learned(version, related)
 
 
 def _marks(sealing: Sealing, rows: Iterable[Row]) -> set[int]:
     return {mark for row in rows for mark in sealing.marks(row)}
-
-
-def _sharing(sealing: Sealing, marks: set[int], rows: Iterable[Row]) -> list[int]:
-    return [row.id for row in rows if not marks.isdisjoint(sealing.marks(row))]
 
 
 def _hash(row: Row, columns: Iterable[str]) -> int:

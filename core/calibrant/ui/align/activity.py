@@ -4,10 +4,11 @@ import streamlit as st
 
 from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import SUFFIXES, aligned_judge
+from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Order
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import switch_page, visitor
+from calibrant.ui.context import visitor
 from calibrant.ui.text import md
 
 AWAITED = "align:awaited"
@@ -18,11 +19,17 @@ def start_build(project: Project, order: Order) -> None:
     st.session_state[AWAITED] = Bench(project, order.task, order.kind).start_build(order)
 
 
+def analyze(version: JudgeVersion) -> None:
+    """Opens Analyze Eval on this version. It must be called before the tabs are drawn."""
+    st.session_state["tab"] = "Analyze Eval"
+    st.query_params.update(judge=version.judge, version=str(version.number))
+
+
 def activity_section(project: Project, tasks: list[Task]) -> None:
     if (job := st.session_state.get(AWAITED)) and not job.is_alive():
         del st.session_state[AWAITED]
         if job.built and job.effort.project.folder == project.folder:
-            switch_page("align", tab="Analyze Eval", judge=job.built.judge, version=str(job.built.number))
+            analyze(job.built)
     for task in tasks:
         for kind in SUFFIXES:
             bench = Bench(project, task.id, kind)

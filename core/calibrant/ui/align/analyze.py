@@ -16,15 +16,15 @@ from calibrant.ui.text import md
 
 def analyze_section(report: Report) -> None:
     _verdict(report)
+    check_button(report)
     preliminary = _wants_preliminary(report)
     shown = report.preliminary if preliminary and report.preliminary else report.sealed
     key = f"{report.version.id}:{preliminary}"
-    if shown.reference.row_count:
+    if len(shown.reference.answered(shown.after)):
         _picture(report, shown, key, preliminary)
         st.subheader("Before and after" + " (preliminary)" * preliminary, anchor=False)
         show_table(before_after_table(report, preliminary, crowd(report.project, shown.reference)))
         _changed_rows(report, shown, key, preliminary)
-    check_button(report)
     _method(report)
 
 
@@ -85,4 +85,5 @@ def _method(report: Report) -> None:
     if report.record.contenders:
         show_table(contenders_table(report))
     takeover = report.record.takeover if report.in_use else ""
-    st.caption(md(f"{sealing_of(report.project).describe()} {report.tried_note} {takeover}"))
+    sealing = f"{sealing_of(report.project).describe()} No label or correction on a sealed row teaches a judge."
+    st.caption(md(f"{sealing} {report.tried_note} {takeover}"))

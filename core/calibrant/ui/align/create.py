@@ -11,7 +11,7 @@ from calibrant.models.alignments import Order
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.tasks import MultiLabel, Task
-from calibrant.ui.align.activity import start_build
+from calibrant.ui.align.activity import analyze, start_build
 from calibrant.ui.context import cached, page_link, visitor
 from calibrant.ui.judges.model_picker import ModelChoice, pick_model
 from calibrant.ui.text import md, refusals
@@ -24,6 +24,10 @@ def create_section(project: Project, tasks: list[Task]) -> None:
         "Build a judge that grades as your labels do, and see what it gains on rows that it never saw. "
         "**Give each task one failure mode.** “Is a fact invented?” aligns better than “Is it good?”, and its "
         "answer says what to mend."
+    )
+    st.caption(
+        "No key? A local eval needs none. It is built in seconds on this machine's CPU, from a small embedding model "
+        "that downloads once (23 MB)."
     )
     for start in range(0, len(tasks), ACROSS):
         for column, task in zip(st.columns(ACROSS), tasks[start : start + ACROSS], strict=False):
@@ -47,12 +51,18 @@ def _card(project: Project, task: Task) -> None:
         llm, local = (Bench(project, task.id, kind) for kind in ("llm", "local"))
         if st.button("Create LLM Eval", f"llm:{task.id}", type="primary", disabled=llm.busy):
             _order_form(project, task)
-        hint = "A small model on this machine's CPU, ready in seconds. It needs no key and costs nothing."
         order = (project, Order(task=task.id))
-        st.button("Create local eval", f"local:{task.id}", hint, start_build, order, disabled=local.busy)
+        st.button("Create local eval", f"local:{task.id}", on_click=start_build, args=order, disabled=local.busy)
     for judge in aligned_judges(project, task):
         label = f"Analyze {md(judge.id)}, version {judge.version.number}"
-        page_link("align", label, tab="Analyze Eval", judge=judge.id)
+        st.button(
+            label,
+            f"analyze:{judge.rater}",
+            on_click=analyze,
+            args=(judge.version,),
+            type="tertiary",
+            icon=":material/arrow_forward:",
+        )
 
 
 @st.dialog("Create LLM Eval", width="large")

@@ -14,11 +14,13 @@ from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import edit_guidelines, order_like
 from calibrant.alignment.queue import teaching_rows
 from calibrant.alignment.report import Report
+from calibrant.alignment.teaching import answer_frame
 from calibrant.analysis.people import crowd
 from calibrant.annotation.requests import request_labels, waiting_rows
 from calibrant.models import Judge
 from calibrant.models.alignments import Step
 from calibrant.names import counted
+from calibrant.ui.agreement.rows import rows_section
 from calibrant.ui.agreement.tables import show_chart
 from calibrant.ui.align.activity import start_build
 from calibrant.ui.align.create import expected
@@ -44,6 +46,7 @@ def improve_section(report: Report, judge: Judge) -> None:
     with right:
         _queue(report)
         _candidates(report, judge)
+    _open_mistakes(report)
     with news, refusals():  # last, because a price takes seconds to look up the first time
         st.caption(md(expected(project, order)[0]) if order.kind == "llm" else "Re-aligning costs nothing.")
 
@@ -116,6 +119,18 @@ def _queue(report: Report) -> None:
 def _show(bar: DeltaGenerator, step: Step) -> None:
     if step.done % 10 == 0:
         bar.progress(step.done / max(step.total, 1), step.doing)
+
+
+def _open_mistakes(report: Report) -> None:
+    if not (rows := report.open_mistakes):
+        return
+    st.subheader("Tell it why", anchor=False)
+    st.caption(
+        "Unsealed rows on which it differed from a label in cross-validation. Your reasons shape the next version."
+    )
+    if st.toggle(f"Show {counted(len(rows), 'row')}", key=f"mistakes:{report.version.id}"):
+        answers = {report.judge: answer_frame(report.record.tested)}
+        rows_section(report.project, report.task, rows, f"mistakes:{report.version.id}", answers=answers)
 
 
 def _candidates(report: Report, judge: Judge) -> None:

@@ -3,10 +3,12 @@
 import streamlit as st
 
 from calibrant.alignment.history import describe, prompt_difference, score_difference
+from calibrant.alignment.judges import usable_versions
 from calibrant.alignment.report import Report
 from calibrant.models import Judge, JudgeVersion
 from calibrant.report.alignment import versions_table
 from calibrant.store import Project
+from calibrant.tasks import Task
 from calibrant.ui.agreement.tables import show_table
 from calibrant.ui.context import cached, page_link
 from calibrant.ui.text import md
@@ -16,9 +18,8 @@ def report_of(project: Project, version: JudgeVersion) -> Report:
     return cached(project, ("alignment", version.id), lambda: Report(project, version))
 
 
-def versions_section(project: Project, judge: Judge) -> None:
-    versions = reversed(project.judges.versions(judge.id))
-    reports = {version.number: report_of(project, version) for version in versions if version.spec.recipe}
+def versions_section(project: Project, judge: Judge, task: Task) -> None:
+    reports = {version.number: report_of(project, version) for version in usable_versions(project, judge, task)}
     current = reports[judge.version.number]
     show_table(versions_table(list(reports.values())))
     st.caption(current.tried_note)
