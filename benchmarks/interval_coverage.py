@@ -1,11 +1,12 @@
 """How often each metric's 95% interval holds the truth, in seeded simulations.
 
 Every row has a hidden right answer, which annotators and the judge each report with noise. The truth is the metric on
-200,000 such rows. The grid: 2 to 5 classes or slots, 20, 50 and 200 rows, 1 and 3 annotators, and three judges.
+50,000 such rows. The grid: 2 to 5 classes or slots, 20, 50 and 200 rows, 1 and 3 annotators, and three judges.
 """
 
 import argparse
 import itertools
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -102,7 +103,7 @@ def simulate(job: tuple[int, World, int]) -> list[tuple[str, str, int, bool]]:
     """(kind, metric, rows, whether the interval held the truth) for each repeat in one world."""
     seed, world, repeats = job
     random = np.random.default_rng(seed)
-    everyone, answers = world.sample(200_000 if world.kind != "scatter" else 50_000, random)
+    everyone, answers = world.sample(50_000, random)
     names = [name for name in everyone.metric_names if name != "semantic_similarity"]
     truth = {metric: value for metric, value, *_ in figures(world, everyone, answers, names)}
     return [
@@ -119,6 +120,7 @@ def main() -> None:
     repeats = parser.parse_args().repeats
     kinds = ("choice", "scale", "scatter", "multi-label", "text")
     worlds = itertools.starmap(World, itertools.product(kinds, range(2, 6), NOISES, (1, 3)))
+    os.environ |= {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the two workers fill two cores
     held: dict[tuple[str, str], dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as pool:
         for results in pool.map(simulate, [(seed, world, repeats) for seed, world in enumerate(worlds)]):

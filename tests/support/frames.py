@@ -55,3 +55,13 @@ def public_set(folder):
         return pl.DataFrame(records, LABELS, orient="row")
 
     return Reference(task, read(folder / "humans.csv")), {file.stem: read(file) for file in folder.glob("judges/*.csv")}
+
+
+RIGHT = ["good", "good", "bad", "bad"] * 25
+"""The right answers to the verdict task on 100 rows."""
+
+
+def wrong_on(rows, right=RIGHT):
+    """The right answers, but for the rows with these keys."""
+    other = {"good": "bad", "bad": "good"}
+    return [other[answer] if row in rows else answer for row, answer in enumerate(right, 1)]

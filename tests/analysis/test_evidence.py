@@ -1,0 +1,125 @@
+"""Which stored ratings count, and in which figure."""
+
+import pytest
+
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.leaderboard import best_first, leaderboard
+from calibrant.analysis.people import pairwise_agreement
+from calibrant.report.comparing import score_project
+from tests.support.builders import NOTE, add_answers, add_labels
+from tests.support.frames import RIGHT, by_metric, wrong_on
+
+
+def scores_of(project, rater, **options):
+    return by_metric(score for score in score_project(project, **options).records if score.rater == rater)
+
+
+def see_the_judge(project, task, name, rows):
+    project.ratings.expose(project.annotators.ensure(name).rater, rows, task.id, to_judge=True)
+
+
+def test_labels_changed_after_seeing_the_judge_give_a_second_figure(project, task):
+    add_labels(project, task, "ann", wrong_on(range(1, 11)))
+    add_answers(project, task, "gpt", RIGHT)
+    assert "accuracy_after_review" not in scores_of(project, "gpt")
+
+    see_the_judge(project, task, "ann", range(1, 6))
+    add_labels(project, task, "ann", RIGHT[:5])
+
+    scores = scores_of(project, "gpt")
+    assert (scores["accuracy"].value, scores["accuracy_after_review"].value) == (0.9, 0.95)
+    assert "after review" in scores["accuracy_after_review"].note
+
+
+def test_rows_picked_for_being_hard_are_reported_apart(project, task):
+    add_labels(project, task, "ann", RIGHT[:80])
+    add_labels(project, task, "ann", dict(list(enumerate(RIGHT, 1))[80:]), draw="targeted")
+    add_answers(project, task, "gpt", wrong_on(range(91, 101)))
+
+    scores = scores_of(project, "gpt")
+
+    assert (scores["accuracy"].value, scores["accuracy"].rows) == (1, 80)
+    assert (scores["accuracy_targeted"].value, scores["accuracy_targeted"].rows) == (0.5, 20)
+
+
+def test_an_adjudication_counts_as_blind_only_if_made_without_seeing_a_judge(project, task):
+    add_labels(project, task, "ann", RIGHT)
+    add_labels(project, task, "bo", wrong_on([1, 2]))
+    add_answers(project, task, "gpt", RIGHT)
+    see_the_judge(project, task, "cy", [2])
+    add_labels(project, task, "cy", RIGHT[:2], role="adjudication", draw="targeted")
+
+    scores = scores_of(project, "gpt", against="majority_vote")
+
+    assert (scores["accuracy"].rows, scores["accuracy_after_review"].rows) == (99, 100)
+    assert "accuracy_targeted" not in scores
+    assert scores_of(project, "humans", against="majority_vote")["accuracy"].value == 0.98
+
+
+def test_rows_that_a_judge_learned_from_never_count(project, task):
+    add_labels(project, task, "ann", RIGHT)
+    add_labels(project, task, "bo", RIGHT)
+    project.judges.mark_learned(add_answers(project, task, "aligned", wrong_on(range(71, 86))), range(1, 71))
+    add_answers(project, task, "plain", wrong_on(range(1, 61)))
+
+    scores, board = scores_of(project, "aligned"), leaderboard(Evidence(project, task))
+
+    assert (scores["accuracy"].value, scores["coverage"].value) == (0.5, 1)
+    assert {score.rows for score in scores.values()} == {30}
+    assert [(s.version.judge, s.score.value, s.score.rows) for s in board.standings] == [
+        ("plain", 1, 30),
+        ("aligned", 0.5, 30),
+    ]
+
+
+def test_the_leaderboard_shows_ties_and_puts_a_judge_that_failed_last(project, task):
+    add_labels(project, task, "ann", RIGHT)
+    add_answers(project, task, "lucky", RIGHT[:2] + [None] * 98)
+    add_answers(project, task, "weak", wrong_on(range(1, 41)))
+    add_answers(project, task, "second", wrong_on(range(10, 16)))
+    add_answers(project, task, "first", [*wrong_on(range(1, 6))[:99], None])
+    evidence = Evidence(project, task)
+
+    standings = leaderboard(evidence).standings
+
+    assert [(s.version.judge, s.rank, s.ties, s.score.rows) for s in standings] == [
+        ("first", 1, ["second"], 99),
+        ("second", 1, ["first"], 99),
+        ("weak", 3, [], 99),
+        ("lucky", None, [], 2),
+    ]
+    assert best_first(evidence) == [standing.version for standing in standings]
+
+
+def test_the_leaderboard_says_when_judges_share_too_few_rows(project, task):
+    add_labels(project, task, "ann", RIGHT)
+    for name, learned in (("one", range(1, 51)), ("two", range(51, 101))):
+        project.judges.mark_learned(add_answers(project, task, name, RIGHT), learned)
+
+    board = leaderboard(Evidence(project, task))
+
+    assert "too few rows to be ranked" in board.note
+    assert [(standing.rank, standing.score.rows) for standing in board.standings] == [(None, 50)] * 2
+
+
+def test_each_two_people_who_overlap_get_a_score(project, task):
+    add_labels(project, task, "ann", RIGHT[:50])
+    add_labels(project, task, "bo", wrong_on(range(1, 6)))
+    add_labels(project, task, "cy", {100: "bad"})
+
+    pairs = [(pair.first, pair.second, pair.score.value, pair.score.rows) for pair in pairwise_agreement(project, task)]
+
+    assert pairs == [("ann", "bo", 0.9, 50), ("bo", "cy", 1, 1)]
+
+
+@pytest.mark.parametrize("text", ["two\nlines\r\n", 'tab\t"quote" \\n', "nul\x00 \u2028 é 😀", "NA"])
+def test_any_text_comes_out_of_the_store_as_it_went_in(project, task, text):
+    note = project.tasks.save(NOTE)
+    add_labels(project, note, "ann", [text, "next"], draw=None)
+
+    labels = project.frames.labels(note).sort("row")
+
+    assert [(note.decode(value), draw) for value, draw in labels["value", "draw"].iter_rows()] == [
+        (text, None),
+        ("next", None),
+    ]
