@@ -21,12 +21,15 @@ PAGES = {
     "team": "group",
 }
 """Each page's file name, and its icon."""
-PAGES = {name: icon for name, icon in PAGES.items() if (SITE / "pages" / f"{name}.py").exists()}  # TEMPORARY
 
 LOGO = (Path(__file__).parent / "logo.svg").read_text("utf-8")
 WORDMARK = (Path(__file__).parent / "wordmark.svg").read_text("utf-8")
-STYLE = '<style>[data-testid="stMainBlockContainer"] { padding-inline: min(2.5rem, 4vw); max-width: 100rem; }</style>'
-"""Streamlit's own margins take a seventh of a 1280-pixel window."""
+STYLE = """<style>
+/* Streamlit's own margins take a seventh of a 1280-pixel window. */
+[data-testid="stMainBlockContainer"] { padding-inline: min(2.5rem, 4vw); max-width: 100rem; }
+/* A grid's own download writes cells that a spreadsheet would run as formulas; `download_table` does not. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+</style>"""
 
 
 def set_up_page() -> None:
@@ -42,7 +45,7 @@ def show_sidebar() -> None:
     st.logo(WORDMARK, icon_image=LOGO)
     with st.sidebar:
         _project_picker()
-        with st.container(gap=None):
+        with st.container(gap="small"):
             for name, icon in PAGES.items():
                 page_link(name, name.capitalize(), icon=f":material/{icon}:")
 
