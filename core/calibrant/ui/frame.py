@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from calibrant.server.site import SITE
 from calibrant.ui.context import deployment, page_link, project_name
 
 PAGES = {
