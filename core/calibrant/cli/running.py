@@ -132,6 +132,8 @@ def _progress() -> Iterator[Callable[[RunReport], None]]:
                 if (name, remark) not in said:
                     said.add((name, remark))
                     say(f"{name}: {remark}")
+        if report.stopping and report.state == "running":
+            say("Stopping once the calls in flight, which are paid for, are stored. Ctrl-C now gives them up.")
         bar.update(task, description=progress_line(report), completed=report.done, total=report.total or None)
         if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()

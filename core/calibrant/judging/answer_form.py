@@ -7,7 +7,7 @@ from html import unescape
 from typing import Any, NamedTuple
 
 from calibrant.names import find_name, fold, quote
-from calibrant.tasks import Answer, MultiLabel, Task, Text
+from calibrant.tasks import Answer, Choice, MultiLabel, Task, Text
 
 SAFE_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 """Anthropic's rule for a property's name, and the strictest of any provider."""
@@ -139,9 +139,11 @@ class AnswerForm:
         tags = "|".join(re.escape(key) for key in (self.reason_key, *self.tasks))
         elements = re.findall(rf"<({tags})\s*>(.*?)</\1\s*>", text, re.DOTALL | re.IGNORECASE)
         values = {find_name(tag, self.tasks) or tag: unescape(inner.strip()) for tag, inner in elements}
-        # The hints show outcomes in quotes, and models copy them.
-        quotable = [key for key, task in self.tasks.items() if not isinstance(task.kind, Text)]
-        return {key: re.sub(r'^"(.*)"$', r"\1", value) if key in quotable else value for key, value in values.items()}
+        for key, task in self.tasks.items():
+            # The hints show outcomes in quotes, and models copy them.
+            if key in values and isinstance(task.kind, Choice) and not task.kind.find(values[key]):
+                values[key] = values[key].strip('"')
+        return values
 
 
 def _object_schema(properties: dict[str, Any]) -> dict[str, Any]:

@@ -73,12 +73,12 @@ async def ask(client: Client, question: Question) -> Call:
         _read(call, exchange, question.form)
         if call.status != "parsing_error":
             break
-        messages = partial(_again, question, call.raw or "", call.error or "")
+        messages = partial(_again, question, call.error or "")
     return call
 
 
-def _again(question: Question, raw: str, cause: str, method: str) -> list[Message]:
-    return second_try(question.messages(method), raw, cause)
+def _again(question: Question, cause: str, method: str) -> list[Message]:
+    return second_try(question.messages(method), cause)
 
 
 def _read(call: Call, exchange: Exchange, form: AnswerForm) -> None:

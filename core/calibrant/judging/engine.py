@@ -57,6 +57,7 @@ class Run:
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)
             if self.listing and self.listing.update():
                 self.stop()
+            report.stopping = self.control.stopping
             if on_progress:
                 on_progress(report)
 

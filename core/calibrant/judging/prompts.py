@@ -125,10 +125,10 @@ def _fenced(cells: Sequence[Shown]) -> str:
     return "\n\n".join(blocks)
 
 
-def second_try(messages: list[Message], raw: str, cause: str) -> list[Message]:
-    """The same question, with what was wrong with the first reply."""
-    return [
-        *messages,
-        {"role": "assistant", "content": raw.strip()[:1000] or "(no reply)"},
-        {"role": "user", "content": f"{cause} Reply again, briefly, and exactly in the form that was asked for."},
-    ]
+def second_try(messages: list[Message], cause: str) -> list[Message]:
+    """The same question, with what was wrong with the first reply.
+
+    It adds no turn: a server that is short of context drops earlier turns, and the row would be one of them.
+    """
+    remark = f"A first reply could not be used. {cause} Reply briefly, and exactly in the form that was asked for."
+    return [*messages[:-1], {"role": "user", "content": f"{messages[-1]['content']}\n\n{remark}"}]

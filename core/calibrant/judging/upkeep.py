@@ -16,12 +16,14 @@ TRIAL_ROWS = 5
 
 
 def trial_rows(project: Project, judge: Judge, options: RunOptions) -> tuple[int, ...]:
-    """A few of the rows that a run would ask. Their answers are stored, so the full run does not pay for them again.
+    """A few of the rows that a run would ask, so that it need not pay for them again; failing that, answered ones.
 
     Labelled rows come first, then those that annotators will reach last: a label given after a look at the
     judge's answer is not blind.
     """
-    keys = make_plan(project, up_to_date(project, judge).version, options.replace(limit=None), None, time.time()).keys
+    version, now = up_to_date(project, judge).version, time.time()
+    keys = make_plan(project, version, options.replace(limit=None), None, now).keys
+    keys = keys or make_plan(project, version, RunOptions(skip_duplicates=False), None, now).keys
     labelled = {rating.row for rating in project.ratings.of_rows(keys[:TRIAL_ROWS]) if rating.role == "label"}
     chosen = dict.fromkeys([*sorted(labelled), *reversed(keys[-TRIAL_ROWS:])])
     return tuple(chosen)[:TRIAL_ROWS]

@@ -1,6 +1,5 @@
 """One model for the length of one run, with the one retry policy."""
 
-import asyncio
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +13,6 @@ from calibrant.errors import ProviderError
 from calibrant.llm.control import Control
 from calibrant.llm.faults import Fault, Trouble, classify
 from calibrant.llm.keys import Credentials
-from calibrant.llm.throttle import throttle_for
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import AnsweringMethod, Connection, JudgeSpec
 from calibrant.names import quote
@@ -24,10 +22,12 @@ CONNECT_TIMEOUT = 4.0
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 20.0
 LONGEST_RETRY_AFTER = 300.0
-ATTEMPTS = {Trouble.RATE_LIMIT: 10, Trouble.TIME_OUT: 5, Trouble.SERVER: 5, Trouble.UNREACHABLE: 3}
+ATTEMPTS = {Trouble.RATE_LIMIT: 10, Trouble.TIME_OUT: 4, Trouble.SERVER: 5, Trouble.UNREACHABLE: 3}
 MOST_ATTEMPTS = 20
 FAILURES_TO_HALT = 8
 """Calls in a row that the provider fails for good before the judge gives up."""
+TIME_OUTS_TO_HALT = 16
+"""With no reply in between. As calls in flight halve from 8, that is five rounds of them."""
 
 
 class CallFailed(Exception):
@@ -73,12 +73,12 @@ class Client:
     ) -> None:
         self.spec, self.control, self.ways, self.note = spec, control, list(ways), note
         self.credentials = Credentials.find(spec.llm_client, spec.api_base, connection, literal_headers or {})
-        self.throttle = throttle_for(spec.llm_client, spec.api_base, control.concurrency)
+        self.throttle = control.throttle(spec)
         self.timeout = connection.timeout or TIMEOUT
         self.temperature = spec.temperature
         self.halted: str | None = None
         self._answered = False
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._time_outs_in_a_row = 0
 
     def width(self) -> int:
         """How many jobs keep the endpoint busy: a few more than it takes, for those that are being stored."""
@@ -121,7 +121,7 @@ class Client:
         async with self.control.permit(self.spec, messages) as pay:
             sent_at = time.monotonic()
             try:
-                async with asyncio.timeout(self.timeout + CONNECT_TIMEOUT):  # a server may trickle bytes for ever
+                async with self.throttle.deadline(self.timeout):
                     completion = await send(way, response_format, **self._request(messages, temperature))
             except Exception as error:
                 fault = classify(error)
@@ -129,7 +129,7 @@ class Client:
                 seconds = time.monotonic() - sent_at
                 pay(completion.cost)
                 self.throttle.succeeded(seconds, self.timeout)
-                self._answered, self._failures_in_a_row = True, 0
+                self._answered, self._failures_in_a_row, self._time_outs_in_a_row = True, 0, 0
                 return Exchange(
                     replace(completion, text=self.credentials.hide_key(completion.text)), _method(way), seconds
                 )
@@ -151,13 +151,16 @@ class Client:
             "extra_headers": dict(self.credentials.headers) or None,
             "temperature": temperature,
             "max_tokens": self.spec.max_tokens,
-            "timeout": httpx.Timeout(self.timeout, connect=CONNECT_TIMEOUT),
+            "timeout": httpx.Timeout(self.timeout * (self.throttle.most + 1), connect=CONNECT_TIMEOUT),  # see deadline
         }
         return {name: value for name, value in request.items() if value is not None}
 
     def _slow_down(self, fault: Fault, sent_at: float) -> None:
         if fault.trouble in (Trouble.RATE_LIMIT, Trouble.TIME_OUT):
             self.throttle.overloaded(sent_at)
+        self._time_outs_in_a_row += fault.trouble is Trouble.TIME_OUT
+        if self._time_outs_in_a_row >= TIME_OUTS_TO_HALT and self.throttle.limit == 1:
+            self._halt(f"No call gets a reply within {self.timeout:g} s. Check the server, or give a longer timeout.")
         if fault.retry_after and fault.retry_after > LONGEST_RETRY_AFTER:
             self._halt(f"The provider asks for a wait of {fault.retry_after / 60:.0f} minutes. Run again then.", fault)
         self.throttle.pause(fault.retry_after or 0)

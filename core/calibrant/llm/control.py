@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import wait
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import ExitStack, asynccontextmanager, nullcontext
 from threading import Event
 from time import monotonic
 from typing import Any, TypeVar
 
 from calibrant.llm.catalog import count_tokens, price
 from calibrant.llm.library import submit
+from calibrant.llm.throttle import Throttle, shared_throttle
 from calibrant.models import JudgeSpec
 
 T = TypeVar("T")
@@ -35,8 +36,13 @@ class Control:
         self._slowest = 0.0
         self._cap = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
         self._settled = asyncio.Event()
+        self._held = ExitStack()
 
-    def drive(self, work: Coroutine[Any, Any, T], tick: Callable[[], None], stop: Event | None = None) -> None:
+    def throttle(self, spec: JudgeSpec) -> Throttle:
+        """The endpoint's, until the work is done."""
+        return self._held.enter_context(shared_throttle(spec.endpoint, self.concurrency))
+
+    def drive(self, work: Coroutine[Any, Any, T], tick: Callable[[], None], stop: Event | None = None) -> T | None:
         """Blocks until the work ends, calling `tick` on this thread a few times a second.
 
         On `stop`, Ctrl-C or an error in `tick`, no more is sent, and calls in flight get time to arrive and be stored,
@@ -46,14 +52,18 @@ class Control:
         try:
             while not (self.stopping or (stop and stop.is_set()) or wait([future], TICK).done):
                 tick()
+        except KeyboardInterrupt:
+            self.stopping = True
+            tick()
+            raise
         finally:
             self.stopping = self.stopping or not future.done()
             try:
                 wait([future], max(SHORTEST_GRACE, 2 * self._slowest) if self._slowest else 6 * SHORTEST_GRACE)
             finally:
                 future.cancel()
-        if not future.cancelled():
-            future.result()
+                self._held.close()
+        return None if future.cancelled() else future.result()
 
     async def sleep(self, seconds: float) -> None:
         """Ends early, with Stopped, when the run does."""

@@ -6,7 +6,7 @@ from calibrant.errors import ProviderError
 from calibrant.llm.catalog import check_provider
 from calibrant.llm.client import CallFailed, Client
 from calibrant.llm.control import Control
-from calibrant.llm.library import litellm, submit
+from calibrant.llm.library import litellm
 from calibrant.models import Connection, JudgeSpec
 
 PATIENCE = 45
@@ -15,11 +15,12 @@ PATIENCE = 45
 def probe(spec: JudgeSpec, connection: Connection) -> float:
     """The seconds that the reply took. Raises ProviderError with the remedy."""
     check_provider(spec.llm_client)
-    client = Client(spec.replace(max_tokens=16), connection, Control(), ["xml"])
     litellm()
+    client = Client(spec.replace(max_tokens=16), connection, control := Control(), ["xml"])
     call = client.complete(lambda method: [{"role": "user", "content": "Reply with the word OK."}], None)
     try:
-        return submit(asyncio.wait_for(call, PATIENCE)).result().seconds
+        exchange = control.drive(asyncio.wait_for(call, PATIENCE), tick=lambda: None)
+        return exchange.seconds if exchange else 0.0
     except CallFailed as failure:
         raise ProviderError(str(failure)) from None
     except TimeoutError:

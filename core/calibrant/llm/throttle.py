@@ -2,11 +2,11 @@
 
 import asyncio
 import math
+import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from weakref import WeakValueDictionary
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 START = 8
 MOST = 64
@@ -22,7 +22,7 @@ class Throttle:
         self.successes = 0
         self.fastest = math.inf
         self._cut_at: float | None = None
-        self._paused_until = 0.0
+        self._paused_until = self._succeeded_at = 0.0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     @property
@@ -48,13 +48,38 @@ class Throttle:
                 self.in_flight += 1
                 granted.set_result(None)
 
+    @asynccontextmanager
+    async def deadline(self, timeout: float) -> AsyncIterator[None]:
+        """Raises TimeoutError once a call has had `timeout` seconds of the server's attention.
+
+        A server that takes one call at a time keeps the others waiting, and giving up on those would waste its
+        work. So the clock starts again with each reply, for as many replies as may be ahead of this one.
+        """
+        loop, last_ahead = asyncio.get_running_loop(), self.successes + max(self.limit, self.in_flight) - 1
+
+        def check() -> None:
+            nonlocal timer
+            left = self._succeeded_at + timeout - time.monotonic()
+            if left > 0 and self.successes <= last_ahead:
+                timer = loop.call_later(left, check)
+            else:
+                limit.reschedule(loop.time())
+
+        async with asyncio.timeout(None) as limit:
+            timer = loop.call_later(timeout, check)
+            try:
+                yield
+            finally:
+                timer.cancel()
+
     def succeeded(self, seconds: float, timeout: float) -> None:
         self.successes += 1
+        self._succeeded_at = time.monotonic()
         self.fastest = min(self.fastest, seconds)
         if seconds > timeout / 4 and seconds > 3 * self.fastest:
-            # Calls are queueing at the server. More of them would only time out, and be paid for all the same.
+            # Calls are queueing at the server. More of them would be no faster, and slow to stop.
             self.level = max(1.0, self.level - 1)
-        elif self.in_flight + len(self._waiting) >= self.level / 2:
+        else:
             self.level = min(float(self.most), self.level + (1 if self._cut_at is None else 1 / self.level))
 
     def overloaded(self, sent_at: float) -> None:
@@ -71,9 +96,18 @@ class Throttle:
         return max(0.0, self._paused_until - time.monotonic())
 
 
-_throttles: WeakValueDictionary[tuple[str, str | None, int], Throttle] = WeakValueDictionary()
+_in_use: dict[tuple[str, int], list[Throttle]] = {}
+_sharing = threading.Lock()
 
 
-def throttle_for(llm_client: str, api_base: str | None, most: int | None) -> Throttle:
-    """Shared by all judges and runs that are using the endpoint, and forgotten when the last of them ends."""
-    return _throttles.setdefault((llm_client, api_base, most or MOST), Throttle(most or MOST))
+@contextmanager
+def shared_throttle(endpoint: str, most: int | None) -> Iterator[Throttle]:
+    """One for all judges and runs that are using the endpoint, and forgotten when the last of them ends."""
+    with _sharing:
+        users = _in_use.setdefault((endpoint, most or MOST), [])
+        users.append(throttle := users[0] if users else Throttle(most or MOST))
+    try:
+        yield throttle
+    finally:
+        with _sharing:
+            users.pop()

@@ -125,6 +125,8 @@ def new_run_id() -> str:
 class RunReport(BaseModel):
     run_id: str = Field(default_factory=new_run_id)
     state: Literal["running", "done", "stopped", "interrupted"] = "running"
+    stopping: bool = False
+    """Nothing more is being sent, and the calls in flight are awaited."""
     started_at: float = Field(default_factory=time.time)
     """A resumed run keeps it."""
     seconds: float = 0.0

@@ -10,8 +10,9 @@ from calibrant.judging.upkeep import trial_rows
 from calibrant.llm.keys import Credentials
 from calibrant.models import Judge
 from calibrant.models.runs import ResultsFormat, RunOptions, Sample
+from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.ui.context import cached
+from calibrant.ui.context import cached, page_link
 from calibrant.ui.judges.model_picker import ModelChoice, key_field
 from calibrant.ui.judges.watching import launch
 from calibrant.ui.text import md, refusals
@@ -27,11 +28,14 @@ def run_section(project: Project, judge: Judge, busy: bool) -> None:
         estimate = Estimate() if busy else cached(project, options, lambda: _estimate(project, options))
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=busy or not estimate.rows)
-            trial = st.button("Try on five rows", disabled=busy or not estimate.rows)
+            trial = st.button("Try on five rows", disabled=busy)
             if busy:
                 st.caption("This judge is running.")
+            elif estimate.rows:
+                st.markdown(md(estimate) if estimate.calls else f"{counted(estimate.rows, 'row')}, at no cost.")
             else:
-                st.markdown(md(estimate) if estimate.rows else "Every chosen row has a current answer.")
+                st.markdown("Every chosen row has a current answer.")
+                page_link("agreement", "See the agreement", judge=judge.id)
         if start or trial:
             launch(project, options if start else _trial(project, judge, options))
             st.rerun()

@@ -30,6 +30,8 @@ def choose_judge(judges: Sequence[Judge]) -> Judge:
 
 def _model(spec: JudgeSpec) -> str:
     name = "/".join(filter(None, (spec.llm_client, spec.model)))
+    if spec.api_base:  # the provider then names only a wire format
+        name = f"{spec.model} at {spec.api_base}"
     return {"llm": name, "local": "Runs on this machine", "imported": f"Imported {name}".strip()}[spec.kind]
 
 
@@ -49,7 +51,7 @@ def _figures(project: Project, judge: Judge) -> dict[str, object]:
 def judge_summary(project: Project, judge: Judge) -> None:
     figures, spec = _figures(project, judge), judge.version.spec
     parts = [
-        _model(spec) + (f" at {spec.api_base}" if spec.api_base else ""),
+        _model(spec),
         f"version {judge.version.number}",
         f"{figures['Answered']:,} of {counted(project.rows.count(), 'row')} answered",
         f"{figures['Failed']:,} failed" if figures["Failed"] else "",

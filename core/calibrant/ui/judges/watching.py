@@ -79,7 +79,7 @@ def ended_runs_section(project: Project, judge: Judge, busy: bool) -> None:
     ended = [run for run in recent_runs(project, 50) if judge.id in run.report.judges and run.report.state != "running"]
     if ended and not busy:
         with st.container(border=True, gap="xsmall"):
-            _last_run(project, ended.pop(0))
+            _last_run(project, ended.pop(0), judge.id)
     if ended:
         with st.expander("Earlier runs"):
             for record in ended:
@@ -99,13 +99,13 @@ def _show_trial(project: Project, trial: Run) -> None:
             show_results(project, part.version, results[(page - 1) * PAGE : page * PAGE])
 
 
-def _last_run(project: Project, record: RunRecord) -> None:
+def _last_run(project: Project, record: RunRecord, judge_id: str) -> None:
     report = record.report
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_heading(report)}**", width="stretch")
         resume = report.unfinished and st.button("Resume", type="primary", icon=":material/resume:")
         if any(judge.answered for judge in report.judges.values()):
-            page_link("agreement", "Compare with people", judge=next(iter(report.judges)))
+            page_link("agreement", "Compare with people", judge=judge_id)
     _outcomes(report)
     with refusals():
         if resume:

@@ -1,0 +1,97 @@
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from calibrant.judging.run_list import recent_runs
+from calibrant.ui.context import LastAnnotator
+from tests.support.browser import choose, settle
+from tests.support.builders import add_labels
+from tests.support.judging import add_judge, fill, number_of, results, wait_until
+from tests.support.scripted_llm import Fail
+
+KEY = "sk-pasted-0123456789abcdef"
+
+
+def type_in(page, label, text):
+    field = page.get_by_role("textbox", name=label, exact=True)
+    field.fill(text)
+    field.press("Enter")
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, page):
+    [task] = fill(project, 12)
+    project.annotators.ensure("ann")
+    project.settings.save(LastAnnotator(name="ann"))
+
+    def script(request):
+        if KEY not in request.headers["authorization"]:
+            return Fail(401)
+        return request.valid(reason="$5 and $6 ![x](http://127.0.0.2/x)") if request.schema else None
+
+    llm.script = script
+    page.goto(f"{server.url}/judges?project=sample")
+    expect(page.get_by_role("textbox", name="Prompt")).to_have_value(re.compile('Task "verdict"'))
+    choose(page, "Provider", "Local or other OpenAI-compatible server")
+    type_in(page, "Model", "j")
+    type_in(page, "Address (api_base)", llm.url)
+    press(page, "Test connection")
+    expect(page.get_by_text("The key was refused")).to_be_visible()
+    type_in(page, "API key", KEY)
+    press(page, "Test connection")
+    expect(page.get_by_text("j answered in")).to_be_visible()
+    press(page, "Add judge")
+
+    press(page, "Try on five rows")
+    expect(page.get_by_text("$5 and $6 ![x](http://127.0.0.2/x)")).to_have_count(5)
+    seen = next(iter(results(project).values())).row
+    add_labels(project, task, "ann", {seen: "good"})
+    assert [rating.blind for rating in project.ratings.of_rows([seen]) if rating.role == "label"] == [False]
+
+    settle(page)
+    press(page, re.compile("Run$"))
+    expect(page.get_by_text("7 rows answered, 5 answered before")).to_be_visible()
+    assert len(llm.requests) == 2 + 12
+    wait_until(lambda: list(project.folder.glob("results/*_results.json")))
+    assert not any(KEY.encode() in file.read_bytes() for file in project.folder.glob("calibrant.db*"))
+
+    press(page, "Delete")
+    expect(page.get_by_text("with 1 version, 12 answers and 12 stored calls")).to_be_visible()
+    press(page, "Delete it")
+    expect(page.get_by_role("button", name="Add judge")).to_be_visible()
+    assert project.judges.all() == []
+
+
+def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, llm, server, new_page):
+    fill(project, 20)
+    add_judge(project, llm.judge(), extra_headers={"X-Path": "${PATH}"})
+    project.judges.distrust()
+    seats, release = threading.Semaphore(0), threading.Event()
+    llm.script = lambda _: wait_until(lambda: seats.acquire(blocking=False) or release.is_set(), patience=280)
+    page = new_page()
+    page.goto(address := f"{server.url}/judges?project=sample")
+    expect(page.get_by_text("This project came from elsewhere")).to_be_visible()
+    press(page, "Allow it")
+    press(page, re.compile("Run$"))
+    expect(page.get_by_text("0 of 20 rows", exact=False).first).to_be_visible()
+    wait_until(lambda: llm.requests)
+    page.close()
+    seats.release(6)
+    wait_until(lambda: recent_runs(project)[0].report.done == 6)
+
+    server.kill()
+    release.set()
+    kept = {result.row for result in results(project).values()}
+    server.start()
+    llm.requests = []
+    page = new_page()
+    page.goto(address)
+    expect(page.get_by_text("Interrupted after")).to_be_visible()
+    press(page, "Resume")
+    expect(page.get_by_text("14 rows answered, 6 answered before")).to_be_visible()
+    assert sorted(map(number_of, llm.requests)) == sorted(set(range(1, 21)) - kept)

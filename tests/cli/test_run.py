@@ -1,0 +1,125 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from calibrant.judging.run_list import recent_runs
+from tests.support.command import calibrant
+from tests.support.judging import fill, number_of, results, wait_until
+from tests.support.scripted_llm import Fail
+
+
+@pytest.fixture
+def judges_file(tmp_path, llm):
+    def write(provider="openai", **fields):
+        (tmp_path / "prompt.md").write_text("Judge {answer} to {question}.\n")
+        entry = {"id": "j", "prompt_file": "./prompt.md", **llm.judge(provider), **fields}
+        (tmp_path / "judges.yaml").write_text(json.dumps({"judges": [entry]}))
+        return tmp_path / "judges.yaml"
+
+    return write
+
+
+def test_a_run_stores_answers_writes_results_and_is_not_repeated(project, llm, judges_file):
+    fill(project, 4)
+    done = calibrant("run", project.folder, "--judges", judges_file(), "--run-id", "one", "--results-format", "csv")
+    assert (done.status, done.out) == (0, "")
+    assert "j: 4 rows answered." in done.err
+    assert len(list(project.folder.glob("results/one_j_*_results.csv"))) == 1
+    assert "Nothing to ask" in calibrant("run", project.folder, "--judges", judges_file()).err
+    changed = calibrant("run", project.folder, "--judges", judges_file(temperature=0.5), "--limit", 1)
+    assert "because the temperature changed" in changed.err
+    assert len(llm.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"), [("Eh?", 'Row "r1": The reply is not in the form'), (Fail(401), "The key was refused")]
+)
+def test_a_run_that_falls_short_exits_with_3(project, llm, judges_file, reply, said):
+    fill(project, 1)
+    llm.script = lambda _: reply
+    done = calibrant("run", project.folder, "--judges", judges_file())
+    assert done.status == 3
+    assert said in done.err
+
+
+@pytest.mark.parametrize(
+    ("fields", "flags", "said"),
+    [
+        ({"temprature": 0}, [], 'Did you mean "temperature"?'),
+        ({"prompt": "Also this."}, [], "either prompt or prompt_file"),
+        ({"prompt_file": "gone.md"}, [], "gone.md"),
+        ({"api_key": "sk-secret"}, [], 'Did you mean "api_key_env"?'),
+        ({}, ["--max-cost", 1], "price of openai/scripted is unknown"),
+        ({}, ["--judge", "k"], 'no judge "k"'),
+        ({}, ["--sample", 0.5, "--stratify", "qestion"], 'Did you mean "question"?'),
+    ],
+)
+def test_a_refused_run_changes_nothing(project, llm, judges_file, fields, flags, said):
+    fill(project, 1)
+    done = calibrant("run", project.folder, "--judges", judges_file(**fields), *flags)
+    assert (done.status, project.judges.all(), llm.requests) == (1, [], [])
+    assert said in done.err
+    assert "sk-secret" not in done.err
+
+
+def test_a_dry_run_shows_the_prompt_and_the_cost(project, llm, judges_file):
+    fill(project, 10)
+    done = calibrant("run", project.folder, "--judges", judges_file(model="gpt-4o-mini"), "--dry-run")
+    assert "Answer 1." in done.out
+    assert "j: 10 calls and about" in done.out
+    assert llm.requests == []
+
+
+def test_unsaved_answers_are_printed(project, judges_file):
+    fill(project, 1)
+    [record] = calibrant("run", project.folder, "--judges", judges_file(), "--no-save-results").json
+    assert (record["original_id"], record["answers"], results(project)) == ("r1", {"verdict": "good"}, {})
+
+
+def test_a_project_from_elsewhere_asks_once(project, llm, judges_file, monkeypatch):
+    monkeypatch.setenv("TEAM_KEY", "sk-team")
+    fill(project, 2)
+    calibrant("run", project.folder, "--judges", judges_file(api_key_env="TEAM_KEY"), "--dry-run")
+    project.judges.distrust()
+    refused = calibrant("run", project.folder)
+    assert (refused.status, llm.requests) == (1, [])
+    assert f"sends TEAM_KEY to {llm.url}" in refused.err
+    assert calibrant("run", project.folder, "--trust-endpoints", "--limit", 1).status == 0
+    assert calibrant("run", project.folder).status == 0
+
+
+@pytest.mark.parametrize(
+    ("provider", "ending"), [("openai", signal.SIGKILL), ("anthropic", signal.SIGKILL), ("openai", signal.SIGINT)]
+)
+def test_after_a_kill_the_next_run_asks_only_for_what_is_missing(project, llm, judges_file, provider, ending):
+    fill(project, 30)
+    answered, release = threading.Semaphore(12), threading.Event()
+
+    def script(request):
+        if not answered.acquire(blocking=False):
+            release.wait(120)
+
+    llm.script = script
+    command = [sys.executable, "-m", "calibrant", "run", project.folder, "--judges", judges_file(provider)]
+    with subprocess.Popen(
+        [*command, "--concurrency", "4"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    ) as process:
+        wait_until(lambda: len(llm.requests) == 16 and len(results(project)) == 12)
+        assert recent_runs(project)[0].report.state == "running"
+        process.send_signal(ending)
+        next((line for line in process.stderr if "calls in flight" in line), None)
+        release.set()
+        process.communicate()
+    kept = {int(row[1:]) for row in results(project)}
+    assert (len(kept), process.returncode) == ((16, 3) if ending == signal.SIGINT else (12, -ending))
+    assert recent_runs(project)[0].report.state == "interrupted"
+    llm.requests = []
+    assert calibrant("run", project.folder).status == 0
+    assert sorted(map(number_of, llm.requests)) == sorted(set(range(1, 31)) - kept)
