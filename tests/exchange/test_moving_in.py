@@ -189,3 +189,9 @@ def test_a_disk_without_links_gets_its_store_too(folder, monkeypatch):
 
     monkeypatch.setattr(os, "link", refuse)
     assert open_project(folder).rows.count() == 3
+
+
+def test_the_journal_of_a_removed_store_is_not_applied_to_a_new_one(folder):
+    (folder / "calibrant.db-wal").write_bytes(b"old")
+    finished = calibrant("status", folder)
+    assert (finished.status, "calibrant.db that is gone" in finished.err) == (1, True)

@@ -44,6 +44,11 @@ class EvalData:
         frame = text_frame(self.table.columns)
         return frame.with_columns(_typed(column) for column in frame if column.name != self.id_column)
 
+    def renumber(self, ids: list[str]) -> None:
+        """Takes the ids that a project gave these rows, so that ratings made from `data` name the right ones."""
+        self.table = replace(self.table, columns=self.table.columns | {self.id_column: ids})
+        vars(self).pop("data", None)
+
     def __len__(self) -> int:
         return len(self.table)
 

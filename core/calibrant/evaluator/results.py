@@ -13,13 +13,13 @@ from calibrant.exchange.result_tables import (
     PERSON_COLUMNS,
     ResultTable,
     answer_cell,
-    beside_tasks,
     table_schema,
 )
 from calibrant.exchange.row_tables import text_frame
 from calibrant.exchange.states import DataFile, JudgeRun, PersonRun, Run, inside, read_state
 from calibrant.exchange.task_config import kind_of
 from calibrant.files import Table, read_table
+from calibrant.files.safe_names import own_column
 from calibrant.tasks import Task
 
 
@@ -76,7 +76,7 @@ class _Results(Run):
         return self.data.filter(self._column("status").is_in(statuses))
 
     def _column(self, name: str) -> pl.Series:
-        return self.results_data[beside_tasks(name, self.task_schemas)]
+        return self.results_data[own_column(name, self.task_schemas)]
 
 
 class JudgeResults(JudgeRun, _Results):
@@ -86,7 +86,7 @@ class JudgeResults(JudgeRun, _Results):
     def data(self) -> pl.DataFrame:
         """original_id, a column for each task, status, tokens and duration, and then the rest of `results_data`."""
         short = {"status": "status", "tokens": "llm_total_tokens", "duration": "llm_call_duration_seconds"}
-        summary = [self._column(long).alias(beside_tasks(name, self.task_schemas)) for name, long in short.items()]
+        summary = [self._column(long).alias(own_column(name, self.task_schemas)) for name, long in short.items()]
         first = [*self.results_data[:, : 1 + len(self.task_schemas)], *summary]
         return pl.DataFrame([*first, *self.results_data.drop([column.name for column in first], strict=False)])
 

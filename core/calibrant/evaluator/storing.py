@@ -9,7 +9,15 @@ from typing import Any
 
 from calibrant.errors import InputError
 from calibrant.evaluator.data import EvalData, SampleEvalData
-from calibrant.exchange.importing import Imported, Rater, expected_names, import_ratings, import_rows
+from calibrant.exchange.importing import (
+    Imported,
+    Rater,
+    Request,
+    expected_names,
+    import_ratings,
+    import_rows,
+    plan_import,
+)
 from calibrant.exchange.row_tables import id_column, row_columns
 from calibrant.exchange.states import DataOrigin
 from calibrant.files import Table, read_table
@@ -30,18 +38,25 @@ def store_data(project: Project, data: EvalData, overwrite: bool) -> Imported:
             _drop_rows(project)
         if project.rows.count() == 0:
             project.settings.save(data.origin)
-            return _noted(import_rows(project, data.table, data.id_column))
-        if data.numbered:  # known rows are recognised by their content, and new ones continue the numbering
-            columns = {name: cells for name, cells in data.table.columns.items() if name != data.id_column}
-            imported = import_rows(project, replace(data.table, columns=columns))
-        else:
-            imported = import_rows(project, data.table, data.id_column)
+        elif data.numbered:
+            data.renumber(_numbers_in(project, data))
+        imported = import_rows(project, data.table, data.id_column)
         if overwrite and (others := project.rows.count() - imported.new_rows - imported.known_rows):
             raise InputError(
                 "The project has ratings, so its rows cannot be replaced, and the new data lacks "
                 f"{counted(others, 'row')} of them. Leave out overwrite=True to add rows, or use another project_dir."
             )
         return _noted(imported)
+
+
+def _numbers_in(project: Project, data: EvalData) -> list[str]:
+    """Known rows are recognised by their content. New ones keep their numbers, or else continue the count."""
+    columns = dict(data.table.columns)
+    own = columns.pop(data.id_column)
+    plan = plan_import(project, replace(data.table, columns=columns), Request(None, adds_rows=True)).rows
+    if any(own[index] in plan.keys for index in plan.new.values()):
+        return plan.ids
+    return [number if found in plan.new else found for number, found in zip(own, plan.ids, strict=True)]
 
 
 def _drop_rows(project: Project) -> None:

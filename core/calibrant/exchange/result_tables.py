@@ -4,7 +4,7 @@ import hashlib
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, ClassVar
 
@@ -12,10 +12,10 @@ import polars as pl
 
 from calibrant.exchange.states import DataOrigin
 from calibrant.exchange.task_schemas import schema_of
+from calibrant.files.safe_names import own_column
 from calibrant.judging.results import row_results
 from calibrant.models import Annotator, Judge, JudgeVersion
 from calibrant.models.runs import RowResult
-from calibrant.names import find_name
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.store.standing import Standing
@@ -49,18 +49,11 @@ Line = tuple[str, Mapping[int, Answer], dict[str, Any]]
 """A row's original id, its answers by task id, and its other cells."""
 
 
-def beside_tasks(name: str, tasks: Collection[str]) -> str:
-    """The name of one of the columns above. It gives way to a task that is called, say, "status"."""
-    while find_name(name, tasks) is not None:
-        name = f"_{name}"
-    return name
-
-
 def table_schema(tasks: list[Task], columns: dict[str, Any]) -> dict[str, Any]:
     """A task's column has the type that a judge's answer has in JSON, where the slots of an object become a list."""
     types = {"object": pl.List(pl.String), "integer": pl.Int64, "number": pl.Float64, "string": pl.String}
     answers = {task.name: types[task.kind.answer_schema()["type"]] for task in tasks}
-    return {"original_id": pl.String, **answers, **{beside_tasks(name, answers): of for name, of in columns.items()}}
+    return {"original_id": pl.String, **answers, **{own_column(name, answers): of for name, of in columns.items()}}
 
 
 class ResultTable(ABC):

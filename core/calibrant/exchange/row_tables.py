@@ -8,6 +8,7 @@ from typing import BinaryIO
 import polars as pl
 
 from calibrant.files.batches import write_batches
+from calibrant.files.safe_names import own_column
 from calibrant.models import Cell, Layout, cell_text
 from calibrant.models.runs import ResultsFormat
 from calibrant.store import Project
@@ -17,7 +18,7 @@ BATCH = 2000
 
 
 def id_column(layout: Layout) -> str:
-    return layout.id_column or "original_id"
+    return layout.id_column or own_column("original_id", layout.columns)
 
 
 def text_frame(columns: dict[str, list[Cell]]) -> pl.DataFrame:

@@ -16,6 +16,11 @@ def staged_store(folder: Path) -> Iterator[Path]:
 
     Where another process got there first, its store stays.
     """
+    store = folder / STORE_FILE
+    if _journal(store).exists() and not store.exists():  # SQLite would apply it to the new store
+        raise StoreError(
+            f"{_journal(store)} belongs to a {STORE_FILE} that is gone. Put that back, or remove this too."
+        )
     try:
         staging = tempfile.TemporaryDirectory(prefix=".opening-", dir=folder, ignore_cleanup_errors=True)
     except OSError as error:
@@ -24,8 +29,14 @@ def staged_store(folder: Path) -> Iterator[Path]:
         ) from error
     with staging as aside:
         yield Path(aside)
-        built, store = Path(aside) / STORE_FILE, folder / STORE_FILE
+        built = Path(aside) / STORE_FILE
+        if _journal(built).exists():
+            raise RuntimeError("The store is still open, so its file does not hold all that was written.")
         with suppress(OSError):
             os.link(built, store)  # unlike a rename, this never replaces a store
         if not store.exists():  # a file system without links
             built.rename(store)
+
+
+def _journal(store: Path) -> Path:
+    return store.with_name(f"{store.name}-wal")

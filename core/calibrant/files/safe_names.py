@@ -1,7 +1,10 @@
-"""File names made from what users typed."""
+"""Names of files and columns that nothing a user typed can break."""
 
 import hashlib
 import re
+from collections.abc import Collection
+
+from calibrant.names import find_name
 
 LONGEST = 60
 """In bytes. Three such names and a date still fit into the 255 that file systems allow."""
@@ -16,3 +19,10 @@ def distinct_name(name: str) -> str:
     """As `plain_name`, but a name that had to change gets a hash, so that two names never become one."""
     plain = plain_name(name)
     return name if plain == name else f"{plain}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"
+
+
+def own_column(name: str, taken: Collection[str]) -> str:
+    """The name of a column that Calibrant adds. It gives way to a user's task or column called, say, "status"."""
+    while find_name(name, taken) is not None:
+        name = f"calibrant_{name}"
+    return name

@@ -46,7 +46,7 @@ class Dump(Part):
 def restore(
     db: Database, store_format: str, counters: Mapping[str, int], read: Callable[[str, Schema], Iterable[pl.DataFrame]]
 ) -> None:
-    """Fills a new store as the release that dumped it would have, and then brings it to the current format."""
+    """Fills a new store as the release that dumped it would have. Opening it then runs the later migrations."""
     migrations.upgrade(db, to=store_format)
     with db.write() as connection:
         schema_then = MetaData()
@@ -60,7 +60,6 @@ def restore(
         for name, highest in counters.items():
             connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
             connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :seq)"), {"name": name, "seq": highest})
-    migrations.upgrade(db)
 
 
 def _carried(schema: MetaData) -> list[Table]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from calibrant.errors import FileError, Problem
 from calibrant.exchange.importing.rows import id_text
-from calibrant.exchange.result_tables import beside_tasks
 from calibrant.files import read_table
+from calibrant.files.safe_names import own_column
 from calibrant.files.table import is_empty
 from calibrant.models import Cell, cell_text
 from calibrant.names import quote
@@ -50,7 +50,7 @@ class ResultFile:
     def text(self, index: int, name: str) -> str | None:
         """A cell of one of the columns beside the tasks', all of which may be missing."""
         if name not in self._columns:
-            self._columns[name] = self.table.columns.get(beside_tasks(name, [task.name for task in self.tasks]))
+            self._columns[name] = self.table.columns.get(own_column(name, [task.name for task in self.tasks]))
         cells = self._columns[name]
         return None if cells is None or is_empty(cells[index]) else cell_text(cells[index])
 

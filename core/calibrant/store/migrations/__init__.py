@@ -20,9 +20,9 @@ def stored_format(db: Database) -> str | None:
         return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def upgrade(db: Database, to: str = FORMATS[-1]) -> None:
+def upgrade(db: Database, to: str | None = None) -> None:
     """Runs the missing migrations in one transaction. A store from a newer release is refused untouched."""
-    found = stored_format(db)
+    found, to = stored_format(db), to or FORMATS[-1]
     if found == to:
         return
     if found is not None and found not in FORMATS:
