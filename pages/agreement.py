@@ -1,5 +1,7 @@
 """Agreement: can I trust this judge, and where does it fail?"""
 
+from textwrap import shorten
+
 import streamlit as st
 
 from calibrant.analysis.verdict import verdict_on
@@ -29,6 +31,11 @@ with top:
     with st.popover("Report", icon=":material/download:"):
         report_buttons(project, against, epsilon)
 
+if context := " · ".join(
+    filter(None, [shorten(task.guidelines.partition("\n")[0], 110, placeholder="…"), project.about.notice])
+):
+    st.caption(md(context))
+
 study = study_of(project, task, against)
 if not study.judges:
     if study.evidence.blind.row_count:
@@ -53,7 +60,7 @@ if not chosen.assessment.reference.row_count:
 
 SECTIONS = {
     "Where it fails": sections.mistakes_section,
-    "Leaderboard": sections.leaderboard_section,
+    f"Leaderboard ({len(judges)})": sections.leaderboard_section,
     "All scores": sections.scores_section,
     "Alt-Test": sections.alt_test_section,
     "Slices": sections.slices_section,
@@ -68,4 +75,4 @@ for tab, section in zip(
         with tab:
             section(chosen)
 
-st.caption(md(f"Compared with {AGAINST[against].lower()}. Ranges are 95% intervals. {project.about.notice}"))
+st.caption(md(f"Compared with {AGAINST[against].lower()}. Ranges are 95% intervals."))

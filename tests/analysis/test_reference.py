@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from calibrant.analysis.pictures import Spot
@@ -128,6 +130,15 @@ def test_the_matrix_rounds_the_judge_to_the_labels_precision():
     assert picture.matrices[0].names == ["1", "2", "7"]
     assert picture.rows_at(picture.mistakes(1)[0]) == [3]
     assert labels.score(judge, "accuracy").value == pytest.approx(2 / 3)
+    assert "rounded" in labels.score(judge, "accuracy").note
+
+
+def test_a_slow_metric_is_measured_on_a_sample_and_says_so():
+    labels = reference(VERDICT, [G, B] * 50)
+
+    score = labels.score(answers(VERDICT, [G] * 100), replace(labels.metric("accuracy"), most_rows=20))
+
+    assert (score.rows, score.note) == (20, "Measured on a random 20 of 100 rows.")
 
 
 def test_each_slot_has_its_own_matrix_and_rows():

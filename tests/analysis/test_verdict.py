@@ -24,7 +24,7 @@ def assess(project, task, people, judge, **options):
     ("people", "judge", "title", "reason"),
     [
         (PEOPLE, RIGHT, "Yes: gpt can stand in for people", "ε = 0.2"),
-        (PEOPLE, wrong_on(range(5, 101, 3)), "No: gpt agrees with people less than they", "among people"),
+        (PEOPLE, wrong_on(range(5, 101, 3)), "No: gpt agrees with people less than they", "not chance"),
         ([RIGHT] * 3, wrong_on(range(5, 101, 12)), "With care: gpt passes the Alt-Test, but trails people", "92%"),
         (PEOPLE, RIGHT[:60], "With care: gpt can stand in", "has not been run on 40"),
         ([LOPSIDED] * 3, ["good"] * 100, 'No: gpt does no better than always answering "good"', "95% for that"),
@@ -69,7 +69,7 @@ def test_the_verdict_gives_four_facts_in_plain_words(project, task):
 
     assert facts[0].startswith("Agrees with people on 96% of rows (9")
     assert facts[1].startswith("People agree with each other on 100% of rows")
-    assert facts[2] == "The Alt-Test passes at ε = 0.2: the judge is shown to match 3 of 3 annotators."
+    assert facts[2] == "The Alt-Test passes at ε = 0.2: the judge wins against 3 of 3 annotators; it needs half."
     assert facts[3] == 'Most common mistake: Says "good" where people said "bad": 9 labels on 3 rows.'
 
 

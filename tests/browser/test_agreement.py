@@ -61,11 +61,16 @@ def test_from_the_verdict_to_the_rows_behind_a_cell(project, server, page):
     assert [(r.row, r.blind) for r in project.ratings.of_rows([1, 3], rater=viewer.rater)] == [(1, True), (3, False)]
 
     with page.expect_download() as download:
-        page.get_by_role("button", name="download CSV").click()
+        page.get_by_role("button", name="CSV").click()
     lines = list(csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines()))
     assert [(line["original_id"], line["ann: label"]) for line in lines] == [("r3", ODD["bad"]), ("r7", ODD["bad"])]
     page.get_by_role("button", name="Send 2 rows to Review").click()
     expect(page.get_by_role("link", name="Sent. Open Review")).to_be_visible()
+
+    page.get_by_role("button", name="Close").click()
+    settle(page)
+    click_point(page, 2)
+    expect(page.get_by_text("Answer 7.")).to_be_visible()
 
     for section in SECTIONS:
         page.get_by_role("tab", name=section).click()

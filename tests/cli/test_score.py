@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from calibrant.tasks import Scale, Task
 from tests.support.builders import QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.command import calibrant
 from tests.support.frames import RIGHT, wrong_on
@@ -75,6 +76,16 @@ def test_a_bar_on_an_error_is_a_ceiling(project, task):
     add_answers(project, quality, "gpt", [2, 2, 3, 5])
 
     assert [calibrant("score", project.folder, "--min", f"mae={bar}").status for bar in (0.5, 0.4)] == [0, 3]
+
+
+def test_a_bar_passes_over_tasks_that_lack_its_metric(project, task):
+    free = project.tasks.save(Task(name="free", kind=Scale(min=0, max=100)))
+    add_labels(project, free, "ann", range(50))
+    add_answers(project, free, "gpt", range(1, 51))
+    add_answers(project, task, "gpt", RIGHT)
+
+    assert calibrant("score", project.folder, "--min", "accuracy=0.8").status == 0
+    assert calibrant("score", project.folder, "--min", "accuracy=0.8", "--task", "free").status == 3
 
 
 def test_an_uninformative_alt_test_misses_its_bar(project, task):

@@ -63,7 +63,7 @@ def misses(assessments: Sequence[Assessment], bars: Sequence[Bar]) -> list[str]:
     """A sentence for each bar that a judge does not clear. A bar that nothing was held to is missed too."""
     found = []
     for bar in bars:
-        held = [each for each in assessments if bar.metric in _names(each.reference.task)]
+        held = [each for each in assessments if _applies(bar, each.reference)]
         if not held:
             found.append(f"No judge answers a task that has {bar.metric}, so its bar of {bar.value:g} is not met.")
         for each in held:
@@ -72,25 +72,26 @@ def misses(assessments: Sequence[Assessment], bars: Sequence[Bar]) -> list[str]:
     return found
 
 
+def _applies(bar: Bar, reference: Reference) -> bool:
+    in_classes = ":" in bar.metric or metric_named(bar.metric).needs_classes
+    return bar.metric in _names(reference.task) and (reference.form.has_classes or not in_classes)
+
+
 def _miss(assessment: Assessment, bar: Bar) -> str:
-    reference, answers = assessment.reference, assessment.answers
-    if not reference.form.has_classes and metric_named(bar.metric).needs_classes:
-        return "is undefined on a scale whose labels are continuous. Use --task, or a bar on mae or pearson."
-    score = _score(assessment, answers, bar.metric)
+    reference = assessment.reference
+    score = _score(assessment, assessment.answers, bar.metric)
     if score.value is None:
         return f"is undefined. {score.note}"
     if not bar.cleared_by(score.value):
         return f"is {score.value:.4g}, which misses the bar of {bar.value:g}."
     if bar.metric == WINNING_RATE and assessment.alt_test.outcome == "uninformative":
         return f"proves nothing. {assessment.alt_test.summary}"
-    answered = reference.answered(answers)
+    answered = reference.answered(assessment.answers)
     gaps = reference.without(answered["row"])
     if bar.metric == COVERAGE or not gaps.row_count:
         return ""
-    values = [_score(assessment, pl.concat([answered, guess]), bar.metric).value for guess in _bad_guesses(gaps)]
-    worst = min(
-        (value for value in values if value is not None), key=metric_named(bar.metric).merit, default=score.value
-    )
+    guessed = (_score(assessment, pl.concat([answered, guess]), bar.metric).value for guess in _bad_guesses(gaps))
+    worst = min([score.value, *(value for value in guessed if value is not None)], key=metric_named(bar.metric).merit)
     if bar.cleared_by(worst):
         return ""
     risk = f"the {counted(gaps.row_count, 'row')} without an answer could make it {worst:.4g}"

@@ -80,12 +80,13 @@ def _order(metric: str, value: float | None) -> float:
 
 def _field(evidence: Evidence) -> tuple[list[JudgeVersion], list[JudgeVersion], Reference | None]:
     """The judges that answered enough to be ranked, the others, and the rows that the first share, if enough."""
-    answered, full = {}, []
+    answered, coverage = {}, {}
     for version in evidence.judges:
         reference = evidence.reference_for(version)
-        rows = answered[version.id] = reference.answered(evidence.answers(version))["row"]
-        if len(rows) >= max(1, FULL_COVERAGE * reference.row_count):
-            full.append(version)
+        answered[version.id] = reference.answered(evidence.answers(version))["row"]
+        coverage[version.id] = len(answered[version.id]) / max(reference.row_count, 1)
+    # Relative to the best, so that judges that were all run on the same part of the rows are still ranked.
+    full = [v for v in evidence.judges if coverage[v.id] and coverage[v.id] >= FULL_COVERAGE * max(coverage.values())]
     enough = min(FEWEST_SHARED, max((len(answered[version.id]) for version in full), default=0) / 2)
     ranked = [version for version in full if len(answered[version.id]) >= enough]
     apart = sorted((v for v in evidence.judges if v not in ranked), key=lambda version: -len(answered[version.id]))

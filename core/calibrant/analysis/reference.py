@@ -168,7 +168,9 @@ class Reference:
         for metric in self._fitting if metrics is None else map(self.metric, metrics):
             score = Score.of(self.task.name, HUMANS, metric.name, self.overlap.measure(metric), self.overlap.pairs.rows)
             unlike = self.against == "majority_vote" and score.value is not None and not metric.people_only
-            scores.append(score.noting("One person against another, which is harder than against a majority." * unlike))
+            scores.append(
+                score.noting("One annotator against another, which is harder than against a majority." * unlike)
+            )
         return scores
 
     def difference(

@@ -29,7 +29,7 @@ class Score:
     def of(cls, task: str, rater: str, metric: str, result: Measured | Undefined, rows: int) -> "Score":
         if isinstance(result, Undefined):
             return cls(task, rater, metric, None, None, None, rows, result.reason)
-        return cls(task, rater, metric, *interval(result.draws), rows, result.note)
+        return cls(task, rater, metric, *interval(result.draws), result.rows or rows, result.note)
 
     def record(self) -> dict[str, Any]:
         return asdict(self)

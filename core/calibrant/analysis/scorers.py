@@ -186,7 +186,7 @@ class SemanticSimilarityScorer(Scorer):
                 f"Calibrant does not send labels to {quote(self.model)}. Leave `model` out to embed on this computer, "
                 "or pass a function from a list of texts to their vectors."
             )
-        return [replace(metric_named("semantic_similarity"), compute=partial(mean_cosine, self._embed))]
+        return [replace(metric_named("semantic_similarity"), compute=partial(mean_cosine, self._embed), most_rows=None)]
 
     def _embed(self, texts: list[str]) -> list[Any]:
         assert self.model

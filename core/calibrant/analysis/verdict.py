@@ -75,7 +75,7 @@ class _Case:
             return "cannot tell", "no row has a label that counts", self.assessment.learned_note or more
         answered = len(self.reference.answered(self.answers))
         failed = self.reference.failures(self.answers)
-        if failed > max(1, (1 - FULL_COVERAGE) * (answered + failed)):
+        if failed > max(min(answered, 1), (1 - FULL_COVERAGE) * (answered + failed)):
             reason = "Its score covers only the rows that it answered, and may hide the hard ones. Run it again."
             headline = f"{self.name} failed on {failed:,} of {counted(labelled, 'labelled row')}"
             return "no", headline, reason if answered else "The Judges page shows why. Mend that and run it again."
@@ -126,7 +126,10 @@ class _Case:
             )
             return "yes", f"{name} can stand in for {who}", reason
         if behind:
-            return "no", f"{name} agrees with {who} less than they agree with each other", behind.sentence(who)
+            shown_below = behind.judge.metric == self.score.metric and self.reference.against == "pooled"
+            cause = "That is not chance." if shown_below else behind.sentence(who)
+            remedy = "A better prompt or model, or aligning the judge, may close the gap."
+            return "no", f"{name} agrees with {who} less than they do with each other", f"{cause} {remedy}"
         if test.outcome == "fails":
             if more := test.rows_to_pass:
                 reason = (

@@ -25,7 +25,7 @@ def new_figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {
-        "title": {"text": title, "standoff": 6},
+        "title": {"text": title, "standoff": 12},
         "automargin": True,
         "fixedrange": True,
         "zeroline": False,

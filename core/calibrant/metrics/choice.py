@@ -64,11 +64,16 @@ def constant_is_chance(pairs: Pairs) -> str:
     return constant_judge(pairs) and f"{constant_judge(pairs)} A constant answer is exactly as good as chance."
 
 
+def _rounding(pairs: Pairs) -> str:
+    rounded = any(pairs.form.rounds(side[pairs.seen]) for side in (pairs.truth, pairs.answer))
+    return "Numbers are rounded to the labels' precision before they are counted as equal." * rounded
+
+
 def _listed(names: list[str]) -> str:
     return ", ".join(map(quote, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-@metric(Choice, Scale, MultiLabel, percent=True, needs_classes=True)
+@metric(Choice, Scale, MultiLabel, percent=True, needs_classes=True, caveat=_rounding)
 def accuracy(pairs: Pairs) -> Draws:
     """How often the answer is exactly the person's label."""
     return pairs.mean(pairs.form.agree(pairs.truth, pairs.answer))

@@ -48,6 +48,10 @@ class Form(ABC):
     def agree(self, first: NDArray, second: NDArray) -> NDArray:
         return first == second
 
+    def rounds(self, answers: NDArray) -> bool:
+        """Whether counting these in classes changes any."""
+        return False
+
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:
         """How near each answer is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
         return self.agree(first, second).astype(float)

@@ -36,6 +36,8 @@ class Metric:
     """Otherwise nearer to 0 is better."""
     needs_classes: bool = False
     people_only: bool = False
+    most_rows: int | None = None
+    """For a slow metric: past so many rows, it is measured on a random sample of them."""
     caveat: Callable[["Pairs"], str] | None = None
 
     def merit(self, values: Any) -> Any:

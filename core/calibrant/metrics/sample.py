@@ -22,6 +22,8 @@ FEW_LABELS = 10
 class Measured:
     draws: Draws
     note: str = ""
+    rows: int | None = None
+    """Where fewer than all were used."""
 
 
 def lead(
@@ -32,7 +34,7 @@ def lead(
         return first
     if isinstance(second, Undefined):
         return second
-    return Measured(merit(first.draws) - merit(second.draws if paired else independent(second.draws)))
+    return Measured(merit(first.draws) - merit(second.draws if paired else independent(second.draws)), rows=first.rows)
 
 
 class Sample:
@@ -56,6 +58,8 @@ class Sample:
     def measure(self, metric: Metric, side: str = "answer") -> Measured | Undefined:
         if self.frame.is_empty():
             return Undefined("No row has both a label and an answer.")
+        if metric.most_rows and self.rows > metric.most_rows:
+            return self._on_some_rows(metric, side, metric.most_rows)
         parts = self.pairs(side)
         results = [_compute(metric, pairs) for pairs in parts]
         defined = [result for result in results if not isinstance(result, Undefined)]
@@ -71,6 +75,15 @@ class Sample:
                 "and the interval may be too narrow. Pooled labels avoid this."
             )
         return Measured(np.mean(defined, axis=0), " ".join(filter(None, notes)))
+
+    def _on_some_rows(self, metric: Metric, side: str, most: int) -> Measured | Undefined:
+        some = self.frame.filter(pl.col("row").hash(seed=0).rank("dense") <= most)
+        result = Sample(self.form, some, self.intervals).measure(metric, side)
+        if isinstance(result, Undefined):
+            return result
+        return Measured(
+            result.draws, f"Measured on a random {most:,} of {self.rows:,} rows. {result.note}".strip(), most
+        )
 
     def pairs(self, side: str = "answer") -> list[Pairs]:
         """One `Pairs`, or one for each annotator."""

@@ -45,6 +45,9 @@ class ScaleForm(Form, kind=Scale):
             numbers = self.kind.min + np.floor((numbers - self.kind.min) / step + 0.5 + 1e-9) * step
         return np.floor(numbers * 10**self.decimals + 0.5 + 1e-9) / 10**self.decimals
 
+    def rounds(self, answers: NDArray) -> bool:
+        return not np.allclose(self.rounded(answers), answers, rtol=1e-9, atol=1e-9)
+
     def agree(self, first: NDArray, second: NDArray) -> NDArray:
         return self.rounded(first) == self.rounded(second)
 

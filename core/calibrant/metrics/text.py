@@ -52,7 +52,7 @@ def text_similarity(pairs: Pairs) -> Draws:
     return pairs.mean(pairs.form.closeness(pairs.truth, pairs.answer))
 
 
-@metric(Text)
+@metric(Text, most_rows=1000)
 def semantic_similarity(pairs: Pairs) -> Draws | Undefined:
     """How alike the two texts are in meaning, by the cosine of their embeddings: 1 is the same, near 0 unrelated."""
     if not (_may_download.get() or embeddings.is_downloaded()):

@@ -96,7 +96,7 @@ def leaderboard_table(project: Project, board: Leaderboard) -> Table:
 
 def annotators_table(test: AltTest, names: Mapping[int, str]) -> Table:
     percent = metric_named("accuracy").show
-    table = Table(["Annotator", "Rows", "Judge wins", "Annotator wins", "p", "Matched"])
+    table = Table(["Annotator", "Rows", "Judge wins", "Annotator wins", "p", "Replaceable"])
     for each in sorted(test.annotators(), key=lambda each: each.p_value):
         p_value = "< 0.001" if each.p_value < 0.001 else f"{each.p_value:.3f}"
         texts = [f"{each.rows:,}", percent(each.judge_wins), percent(each.annotator_wins), p_value]

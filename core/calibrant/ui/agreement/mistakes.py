@@ -60,17 +60,21 @@ def picture_section(
 
 
 def _choose(key: str, spot: Spot | None) -> None:
+    """The chart is drawn afresh, or it would take the next click on its last point as letting go of that point."""
     st.session_state[key] = spot
+    st.session_state[f"{key}:drawn"] = st.session_state.get(f"{key}:drawn", 0) + 1
 
 
 def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
+    chart = f"{key}:chart:{st.session_state.get(f'{key}:drawn', 0)}"
+
     def clicked() -> None:
-        points = st.session_state[f"{key}:chart"].selection.points
-        _choose(key, Spot(*(points[0]["customdata"][i] for i in range(3))) if points else None)
+        points = st.session_state[chart].selection.points
+        st.session_state[key] = Spot(*points[0]["customdata"]) if points else None
 
     shares = st.session_state.get(f"{key}:shares", False)
     figure = charts.picture_figure(picture, shares, who, chosen)
-    show_chart(figure, f"{key}:chart", on_select=clicked, selection_mode="points")
+    show_chart(figure, chart, on_select=clicked, selection_mode="points")
     with st.container(horizontal=True, vertical_alignment="center"):
         if picture.matrices:
             st.toggle("Row shares", key=f"{key}:shares")
