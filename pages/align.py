@@ -24,6 +24,8 @@ create, analyze, improve, versions, run_eval = tabs = st.tabs(
     ["Create", "Analyze Eval", "Improve", "Versions", "Run Eval"], key="tab", bind="query-params"
 )
 with next(tab for tab in tabs if tab.open):
+    if not analyze.open:  # so that it opens on the version in use, whatever is done here
+        st.query_params.pop("version", None)
     if create.open and not tasks:
         reason = "An eval answers one choice, scale or multi-label task, and learns from its labels."
         empty_state("There is no task to align on", reason, "tasks", "Define one")

@@ -1,7 +1,7 @@
 """Sentence embeddings from MiniLM, on the CPU. The model downloads on first use, into Hugging Face's usual cache."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from calibrant.errors import ProviderError
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 MODEL_FILES = (WEIGHTS, "tokenizer_config.json", "special_tokens_map.json", "config.json", "tokenizer.json")
+MEGABYTES = 23
 DIMENSIONS = 384
 CHARACTERS_READ = 2000
 """About as much as the model takes in. The rest of a text does not count."""
@@ -31,6 +32,34 @@ def is_downloaded() -> bool:
     return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in MODEL_FILES)
 
 
+def download(on_bytes: Callable[[float], None] | None = None) -> Path:
+    """The model's folder. Without `on_bytes`, which is told each piece's size, progress shows on the terminal.
+
+    fastembed's own download, when offline, retries for seconds and then hides the cause.
+    """
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Relay(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            if on_bytes and n:
+                on_bytes(n)
+
+    options: dict[str, Any] = {"local_files_only": is_downloaded(), "tqdm_class": Relay if on_bytes else None}
+    try:
+        paths = [hf_hub_download(REPOSITORY, name, **options) for name in MODEL_FILES]
+    except Exception as error:  # the hub passes on its HTTP library's errors, and that library varies by release
+        raise ProviderError(
+            f"The embedding model {REPOSITORY} ({MEGABYTES} MB) is not on this machine, and could not be downloaded "
+            f"from huggingface.co ({type(error).__name__}). Connect to the internet and try again; it is needed only "
+            "once. Or copy ~/.cache/huggingface from a machine that has it."
+        ) from error
+    return Path(paths[-1]).parent
+
+
 @lru_cache(maxsize=20_000)
 def _vector(text: str) -> np.ndarray:
     with _loading:
@@ -44,26 +73,10 @@ def _model() -> Any:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
-    folder = _model_folder()
+    folder = download()
     if all(known["model"] != REPOSITORY for known in TextEmbedding.list_supported_models()):
         TextEmbedding.add_custom_model(
             REPOSITORY, PoolingType.MEAN, True, ModelSource(hf=REPOSITORY), DIMENSIONS, model_file=WEIGHTS
         )
     # More threads gain little on single texts, and spin while they wait, which starves the dashboard.
     return TextEmbedding(REPOSITORY, specific_model_path=str(folder), cache_dir=str(folder), threads=1)
-
-
-def _model_folder() -> Path:
-    """Fetched here because fastembed's own download, when offline, retries for seconds and then hides the cause."""
-    from huggingface_hub import hf_hub_download
-
-    on_disk = is_downloaded()
-    try:
-        paths = [hf_hub_download(REPOSITORY, name, local_files_only=on_disk) for name in MODEL_FILES]
-    except Exception as error:  # the hub passes on its HTTP library's errors, and that library varies by release
-        raise ProviderError(
-            f"The embedding model {REPOSITORY} (23 MB) is not on this machine, and could not be downloaded from "
-            f"huggingface.co ({type(error).__name__}). Connect to the internet and try again; it is needed only once. "
-            "Or copy ~/.cache/huggingface from a machine that has it."
-        ) from error
-    return Path(paths[-1]).parent

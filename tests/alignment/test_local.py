@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import subprocess
 import sys
 
@@ -46,6 +47,14 @@ def test_it_learns_each_kind_of_task_and_runs_as_any_judge_does(project, kind):
     add_rows(project, 4, question=lambda n: "Is it fine?", answer=text_of)
     assert not run(project, RunOptions()).short
     assert answers_of(project, task, report.version) == {n: label(n) for n in range(1, 53)}
+
+
+@pytest.mark.parametrize("kind", ANSWERS)
+def test_no_gain_is_claimed_on_shuffled_labels(project, kind):
+    task, label = ANSWERS[kind]
+    labels = random.Random(0).sample([label(n) for n in range(120)], 120)
+    fill(project, 120, task, lambda n: labels[n - 1])
+    assert not align(project, task.name, local=True).gained
 
 
 def test_a_scale_without_a_step_gets_numbers_within_its_range(project):

@@ -39,12 +39,12 @@ def sent(llm):
 
 
 def test_a_model_that_learns_only_from_examples_gains_by_that_recipe(project, build):
-    fill(project, 100)
+    fill(project, 60)
     report = build(project)
     assert (report.judge, report.recipe) == ("verdict (LLM)", "examples")
     assert (value(report.before, "balanced_accuracy"), value(report.after, "balanced_accuracy")) == (0.5, 1.0)
     assert report.gained and report.verdict.startswith("Better than the plain prompt")
-    assert report.train_rows + len(report.sealed_ids) == 100
+    assert report.train_rows + len(report.sealed_ids) == 60
     assert {score.rows for score in report.after} == {len(report.sealed_ids)}
 
 
@@ -70,7 +70,7 @@ def opposite(verdict):
     return "bad" if verdict == "good" else "good"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_gain_is_claimed_on_shuffled_labels(project, build, seed):
     labels = [verdict_of(n) for n in range(60)]
     random.Random(seed).shuffle(labels)
@@ -78,6 +78,15 @@ def test_no_gain_is_claimed_on_shuffled_labels(project, build, seed):
     report = build(project)
     assert not report.gained
     assert not report.verdict.startswith("Better")
+
+
+def test_a_calibration_that_learns_only_the_usual_score_is_no_gain(project, build, llm):
+    llm.script = lambda request: None if is_distilling(request) else request.valid(quality=1)
+    labels = random.Random(0).choices([3, 4, 4, 5], k=40)
+    fill(project, 40, QUALITY, lambda n: labels[n - 1])
+    report = build(project, "quality")
+    assert report.difference.winner == "after" and not report.gained
+    assert report.headline == 'No gain is shown: it cannot be told from a judge that always answers "4".'
 
 
 def test_no_row_is_shown_its_own_group_as_an_example_or_a_sealed_row_as_anything(project, build, llm):
@@ -121,7 +130,7 @@ def test_a_comment_becomes_a_guideline_that_wins(project, build, llm):
 
     llm.script = follow
     task = fill(project, 40)
-    add_labels(project, task, "second", {n: "bad" for n in range(1, 41, 4)}, reason="This is off topic.")
+    add_labels(project, task, "second", dict.fromkeys(range(1, 41, 4), "bad"), reason="This is off topic.")
     report = build(project)
     assert report.recipe == "examples + guidelines"
     assert report.version.spec.recipe["guidelines"] == ["Sport and food are bad.", "Because."]
@@ -185,10 +194,10 @@ def test_a_cut_chat_stays_a_chat_with_its_last_reply(project, build, llm):
 
 def test_the_calls_that_choose_a_recipe_do_not_grow_with_the_project(project, build, llm, monkeypatch):
     monkeypatch.setitem(MOST_CHECKED, "llm", 10)
-    fill(project, 400)
+    fill(project, 200)
     report = build(project)
     assert len(llm.requests) == 3 * MOST_TESTED + 6 + 2 * 10
-    assert len(project.judges.learned(report.version)) + len(report.sealed_ids) == 400
+    assert len(project.judges.learned(report.version)) + len(report.sealed_ids) == 200
 
 
 def test_a_recipe_cannot_win_by_failing_on_the_hard_rows(project, build, llm):

@@ -15,7 +15,11 @@ from calibrant.store import Project
 
 def cost_sentence(project: Project, planned: Plan) -> str:
     cost = str(expected_cost(project, planned))
-    return cost if planned.spec.kind == "local" else f"Expect {cost} Less if a short recipe wins."
+    return (
+        cost
+        if planned.spec.kind == "local"
+        else f"Expect {cost} Less if a short recipe wins, or earlier answers can be reused."
+    )
 
 
 def expected_cost(project: Project, planned: Plan) -> Estimate:

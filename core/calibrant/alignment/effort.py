@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from calibrant.embeddings import embed, is_downloaded
+from calibrant.embeddings import MEGABYTES, download, embed, is_downloaded
 from calibrant.errors import CalibrantError, ProviderError
 from calibrant.judging.asking import Question, ask_all
 from calibrant.judging.engine import run
@@ -36,7 +36,19 @@ class Effort:
 
     def load_embeddings(self) -> None:
         """Before any call is paid for, since it fails when offline."""
-        self.report("Loading the embedding model" if is_downloaded() else "Downloading the embedding model (23 MB)")
+        received = 0.0
+
+        def show(size: float) -> None:
+            nonlocal received
+            received += size
+            self.progress(
+                Step("Downloading the embedding model, in MB", min(int(received / 1e6), MEGABYTES), MEGABYTES)
+            )
+
+        if not is_downloaded():
+            show(0)
+            download(show)
+        self.report("Loading the embedding model")
         embed([""])
 
     def ask(self, doing: str, spec: JudgeSpec, connection: Connection, questions: Sequence[Question]) -> list[Call]:

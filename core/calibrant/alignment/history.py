@@ -13,8 +13,8 @@ from calibrant.judging.prompts import Lesson
 from calibrant.models import JudgeVersion
 from calibrant.store.alignments import Alignments
 
-FEWEST_IN_A_STRETCH = 10
-MOST_STRETCHES = 8
+FEWEST_IN_A_STRETCH = 15
+MOST_STRETCHES = 6
 
 
 class Stretch(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.ranking import Trained
@@ -62,18 +63,25 @@ def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVect
     return {"outcomes": outcomes} | {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
 
 
+def one_thread() -> threadpool_limits:
+    """BLAS threads spin while they wait for each other. On a busy machine that turned a second into a minute."""
+    return threadpool_limits(1, "blas")
+
+
 def _regress(table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.linear_model import RidgeCV  # it takes a second to import, which a page should not wait for
 
     if len(table) == 1:  # the penalty is chosen by leaving one row out, which takes two
         return np.zeros((targets.shape[1], table.shape[1])), targets[0]
-    model = RidgeCV(alphas=PENALTIES).fit(table, targets, sample_weight=weights)
+    with one_thread():
+        model = RidgeCV(alphas=PENALTIES).fit(table, targets, sample_weight=weights)
     return model.coef_.reshape(targets.shape[1], -1), np.reshape(model.intercept_, -1)
 
 
 def _input_axes(asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centre = asked.mean(axis=0)
-    _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
+    with one_thread():
+        _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
     return centre, directions[spread > 1e-3][:INPUT_AXES]
 
 

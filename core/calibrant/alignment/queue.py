@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from calibrant.alignment.effort import Effort
-from calibrant.alignment.local import fit_weights, read_rows
+from calibrant.alignment.local import fit_weights, one_thread, read_rows
 from calibrant.alignment.sealing import sealed_marks, sealing_of
 from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, reviewed_first, shuffled_rows
 from calibrant.annotation.requests import requested_rows
@@ -43,8 +43,9 @@ def most_telling(
     model = LinearModel(fit_weights(task, cases, vectors))
     known = np.array([model.features(vectors[case.row.id]) for case in cases])
     unknown = np.array([model.features(vectors[row.id]) for row in pool])
-    doubt = _doubt(task, unknown @ model.slopes.T + model.intercepts)
-    return [pool[index] for index in _pick(known, unknown, doubt, count)]
+    with one_thread():
+        doubt = _doubt(task, unknown @ model.slopes.T + model.intercepts)
+        return [pool[index] for index in _pick(known, unknown, doubt, count)]
 
 
 def _doubt(task: Task, scores: np.ndarray) -> np.ndarray:

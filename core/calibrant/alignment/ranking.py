@@ -52,6 +52,14 @@ def best(task: Task, field: Sequence[Contender]) -> Contender:
     return max(field, key=lambda entry: float("-inf") if entry.score is None else sign * round(entry.score, 9))
 
 
+def best_constant(reference: Reference) -> str:
+    """The one answer that scores best on these labels without a look at any row."""
+    task, labels = reference.task, reference.labels["value"].sort()
+    if isinstance(task.kind, MultiLabel):  # F1 pays nothing for leaving an outcome out
+        return task.encode(tuple(task.kind.names))
+    return task.encode(task.kind.merge([task.decode(value) for value in labels]))  # type: ignore[misc]
+
+
 def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:
     """Otherwise a recipe could win by failing on the hard rows."""
     failed = reference.labels.join(answers.filter(pl.col("value").is_null()), on="row", how="semi")

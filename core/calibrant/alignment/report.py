@@ -8,14 +8,15 @@ import polars as pl
 
 from calibrant.alignment.contest import PLAIN
 from calibrant.alignment.judges import aligned_judges
-from calibrant.alignment.ranking import deciding_metric, failures_as_worst
+from calibrant.alignment.ranking import best_constant, deciding_metric, failures_as_worst
 from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import answer_frame, labelled_rows
 from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.people import crowd
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference, Score
 from calibrant.models import JudgeVersion
-from calibrant.names import counted
+from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
 from calibrant.store.database import batches
@@ -82,15 +83,20 @@ class Report:
     def difference(self) -> Difference:
         return self.sealed.difference(self.metric)
 
-    @property
+    @cached_property
     def gained(self) -> bool:
-        """On the rows that both answered, and still so if the judge was wrong wherever it alone failed."""
-        return self.difference.winner == "after" and self._counting_failures.winner == "after"
+        """A judge that learned only which answer is usual can beat a noisy baseline, even on shuffled labels."""
+        reference = self.sealed.reference
+        return self._beats_baseline and self._beats(reference.always(best_constant(reference)))
 
     @cached_property
-    def _counting_failures(self) -> Difference:
+    def _beats_baseline(self) -> bool:
+        return self.difference.winner == "after" and self._beats(self.sealed.before)
+
+    def _beats(self, other: pl.DataFrame) -> bool:
+        """Even if it would have been wrong wherever it failed."""
         after = failures_as_worst(self.sealed.reference, self.sealed.after)
-        return self.sealed.reference.difference(after, self.sealed.before, self.metric, ("after", "before"))
+        return self.sealed.reference.difference(after, other, self.metric, ("after", "other")).winner == "after"
 
     @property
     def failed(self) -> int:
@@ -105,25 +111,36 @@ class Report:
         if self.recipe == PLAIN:
             return "No gain: nothing beat the plain prompt in cross-validation, so the judge is the plain prompt."
         if self.gained:
-            return f"Better than the {self.baseline} on {counted(rows, 'sealed row')}."
+            return f"Better than the {self.baseline}."
+        if self._beats_baseline:
+            constant = quote(self.task.show(best_constant(self.sealed.reference)))
+            return f"No gain is shown: it cannot be told from a judge that always answers {constant}."
+        if self.difference.winner == "after":
+            return "No gain is shown, since its lead may come from the rows that it failed on."
         if self.difference.winner == "before":
-            return f"Worse than the {self.baseline} on {counted(rows, 'sealed row')}."
+            return f"Worse than the {self.baseline}."
         if rows < FEW_ROWS:
             return f"Too few rows are sealed to tell whether it is better than the {self.baseline}."
-        return f"No better than the {self.baseline}, as far as {counted(rows, 'sealed row')} can tell."
+        return f"No better than the {self.baseline}, as far as the sealed rows can tell."
 
     @property
     def figures(self) -> str:
         after, before, gain = self.difference.first, self.difference.second, self.difference.gain
-        failed = f" It failed on {counted(self.failed, 'sealed row')}." if self.failed else ""
-        if gain.value is None:
-            return (
-                gain.note if gain.rows else "That takes sealed rows with both a blind label and its answer."
-            ) + failed
-        if self.recipe == PLAIN:
-            return f"{gain.title} is {after.text} on {counted(gain.rows, 'sealed row')}.{failed}"
-        change = f"{gain.title} went from {before.parts[0]} to {after.parts[0]}, a gain of {gain_text(gain)}"
-        return f"{change}, on {counted(gain.rows, 'sealed row')}.{failed}"
+        opening = f"On {counted(gain.rows, 'sealed row')}, {gain.title[0].lower()}{gain.title[1:]}"
+        if not gain.rows:
+            sentences = ["That takes sealed rows with both a blind label and its answer."]
+        elif gain.value is None:
+            sentences = [gain.note]
+        elif self.recipe == PLAIN:
+            sentences = [f"{opening} is {after.text}."]
+        else:
+            change = "a gain of" if self.gained else "it leads by"
+            sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change} {gain_text(gain)}."]
+        if gain.rows and (people := self.sealed.reference.human(self.metric)).value is not None:
+            sentences.append(f"Among {crowd(self.project, self.sealed.reference)} it is {people.text}.")
+        if self.failed:
+            sentences.append(f"It failed on {counted(self.failed, 'sealed row')}.")
+        return " ".join(sentences)
 
     @property
     def verdict(self) -> str:
@@ -137,7 +154,7 @@ class Report:
     @property
     def tried_note(self) -> str:
         luck = " The more there are, the likelier that one looks good by luck." * (self.tried > 1)
-        return f"Versions tried against these sealed rows: {self.tried}.{luck}"
+        return f"{counted(self.tried, 'version has', 'versions have')} been tried against these sealed rows.{luck}"
 
     @cached_property
     def sealed_ids(self) -> list[str]:

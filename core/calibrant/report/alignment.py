@@ -16,14 +16,19 @@ def before_after_table(report: Report, preliminary: bool = False, who: str = "pe
     before, after = (shown.reference.scores(answers) for answers in (shown.before, shown.after))
     people = {score.metric: score for score in shown.reference.humans()}
     gains = [] if preliminary else ["Paired gain"]
-    table = Table(["Metric", f"Before: {report.baseline}", "After", *gains, f"Among {who}"])
+    among = [f"Among {who}"] if any(score.value is not None for score in people.values()) else []
+    table = Table(["Metric", f"Before: {report.baseline}", "After", *gains, *among])
     for old, new in zip(before, after, strict=True):
         cells = [Cell(new.title), table.cell(old), table.cell(new)]
         if gains:
             gain = None if new.metric == COVERAGE else shown.difference(new.metric).gain
             value, _, ends = (gain_text(gain) if gain else "").partition(" (")
             cells.append(Cell(value, ends.removesuffix(")")))
-        table.rows.append([*cells, table.cell(people.get(new.metric))])
+        if among:
+            cells.append(table.cell(people.get(new.metric)))
+        table.rows.append(cells)
+    if not among:
+        table.notes.append(f"Agreement among {who} is not known. {people[report.metric].note}")
     return table
 
 

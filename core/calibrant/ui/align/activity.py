@@ -2,13 +2,16 @@
 
 import streamlit as st
 
+from calibrant.alignment.checking import unchecked_rows
 from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import SUFFIXES, aligned_judge
+from calibrant.alignment.report import Report
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Order
+from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import visitor
+from calibrant.ui.context import cached, visitor
 from calibrant.ui.text import md
 
 AWAITED = "align:awaited"
@@ -23,6 +26,19 @@ def analyze(version: JudgeVersion) -> None:
     """Opens Analyze Eval on this version. It must be called before the tabs are drawn."""
     st.session_state["tab"] = "Analyze Eval"
     st.query_params.update(judge=version.judge, version=str(version.number))
+
+
+def check_button(report: Report) -> None:
+    project, version = report.project, report.version
+    if rows := cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version))):
+        bench = Bench(project, report.task.id, version.spec.kind)
+        st.button(
+            f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
+            help="A row takes one call, and a sealed row at most two." if version.spec.kind == "llm" else None,
+            on_click=bench.start_check,
+            args=(version,),
+            disabled=bench.busy,
+        )
 
 
 def activity_section(project: Project, tasks: list[Task]) -> None:

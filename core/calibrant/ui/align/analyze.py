@@ -10,7 +10,7 @@ from calibrant.report.alignment import before_after_table, contenders_table
 from calibrant.ui.agreement.mistakes import picture_section
 from calibrant.ui.agreement.rows import rows_section
 from calibrant.ui.agreement.tables import show_table
-from calibrant.ui.align.improve import check_button
+from calibrant.ui.align.activity import check_button
 from calibrant.ui.text import md
 
 

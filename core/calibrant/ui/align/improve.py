@@ -7,7 +7,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from calibrant import charts
 from calibrant.alignment.candidates import Rule, rule_of, set_rule
-from calibrant.alignment.checking import unchecked_rows
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.history import agreement_over_time
 from calibrant.alignment.jobs import Bench
@@ -22,7 +21,7 @@ from calibrant.models.alignments import Step
 from calibrant.names import counted
 from calibrant.ui.agreement.rows import rows_section
 from calibrant.ui.agreement.tables import show_chart
-from calibrant.ui.align.activity import start_build
+from calibrant.ui.align.activity import check_button, start_build
 from calibrant.ui.align.create import expected
 from calibrant.ui.context import cached, page_link
 from calibrant.ui.text import md, refusals
@@ -51,22 +50,6 @@ def improve_section(report: Report, judge: Judge) -> None:
         st.caption(md(expected(project, order)[0]) if order.kind == "llm" else "Re-aligning costs nothing.")
 
 
-def check_button(report: Report) -> None:
-    project, version = report.project, report.version
-    if rows := cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version))):
-        bench = Bench(project, report.task.id, version.spec.kind)
-        hint = "Labelled rows that it has not answered. Each takes one call, and a sealed one two."
-        label = f"Score it on {counted(rows, 'more labelled row')}"
-        st.button(
-            label,
-            None,
-            hint if version.spec.kind == "llm" else None,
-            bench.start_check,
-            (version,),
-            disabled=bench.busy,
-        )
-
-
 def _over_time(report: Report) -> None:
     st.subheader("Agreement over time", anchor=False)
     stretches = cached(report.project, ("over time", report.version.id), lambda: agreement_over_time(report))
@@ -88,7 +71,7 @@ def _guidelines(report: Report) -> None:
     if in_use:
         st.caption("Every prompt holds these. Each alignment rewrites the list, and is told to keep your own lines.")
     elif report.record.distilled:
-        st.caption("The model wrote these, but this version does without them. Edit them if you want them used.")
+        st.caption("The model wrote these, but this version does without them. Save them to use them.")
     with st.form(f"guidelines:{report.version.id}", border=False):
         text = st.text_area("One to a line", "\n".join(in_use or report.record.distilled), height="content")
         if st.form_submit_button("Save and use as a new version"):
@@ -122,7 +105,7 @@ def _show(bar: DeltaGenerator, step: Step) -> None:
 
 
 def _open_mistakes(report: Report) -> None:
-    if not (rows := report.open_mistakes):
+    if report.version.spec.kind == "local" or not (rows := report.open_mistakes):  # the local judge reads no reasons
         return
     st.subheader("Tell it why", anchor=False)
     st.caption(
@@ -143,10 +126,10 @@ def _candidates(report: Report, judge: Judge) -> None:
     st.caption("While this server runs. A candidate takes over only if cross-validation shows it to be better.")
     with st.form(f"candidates:{judge.rater}", border=False):
         with st.container(horizontal=True):
-            every = st.number_input("Every … new labels", 1, value=20)
-            builds = st.number_input("At most … builds", 1, value=5)
+            every = st.number_input("New labels between builds", 1, value=20)
+            builds = st.number_input("Most builds", 1, value=5)
             paid = judge.version.spec.kind == "llm"
-            cost = st.number_input("At most … USD each", 0.01, value=1.0, step=0.5) if paid else None
+            cost = st.number_input("Most USD for each", 0.01, value=1.0, step=0.5) if paid else None
         if st.form_submit_button("Turn on"):
             set_rule(project, judge, Rule(every=every, builds_left=builds, max_cost=cost))
             st.rerun()

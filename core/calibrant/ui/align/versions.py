@@ -10,6 +10,7 @@ from calibrant.report.alignment import versions_table
 from calibrant.store import Project
 from calibrant.tasks import Task
 from calibrant.ui.agreement.tables import show_table
+from calibrant.ui.align.activity import check_button
 from calibrant.ui.context import cached, page_link
 from calibrant.ui.text import md
 
@@ -31,6 +32,8 @@ def versions_section(project: Project, judge: Judge, task: Task) -> None:
             st.button(f"{verb} version {other.version.number}", on_click=project.judges.use, args=(other.version,))
         older, newer = sorted((current, other), key=lambda report: report.version.number)
         st.markdown(md(score_difference(newer, older).sentence))
+        check_button(newer)
+        check_button(older)
         st.caption(f"From version {older.version.number} (−) to version {newer.version.number} (+):")
         st.code(prompt_difference(older.version, newer.version), "diff", wrap_lines=True)
     else:
