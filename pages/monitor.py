@@ -37,6 +37,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     version = versions[st.selectbox("Version", list(versions), width=100) if len(versions) > 1 else min(versions)]
     st.button("Refresh", icon=":material/refresh:", on_click=log_list.unpin)
 
+overview.unnamed_notice(project, judge)
 if traffic.logs.is_empty():
     if since:
         empty_state("No logs in this period", "Choose a longer one.")
@@ -55,7 +56,7 @@ summary, logs, checks, run_eval = st.tabs(["Overview", "Logs", "Audits", "Run Ev
 if summary.open:
     with summary:
         overview.verdict(drift(project, task, version, built))
-        overview.rates_section(traffic, version, since)
+        overview.rates_section(traffic, version)
 elif logs.open:
     with logs:
         log_list.logs_section(traffic)

@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from calibrant.monitoring.pending import ask_again, judge_due, judge_pending
+from calibrant.monitoring.pending import adopt_unnamed, ask_again, judge_due, judge_pending
 from calibrant.monitoring.results import log_result
 from calibrant.store.logs import Logs
 from calibrant.tasks import Scale, Task
@@ -108,3 +108,11 @@ def test_an_imported_judge_fails_a_log_at_once_and_the_others_still_answer(proje
     result = log_result(project, log)
     assert [score.value for score in result.scores] == ["good", None]
     assert result.status == "failed" and "imported" in result.note
+
+
+def test_logs_that_name_no_eval_can_be_given_to_one(project, llm):
+    judge = deploy(project, llm)
+    (log,) = add_logs(project, "An answer.", evals=[])
+    assert (log_result(project, log).status, log_result(project, log).scores) == ("done", [])
+    adopt_unnamed(project, judge)
+    assert judge_pending(project).judged == 1 and Logs(project.db).without_evals() == []

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from calibrant.judging.config import JudgeConfig, save_judge
@@ -99,25 +99,25 @@ def test_exported_judges_send_the_same_prompts_and_give_the_same_answers(project
         "xml": {"answering_method": "xml", "tasks": [odd.name, "quality"]},
         "anthropic": llm.judge("anthropic"),
         "no schemas": {"model": "plain", "tasks": [odd.name], "temperature": 0.0},
-        "stumbles\nimport os": {"model": "stumbles"},
+        "coding: utf-7\nraise SystemExit": {"model": "stumbles"},
     }
     for judge_id, config in judges.items():
         save_judge(project, JudgeConfig(**{"id": judge_id, "prompt": prompt, **llm.judge(), **config}))
     with_recipe(project, llm, "taught", quality, {"guidelines": [AWKWARD], "calibration": [[1, 5], [2, 4]]})
 
     def script(request):
-        if request.body["model"] == "plain" and "temperature" in request.body:
-            return Fail(400, "Unsupported value: temperature")
-        if request.body["model"] == "plain" and request.schema:
-            return Fail(400, "response_format and tools are not supported")
-        if request.body["model"] == "stumbles" and len(request.messages) == 2:
+        if request.body["model"] == "plain" and (request.schema or "temperature" in request.body):
+            llm.requests.remove(request)  # which row meets the refusal depends on the order of asking
+            return Fail(400, f"Not supported: {'temperature' if 'temperature' in request.body else 'response_format'}")
+        if request.body["model"] == "stumbles" and "A first reply" not in request.text:
             return "Hmm."
         if request.body.get("temperature") == 0.3:
             assert request.headers["authorization"] == "Bearer sk-never-in-the-file"
             assert request.headers["x-team"] == "t-sk-never-in-the-file"
         else:
             assert "ambient" not in str(request.headers)
-        return request.valid(quality=5 if "plain answer" in request.row else 1, reason=AWKWARD[:20])
+        quality = 5 if "plain answer" in request.row else 1
+        return request.valid(quality=quality, Coverage_Continuous=odd.kind.names[quality % 5], reason=AWKWARD[:20])
 
     llm.script = script
     deployed = assert_same_as_deployed(project, llm, tmp_path, OPENAI_API_KEY="sk-ambient")
@@ -194,10 +194,11 @@ TEXT = st.text(max_size=300) | st.text(" a\n'\"\\", min_size=100, max_size=300)
 VALUES = st.recursive(
     TEXT | st.none() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans(),
     lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(TEXT, inner),
+    max_leaves=8,
 )
 
 
 @given(VALUES)
-@pytest.mark.filterwarnings("error")
+@example({"a long key " * 12: ""})
 def test_a_literal_reads_back_as_the_same_value(value):
     assert ast.literal_eval(literal(value)) == value

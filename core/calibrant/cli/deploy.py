@@ -1,5 +1,6 @@
 """Commands that put a judge to work: source, estimate and token."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -17,6 +18,8 @@ def source(folder: ProjectFolder, judge: Annotated[str, typer.Argument(help="The
 
     project = load(folder)
     text = judge_source(project, project.judges.get(judge))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as Python reads source, whatever the terminal's encoding
     sys.stdout.write(text)
 
 
@@ -39,8 +42,8 @@ def estimate(
         return
     for rate in found:
         print(rates.describe_rate(asked, rate, "audited" if logs else "labelled"))
-    for note in dict.fromkeys(rate.note for rate in found if rate.note):
-        print(note)
+    if notes := rates.all_notes(found):
+        print(notes)
 
 
 @commands.command()

@@ -102,10 +102,10 @@ def audit_labels(project: Project, task: Task) -> pl.DataFrame:
     return labels.filter(pl.col("row").is_in(drawn), pl.col("draw") == "random")
 
 
-def audited_parts(project: Project, logs: pl.DataFrame, labelled: Collection[int]) -> pl.DataFrame:
-    """row, part: logs share a part if the same audits could have drawn them, and so had the same chance."""
+def audited_parts(project: Project, rater: int, logs: pl.DataFrame, labelled: Collection[int]) -> pl.DataFrame:
+    """row, part: a judge's logs share a part if the same audits could have drawn them, and so had the same chance."""
     could_draw = [pl.lit(False)]
-    naming: dict[int, pl.Series] = {}
+    naming = {rater: logs["row"].implode()}
     for audit in Audits(project.db).all():
         if any(row in labelled for row in audit.rows):
             if audit.rater not in naming:

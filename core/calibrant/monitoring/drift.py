@@ -12,6 +12,7 @@ import polars as pl
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference, unpaired_difference
 from calibrant.analysis.results import Score
+from calibrant.judging.results import current_ratings
 from calibrant.metrics import metric_named
 from calibrant.models import JudgeVersion
 from calibrant.monitoring.audits import audit_labels, blindly_labelled
@@ -64,8 +65,10 @@ class Baseline:
 
 
 def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) -> Drift:
-    answers = project.frames.answers(task, version, population="logs")
-    logs = Logs(project.db).traffic(version.rater)
+    logs = Logs(project.db).traffic(version.rater, audited=True)
+    ratings = current_ratings(project, version, set(logs["row"]) - project.judges.learned(version))
+    said = [(rating.row, rating.value) for rating in ratings if rating.task == task.id]
+    answers = pl.DataFrame(said, schema={"row": pl.Int64, "value": pl.String}, orient="row")
     labels = audit_labels(project, task)
     results = []
     for number, audit in enumerate(Audits(project.db).all(), 1):
@@ -103,7 +106,7 @@ def _finding(built: Score, now: Score, gain: Score, unblinded: int, drawn: int) 
             "so this is no fair sample. Ask someone who has not seen them to label them."
         )
     if gain.low is None or gain.high is None:
-        return "unknown", f"{audited}. The data set has no labelled rows that this version answered, to compare with."
+        return "unknown", f"{audited}. To compare, run this version on labelled rows of the data set."
     both = f"{audited}, against {built.text} when the judge was built"
     if gain.high < 0:
         return "dropped", f"Agreement has dropped by more than chance. {both}."

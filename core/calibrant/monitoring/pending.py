@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Event
 
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, InputError
 from calibrant.judging.engine import run
 from calibrant.judging.plan import up_to_date
 from calibrant.judging.results import row_results
@@ -16,6 +16,7 @@ from calibrant.models.runs import RowResult, RunOptions, RunReport
 from calibrant.monitoring.logs import collect_queued, columns_read
 from calibrant.names import quote
 from calibrant.store import Project
+from calibrant.store.audits import Audits
 from calibrant.store.database import batches
 from calibrant.store.logs import Logs
 
@@ -74,11 +75,21 @@ def ask_again(project: Project, judge: Judge) -> None:
     Logs(project.db).reopen_failed(judge.rater)
 
 
+def adopt_unnamed(project: Project, judge: Judge) -> None:
+    """Gives the judge the logs that name none."""
+    logs = Logs(project.db)
+    with project.db.write():
+        if any(audit.rater == judge.rater for audit in Audits(project.db).all()):
+            raise InputError("This eval's audits would seem to cover those logs, though they never drew from them.")
+        logs.add((), (LogEval(row, judge.rater) for row in logs.without_evals()))
+
+
 class _Batch:
     def __init__(self, project: Project, judge_id: str, states: Sequence[LogEval], progress: Progress) -> None:
         self.project, self.judge_id, self.progress = project, judge_id, progress
         self.logs, self.rater = Logs(project.db), states[0].rater
         self.open = {state.row: state for state in states}
+        self.was_held = any(state.note for state in states)
         self.settled_at = time.monotonic()
 
     def judge(self, max_cost: float | None = None, stop: Event | None = None) -> bool:
@@ -94,10 +105,14 @@ class _Batch:
             halted = report.judges[self.judge_id].halted
         except CalibrantError as error:
             halted = str(error)
-        held = self.logs.hold(self.rater, halted)
+        except Exception as error:
+            self.logs.hold(self.rater, f"Judging hit a fault ({type(error).__name__}). The terminal has the details.")
+            raise
         if halted:
-            self.progress.waiting += held
+            self.progress.waiting += self.logs.hold(self.rater, halted)
             self.progress.causes[self.judge_id] = halted
+        elif self.was_held:
+            self.logs.hold(self.rater, None)
         return not halted and not self.open
 
     def _fail_incomplete(self, version: JudgeVersion) -> None:

@@ -1,5 +1,6 @@
 """The rate of each outcome, corrected for the judge's errors by labels that are blind and were drawn at random."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -55,11 +56,12 @@ def estimate(project: Project, task: Task, version: JudgeVersion) -> list[Rate]:
         return _rates(project, task, version, "dataset", rows, labels)
 
 
-def estimate_logs(project: Project, task: Task, version: JudgeVersion, since: float = 0.0) -> list[Rate]:
-    """Rates in the logs from `since` on."""
+def estimate_logs(project: Project, task: Task, version: JudgeVersion, logs: pl.DataFrame | None = None) -> list[Rate]:
+    """Rates in the judge's logs: all of them, or those in a frame from `Logs.traffic`."""
     with project.db.read():
+        logs = Logs(project.db).traffic(version.rater) if logs is None else logs
         labels = audit_labels(project, task)
-        rows = audited_parts(project, Logs(project.db).traffic(version.rater, since), set(labels["row"]))
+        rows = audited_parts(project, version.rater, logs, set(labels["row"]))
         return _rates(project, task, version, "logs", rows, labels)
 
 
@@ -91,7 +93,7 @@ def _rates(
     if left := len(answered) - len(judged):
         notes.append(f"Left out: {left:,} that {UNSAMPLED[population]}.")
     if not answered.is_empty() and (left := len(rows) - len(answered)):
-        notes.append(f"Left out: {left:,} that this version of the judge has not answered, or learned from.")
+        notes.append(f"Left out: {left:,} that this version of the judge did not answer, or that taught it.")
     return _Sample(task, judged, labels, notes).rates()
 
 
@@ -125,12 +127,21 @@ class _Sample:
             return self._rate(outcome, raw, None)
         # Each slot of a multi-label task is a yes-or-no question of its own.
         answer = pl.col("value").rank("dense") if isinstance(self.task.kind, Choice) else has
-        kinds, first, said = np.unique(_column(self.judged, answer), return_index=True, return_inverse=True)
+        _, first, said = np.unique(_column(self.judged, answer), return_index=True, return_inverse=True)
         counts, said = np.bincount(said).astype(float), said[self.judged["labelled"].to_numpy()]
         corrected = corrected_share(counts, said, self._truth(has), self.labelled["weight"].to_numpy(), raw[first])
-        unchecked = len(kinds) > len(np.unique(said))
-        note = "Some answers of the judge are on no labelled row, so they stand uncorrected." if unchecked else ""
-        return self._rate(outcome, raw, corrected, note)
+        return self._rate(outcome, raw, corrected, self._unchecked(np.delete(first, np.unique(said)), outcome))
+
+    def _unchecked(self, positions: np.ndarray, outcome: str) -> str:
+        """`positions` has one judged row for each answer that is on no labelled row."""
+        if not len(positions):
+            return ""
+        if isinstance(self.task.kind, MultiLabel):
+            return (
+                f"The judge says the same of {quote(outcome)} on every labelled row, so its other answer is unchecked."
+            )
+        answers = " or ".join(quote(self.task.show(value)) for value in self.judged["value"].gather(positions))
+        return f"No labelled row is one where the judge says {answers}, so those rows stand uncorrected."
 
     def _truth(self, measure: pl.Expr) -> np.ndarray:
         """A row weighs one, split among its labels."""
@@ -177,3 +188,9 @@ def describe_rate(task: Task, rate: Rate, rows: str = "labelled") -> str:
     interval = f"{show_rate(task, rate.low).removesuffix('%')}–{show_rate(task, rate.high)}"
     sample = f"{rate.labelled:,} {rows} row{'s' * (rate.labelled != 1)}"
     return f"{said}; corrected by {sample}, {show_rate(task, rate.value)} ({interval})."
+
+
+def all_notes(rates: list[Rate]) -> str:
+    """What the notes share is said once."""
+    sentences = (sentence for rate in rates for sentence in re.split(r"(?<=\.) (?=[A-Z])", rate.note))
+    return " ".join(dict.fromkeys(filter(None, sentences)))

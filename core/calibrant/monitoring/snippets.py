@@ -53,7 +53,7 @@ respond({values + chr(10) if values else ""})
 
     def curl(self) -> str:
         return f"""\
-curl {shlex.quote(self.logs_url)} \\
+curl -sS {shlex.quote(self.logs_url)} \\
   -H "Authorization: Bearer ${TOKEN_VARIABLE}" \\
   -H "Content-Type: application/json" \\
   --data-raw {shlex.quote(_literal(self.body, indent=2))}

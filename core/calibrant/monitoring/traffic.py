@@ -15,8 +15,10 @@ from calibrant.store import Project
 from calibrant.store.logs import Logs
 from calibrant.tasks import Choice, MultiLabel, Scale, Task
 
-STEPS = {"minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
-MOST_POINTS = 60
+STEPS = {"1m": "minute", "10m": "10 minutes", "1h": "hour", "6h": "6 hours", "1d": "day", "3d": "3 days", "1w": "week"}
+MOST_POINTS, FEWEST_POINTS = 60, 3
+LOGS_TO_A_POINT = 15
+"""With fewer, a line shows little but chance."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,9 @@ class Traffic:
 
     def over_time(self) -> tuple[str, pl.DataFrame]:
         """The step, and for each step in UTC and each outcome: time, outcome, value, low, high, logs."""
-        answered = self.logs.drop_nulls("value")
-        span = answered["logged_at"][-1] - answered["logged_at"][0] if len(answered) else 0
-        step = next((name for name, seconds in STEPS.items() if span / seconds < MOST_POINTS), "week")
-        periods = answered.group_by(time=pl.from_epoch(pl.col("logged_at").cast(pl.Int64)).dt.truncate(f"1{step[0]}"))
+        answered = self.logs.drop_nulls("value").with_columns(time=pl.from_epoch(pl.col("logged_at").cast(pl.Int64)))
+        step = _step(answered["time"])
+        periods = answered.group_by(pl.col("time").dt.truncate(step))
         kind, series = self.task.kind, []
         if isinstance(kind, Scale):
             score = pl.col("value").cast(pl.Float64)
@@ -114,7 +115,7 @@ class Traffic:
             for outcome in kind.names:
                 points = periods.agg(value=self._has(outcome).mean(), logs=pl.len())
                 series.append(_with_interval(points, outcome, share_interval(*_arrays(points, "value", "logs"))))
-        return step, pl.concat(series) if series else pl.DataFrame()
+        return STEPS[step], pl.concat(series) if series else pl.DataFrame()
 
     def takeovers(self) -> list[tuple[int, float]]:
         """Each later version's number, and the time of the first log that it judged."""
@@ -122,6 +123,13 @@ class Traffic:
 
     def _has(self, outcome: str) -> pl.Expr:
         return has_outcome(self.task, outcome, self.logs["value"])
+
+
+def _step(times: pl.Series) -> str:
+    """The shortest step that gives few enough points, with enough logs in each, but never just one or two points."""
+    points = {step: times.dt.truncate(step).n_unique() for step in STEPS}
+    possible = [step for step, count in points.items() if count >= min(FEWEST_POINTS, points["1m"])]
+    return next((s for s in possible if points[s] <= min(MOST_POINTS, len(times) / LOGS_TO_A_POINT)), possible[-1])
 
 
 def _arrays(points: pl.DataFrame, *columns: str) -> list[np.ndarray]:

@@ -12,7 +12,7 @@ from calibrant.models.logs import LogEval
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import judge_versions, raters, rows
-from calibrant.store.tables.monitoring import log_evals, logs
+from calibrant.store.tables.monitoring import audit_rows, log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
 _EVALS = select(*(log_evals.c[name] for name in _FIELDS))
@@ -93,17 +93,25 @@ class Logs(Part):
         with self.db.read() as connection:
             return set(connection.scalars(select(raters.c.id).where(named)))
 
-    def traffic(self, rater: int, since: float = 0.0) -> pl.DataFrame:
+    def traffic(self, rater: int, since: float = 0.0, audited: bool = False) -> pl.DataFrame:
         """row, logged_at, arrived_at, sample_data, shown, status, version: the logs that name a judge."""
         query = (
             select(*_TRAFFIC)
             .select_from(logs.join(rows).join(log_evals, log_evals.c.row == logs.c.row))
             .where(log_evals.c.rater == rater, logs.c.logged_at >= since)
         )
+        if audited:
+            query = query.where(logs.c.row.in_(select(audit_rows.c.row)))
         with self.db.read() as connection:
             records = list(map(tuple, connection.execute(query)))
         schema = {column.name: kind for column, kind in _TRAFFIC.items()}
         return pl.DataFrame(records, schema=schema, orient="row").sort("logged_at", "row")
+
+    def without_evals(self) -> list[int]:
+        """Logs that name no judge: its name was misspelt, or it has been deleted."""
+        named = select(1).where(log_evals.c.row == logs.c.row).exists()
+        with self.db.read() as connection:
+            return list(connection.scalars(select(logs.c.row).where(~named)))
 
     def mark_shown(self, keys: Iterable[int]) -> None:
         with self.db.write() as connection:

@@ -5,17 +5,20 @@ The modules that it reaches import from each other as `from calibrant.x import n
 
 import ast
 import importlib.util
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Module:
+    title: str
     lines: list[str]
     defined: dict[str, ast.stmt]
     imported: dict[str, tuple[str | None, ast.alias]]
@@ -28,8 +31,9 @@ def module_source(name: str) -> str:
 
 
 def _parse(source: str) -> _Module:
-    module = _Module(source.splitlines(), {}, {})
-    for node in ast.parse(source).body:
+    tree = ast.parse(source)
+    module = _Module(re.split(r"\.\s", f"{ast.get_docstring(tree)} ")[0], source.splitlines(), {}, {})
+    for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             origin = node.module if isinstance(node, ast.ImportFrom) else None
             module.imported.update({alias.asname or alias.name: (origin, alias) for alias in node.names})
@@ -47,7 +51,7 @@ def _own_module(name: str) -> _Module:
 
 
 class Inlined:
-    """What `names` in `source` need: `imports` from other packages, and `code`, each definition after those it uses.
+    """What `names` in `source` need: `imports` from other packages, and the `sections` of code, each after those it uses.
 
     `replaced` gives other source for some names, which keeps out whatever only they use. Methods that nothing calls are
     left out too. The caller defines the names in `given` itself, and `self.given` says which of them are used.
@@ -62,17 +66,18 @@ class Inlined:
         while known != self._attributes:  # a method that is kept may call another
             known = set(self._attributes)
             self._seen: dict[str, ast.stmt] = {}
-            self._blocks: list[str] = []
+            self._blocks: defaultdict[_Module, dict[int, str]] = defaultdict(dict)
+            self._order: TopologicalSorter[_Module] = TopologicalSorter({root: ()})
             self._imports: defaultdict[str | None, set[str]] = defaultdict(set)
             for name in names:
                 self._include(root, name)
 
-    @property
-    def code(self) -> str:
-        code = self._blocks[0]
-        for before, block in pairwise(self._blocks):
-            code += ("\n\n\n" if "\n" in before or "\n" in block else "\n") + block
-        return code
+    def sections(self) -> Iterator[tuple[str, str]]:
+        """Each module's title, and its definitions in their own order."""
+        for module in self._order.static_order():
+            if blocks := [block for _, block in sorted(self._blocks[module].items())]:
+                gaps = ("\n\n\n" if "\n" in before + after else "\n" for before, after in pairwise(blocks))
+                yield module.title, blocks[0] + "".join(map(str.__add__, gaps, blocks[1:]))
 
     @property
     def imports(self) -> str:
@@ -90,13 +95,14 @@ class Inlined:
         elif name in module.imported:
             origin, alias = module.imported[name]
             if origin and origin.startswith("calibrant"):
+                self._order.add(module, _own_module(origin))
                 self._include(_own_module(origin), alias.name)
             else:
                 self._imports[origin].add(ast.unparse(alias))
         elif (node := module.defined.get(name)) is not None and self._seen.get(name) is not node:
             assert name not in self._seen, f"Two modules that exported judges embed define {name}."
             self._seen[name] = node
-            lines = module.lines
+            lines, place = module.lines, node.lineno
             if name in self._replaced:
                 lines, node = self._replaced[name].splitlines(), ast.parse(self._replaced[name]).body[0]
             unused = list(self._unused_methods(node))
@@ -105,7 +111,7 @@ class Inlined:
                     self._attributes.add(part.attr)
                 elif isinstance(part, ast.Name):
                     self._include(module, part.id)
-            self._blocks.append(_text(lines, node, unused))
+            self._blocks[module][place] = _text(lines, node, unused)
 
     def _unused_methods(self, node: ast.stmt) -> Iterator[ast.FunctionDef]:
         """Validators go too: the judge's data passed them when it was stored."""

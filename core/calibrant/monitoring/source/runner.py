@@ -1,5 +1,6 @@
-"""What an exported judge adds to the code that it shares with the deployed one. It is read as text, never imported.
+"""Running the judge.
 
+This is what an exported judge adds to the code that it shares with the deployed one. It is only read as text.
 In the exported file, the names that are only declared here hold the judge's data. A block under `if WITH_…:` is kept,
 without that line, for a judge that needs it, and dropped for the others.
 """
@@ -90,7 +91,7 @@ def read_reply(form: AnswerForm, messages: list[Message], method: str) -> Readin
             return form.read(text)
         except ValueError as error:
             cause = str(error)
-            messages = second_try(messages, text, cause)
+            messages = second_try(messages, cause)
     raise ProviderError(f"{cause} The model said: {text!r}")
 
 

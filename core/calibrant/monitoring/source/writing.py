@@ -34,10 +34,8 @@ def judge_source(project: Project, judge: Judge) -> str:
     )
     inlined = Inlined(runner, ["evaluate"], _unused_kinds(judge.version), given=data)
     used = "\n".join(f"{name} = {literal(value)}" for name, value in data.items() if name in inlined.given)
-    return (
-        f"{_header(project, judge.version, features)}\n\n{inlined.imports}\n\n{_rule('The judge')}\n\n{used}\n\n"
-        f"{_rule('The code that runs it, as in Calibrant. It ends with evaluate().')}\n\n{inlined.code}\n"
-    )
+    sections = (f"{_rule(title)}\n\n{code}\n" for title, code in [("The judge", used), *inlined.sections()])
+    return "\n\n".join([f"{_header(project, judge.version, features)}\n\n{inlined.imports}\n", *sections])
 
 
 def examples_held(version: JudgeVersion) -> int:
@@ -102,6 +100,9 @@ def _header(project: Project, version: JudgeVersion, features: set[str]) -> str:
     elif "CALIBRATION" in features:
         packages += ["numpy"]
     lines = [
+        # Python looks for the file's encoding in its first two lines, so those hold none of the user's text.
+        "A judge that runs on its own. Its data comes first, then the code that Calibrant runs, then evaluate().",
+        "",
         f"Judge:    {version.judge}, version {version.number}, from the project {project.name}",
         f"Model:    {f'{spec.llm_client}/{spec.model}' if spec.kind == 'llm' else 'a linear model on embeddings'}",
         f"Needs:    pip install {' '.join(packages)}",
@@ -132,4 +133,4 @@ def _scores(project: Project, version: JudgeVersion) -> list[str]:
 
 
 def _rule(title: str) -> str:
-    return f"# ---- {title} ".ljust(WIDTH, "-")
+    return f"# -- {title} ".ljust(WIDTH, "-")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibrant.models import JudgeVersion
-from calibrant.monitoring.rates import Rate, describe_rate, estimate
+from calibrant.monitoring.rates import Rate, all_notes, describe_rate, estimate
 from calibrant.store import Project
 from calibrant.tasks import Task, Text
 from calibrant.ui.context import cached
@@ -25,6 +25,5 @@ def corrected_rate_section(project: Project, task: Task, version: JudgeVersion) 
 
 def show_rates(task: Task, rates: list[Rate], rows: str) -> None:
     if sentences := [md(describe_rate(task, rate, rows)) for rate in rates if rate.raw is not None]:
-        st.markdown("  \n".join(sentences))
-    notes = dict.fromkeys(rate.note for rate in rates if rate.note)
-    st.caption(md(max(notes, key=len)) if notes else "Corrected rates come with their 95% interval.", help=METHOD)
+        st.markdown("\n".join(f"- {sentence}" for sentence in sentences) if len(rates) > 1 else sentences[0])
+    st.caption(md(all_notes(rates)) or "Corrected rates come with their 95% interval.", help=METHOD)

@@ -56,7 +56,7 @@ def _filters(traffic: Traffic) -> dict[str, Any]:
 def _card(traffic: Traffic, entry: Entry) -> None:
     project, task, row = traffic.project, traffic.task, entry.row
     with st.container(border=True):
-        call, judged = st.columns([3, 2])
+        call, judged = (column.container(gap="xsmall") for column in st.columns([3, 2]))
         with call:
             st.caption(f"{datetime.fromtimestamp(entry.logged_at, UTC):%d %b %Y, %H:%M:%S} UTC · {row.original_id}")
             layout = project.layout

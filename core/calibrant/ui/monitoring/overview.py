@@ -6,8 +6,9 @@ import streamlit as st
 
 from calibrant import palette
 from calibrant.charts import plain
-from calibrant.models import JudgeVersion
+from calibrant.models import Judge, JudgeVersion
 from calibrant.monitoring.drift import Drift
+from calibrant.monitoring.pending import adopt_unnamed
 from calibrant.monitoring.queue import LogQueue
 from calibrant.monitoring.rates import estimate_logs
 from calibrant.monitoring.traffic import Traffic
@@ -15,7 +16,10 @@ from calibrant.store import Project
 from calibrant.store.logs import Logs
 from calibrant.tasks import Scale, Text
 from calibrant.ui.monitoring.corrected import show_rates
-from calibrant.ui.text import md
+from calibrant.ui.text import md, refusals
+
+MOST_BANDS = 2
+"""More would only muddy each other. Every point gives its interval when hovered."""
 
 
 def refused_notice(project: Project) -> None:
@@ -24,6 +28,16 @@ def refused_notice(project: Project) -> None:
     if count:
         remedy = f"They are kept in {queue.refused_folder}; delete that folder to clear this notice."
         st.warning(md(f"{count:,} of the traced calls did not fit this project. {cause} {remedy}"))
+
+
+def unnamed_notice(project: Project, judge: Judge) -> None:
+    if unnamed := len(Logs(project.db).without_evals()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Logs that name no eval, perhaps through a misspelt name or a deleted judge: {unnamed:,}.")
+            if st.button("Score them with this eval", type="tertiary"):
+                with refusals():
+                    adopt_unnamed(project, judge)
+                    st.rerun()
 
 
 def counts(traffic: Traffic) -> None:
@@ -49,21 +63,23 @@ def verdict(found: Drift) -> None:
         return
     alert, icon = {
         "dropped": (st.error, ":material/trending_down:"),
-        "steady": (st.success, ":material/trending_flat:"),
+        "steady": (st.info, ":material/trending_flat:"),
         "improved": (st.success, ":material/trending_up:"),
         "unknown": (st.info, ":material/help:"),
     }[latest.finding]
     alert(f"**Audit {latest.number}.** {md(latest.sentence)}", icon=icon)
 
 
-def rates_section(traffic: Traffic, version: JudgeVersion, since: float) -> None:
+def rates_section(traffic: Traffic, version: JudgeVersion) -> None:
     if isinstance(traffic.task.kind, Text):
         st.caption("A text task has no rates. Its answers are on the Logs tab.")
         return
-    show_rates(traffic.task, estimate_logs(traffic.project, traffic.task, version, since), "audited")
+    words, chart = st.columns([2, 3], gap="medium")
+    with words:
+        show_rates(traffic.task, estimate_logs(traffic.project, traffic.task, version, traffic.logs), "audited")
     step, points = traffic.over_time()
     if len(points):
-        st.plotly_chart(_figure(traffic, step, points), config={"displayModeBar": False})
+        chart.plotly_chart(_figure(traffic, step, points), config={"displayModeBar": False})
 
 
 def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
@@ -72,20 +88,10 @@ def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
     figure = go.Figure()
     for index, ((outcome,), line) in enumerate(points.group_by("outcome", maintain_order=True)):
         colour = palette.CATEGORICAL[index % len(palette.CATEGORICAL)]
-        times = line["time"].to_list()
+        if points["outcome"].n_unique() <= MOST_BANDS:
+            figure.add_trace(_band(line, colour).update(legendgroup=str(index)))
         figure.add_scatter(
-            x=times + times[::-1],
-            y=[*line["high"], *line["low"].reverse()],
-            fill="toself",
-            fillcolor=palette.fade(colour, 0.12),
-            mode="lines",
-            line={"width": 0 if len(line) > 1 else 2, "color": colour},
-            hoverinfo="skip",
-            showlegend=False,
-            legendgroup=str(index),
-        )
-        figure.add_scatter(
-            x=times,
+            x=line["time"].to_list(),
             y=line["value"].to_list(),
             name=plain(outcome),
             mode="lines+markers",
@@ -100,12 +106,25 @@ def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
         figure.add_annotation(x=start * 1000, y=1, yref="paper", text=f"version {number_of_version}", showarrow=False)
     return figure.update_layout(
         title={
-            "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected, with 95% bands",
+            "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected",
             "font": {"size": 14},
         },
-        height=280,
+        height=260,
         margin={"l": 0, "r": 0, "t": 36, "b": 0},
         hovermode="x unified",
         showlegend=not scale,
         yaxis={"tickformat": "" if scale else ".0%", "rangemode": "normal" if scale else "tozero"},
+    )
+
+
+def _band(line: pl.DataFrame, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=[*line["time"], *line["time"].reverse()],
+        y=[*line["high"], *line["low"].reverse()],
+        fill="toself",
+        fillcolor=palette.fade(colour, 0.12),
+        mode="lines",
+        line={"width": 0 if len(line) > 1 else 2, "color": colour},
+        hoverinfo="skip",
+        showlegend=False,
     )

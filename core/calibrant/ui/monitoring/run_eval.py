@@ -8,13 +8,17 @@ from calibrant.monitoring.source import examples_held, judge_source
 from calibrant.monitoring.tokens import describe_token
 from calibrant.store import Project
 from calibrant.tracing.client import TOKEN_VARIABLE
-from calibrant.ui.context import cached, deployment
+from calibrant.ui.context import cached, deployment, visitor
 from calibrant.ui.text import md, refusals
 
 LONGEST_PREVIEW = 100_000
 
 
+@st.fragment
 def run_eval_section(project: Project, judge: Judge) -> None:
+    """A fragment, so that the page around it stays as it is when the first log arrives."""
+    if not visitor().owner:
+        return
     if judge.version.spec.kind == "imported":
         st.info("This judge's answers were imported, so there is no model to run. Add a judge on the Judges page.")
         return
