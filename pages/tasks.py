@@ -25,8 +25,8 @@ for task in tasks:
             optional = "" if task.required else " :gray-badge[optional]"
             st.markdown(f"**{md(task.name)}** &nbsp; :blue-badge[{task.kind.title}]{optional}")
             st.text(describe(task.kind))
-            opening = " ".join(task.guidelines.split())
-            st.caption(md(opening[:200] + "…" * (len(opening) > 200)) or "No guidelines yet.")
+            opening = task.guidelines.strip().partition("\n")[0][:200]
+            st.caption(md(opening + " …" * (opening != task.guidelines.strip())) or "No guidelines yet.")
         if st.button("Edit", icon=":material/edit:", key=f"edit-{task.id}"):
             editing.edit_dialog(project, task)
         if st.button("Delete", icon=":material/delete:", type="tertiary", key=f"delete-{task.id}"):

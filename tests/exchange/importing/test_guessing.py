@@ -35,7 +35,12 @@ def test_columns_are_guessed_from_names_and_cells(header, row, expected):
     [
         (["1", "5", "3.0", ""], Scale(min=1, max=5, step=1)),
         (["1,33", "4,67"], Scale(min=1, max=5)),
-        (["1", "2", "3", "4", "n/a"], Scale(min=1, max=4, step=1)),
+        (["1", "2", "3", "4", "n/a"], Scale(min=1, max=5, step=1)),
+        (["3", "4", "5"], Scale(min=1, max=5, step=1)),
+        (["1", "4"] * 50, Scale(min=1, max=4, step=1)),
+        (["0.2", "0.9"], Scale(min=0, max=1)),
+        (["35", "90"], Scale(min=0, max=100, step=1)),
+        (["-2", "2"], Scale(min=-2, max=2, step=1)),
         ([0, 1], Choice.of(["0", "1"])),
         (["pass", "Fail", "pass", "PASS "], Choice.of(["Fail", "pass"])),
         ([True, False], Choice.of(["false", "true"])),

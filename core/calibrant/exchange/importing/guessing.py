@@ -89,14 +89,22 @@ def propose_kind(cells: Iterable[Cell]) -> Kind:
     if values and values <= {0, 1}:
         return Choice.of(["0", "1"])
     if values and sum(counts[text] for text in numbers) >= 0.8 * counts.total():
-        low = math.floor(min(values))
-        step = 1 if all(value.is_integer() for value in values) else None
-        return Scale(min=low, max=max(math.ceil(max(values)), low + 1), step=step)
+        return _scale(values, counts.total())
     if any(text.startswith("[") or ";" in text or "|" in text for text in counts) and (slots := _slots(counts)):
         return MultiLabel.of(slots)
     if outcomes := _outcomes(text for text, _ in counts.most_common()):
         return Choice.of(sorted(outcomes, key=fold) + ["other"] * (len(outcomes) == 1 and fold(outcomes[0]) != "other"))
     return Text()
+
+
+def _scale(values: set[float], labels: int) -> Scale:
+    """Labels need not reach the ends of their scale, least of all a few, so the usual ends are preferred."""
+    low, high = math.floor(min(values)), math.ceil(max(values))
+    if low >= 0 and high <= 100:
+        low = min(low, 1) if high <= 10 else 0
+        if labels < 100 or high > 10:
+            high = next(end for end in (1, 3, 5, 7, 10, 20, 100) if end >= high)
+    return Scale(min=low, max=max(high, low + 1), step=1 if all(value.is_integer() for value in values) else None)
 
 
 def _outcomes(texts: Iterable[str]) -> list[str]:

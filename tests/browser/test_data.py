@@ -1,0 +1,68 @@
+import json
+
+from playwright.sync_api import expect
+
+from calibrant.models import Layout
+from tests.support.browser import choose, settle
+from tests.support.builders import VERDICT, add_labels, add_rows
+from tests.support.tables import stored_ratings, workbook
+from tests.support.uploading import finish, open_upload_tab, type_in, upload
+
+AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
+
+
+def test_chats_are_uploaded_split_searched_and_read_before_any_task_exists(project, server, page):
+    def chat(reply):
+        return [{"role": "user", "content": "How much?"}, {"role": "assistant", "content": reply}]
+
+    rows = [{"id": f"00{n}", "messages": chat(reply), AWKWARD: n} for n, reply in enumerate([AWKWARD, "Nothing."])]
+    page.goto(f"{server.url}/data?project=sample")
+    upload(page, "chats.jsonl", "\n".join(map(json.dumps, rows)))
+    page.get_by_text("The last reply").click()
+    settle(page)
+    finish(page, "2 rows")
+    columns = {"columns": ("messages", AWKWARD), "outputs": ("messages",), "split_chats": ("messages",)}
+    assert project.layout == Layout(id_column="id", **columns)
+
+    type_in(page, "Search", "$5 AND")
+    expect(page.get_by_text("1 matching row")).to_be_visible()
+    page.get_by_test_id("stDataFrame").click(position={"x": 200, "y": 52})
+    expect(page.get_by_role("dialog").get_by_text(AWKWARD, exact=True)).to_be_visible()
+    page.keyboard.press("Escape")
+    settle(page)
+
+    page.get_by_role("tab", name="Columns").click()
+    page.get_by_text("The whole chat").click()
+    settle(page)
+    page.get_by_role("button", name="Save columns").click()
+    expect(page.get_by_text("Saved the columns.")).to_be_visible()
+    settle(page)
+    assert project.layout.split_chats == ()
+
+
+def test_bad_ratings_are_listed_then_mapped_left_out_or_replaced(project, server, page):
+    add_rows(project, 4)
+    add_labels(project, project.tasks.save(VERDICT), "ann", ["bad"])
+    head = ["original_id", "annotator", "verdict"]
+    second = [head, ["r1", "ann", "good"], ["r2", "ann", "godo"], ["r3", "bob", "bad"], ["r9", "bob", "bad"]]
+    page.goto(f"{server.url}/data?project=sample&tab=Upload")
+    upload(page, "labels.xlsx", workbook(First=[head, ["r4", "cy", "good"]], Second=second))
+    choose(page, "Sheet", "Second")
+
+    expect(page.get_by_text("2 problems in the file")).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text='Did you mean "good"?')).to_contain_text("3verdictgodo")
+    expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    choose(page, '"godo" (1 row)', "good")
+    for choice in ("Leave out the 1 bad row", "Replace 1 stored rating", "drawn at random"):
+        assert stored_ratings(project, "verdict") == {("r1", "ann"): "bad"}
+        page.get_by_text(choice).click()
+        settle(page)
+    finish(page, "2 ratings and 1 changed rating")
+    assert stored_ratings(project, "verdict") == {("r1", "ann"): "good", ("r2", "ann"): "good", ("r3", "bob"): "bad"}
+    assert set(project.frames.labels(project.tasks.get("verdict"))["draw"]) == {"random"}
+
+    open_upload_tab(page)
+    upload(page, "gpt.csv", "original_id;Verdict;reason\nr1;GOOD;Clear.\n")
+    choose(page, "Given by", "A judge")
+    finish(page, "1 rating")
+    assert [rating.reason for rating in project.ratings.history(rater=project.judges.get("gpt").rater)] == ["Clear."]
