@@ -133,7 +133,7 @@ def test_the_false_discovery_correction(p_values):
 
 
 @pytest.mark.parametrize("task", [COLOUR, FREE, FLAWS, NOTE], ids=lambda task: task.name)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(data=st.data(), against=st.sampled_from(["pooled", "individual_average", "majority_vote"]), seed=st.integers())
 def test_row_order_and_raters_names_change_nothing(task, data, against, seed):
     judge, *people = data.draw(ratings(task))

@@ -130,7 +130,8 @@ class AltTest:
         if self.outcome == "uninformative":
             return f"at ε = {self.epsilon:g}: always answering {quote(self.passing_constant, 40)} passes it."
         beaten, tested = int(self._duels.beaten(self.epsilon).sum()), len(self._duels.raters)
-        return f"at ε = {self.epsilon:g}: the judge wins against {beaten} of {counted(tested, 'annotator')}; it needs half."
+        wins = f"the judge wins against {beaten} of {counted(tested, 'annotator')}"
+        return f"at ε = {self.epsilon:g}: {wins}; it needs half."
 
     @property
     def summary(self) -> str:

@@ -107,9 +107,9 @@ class Sample:
         cells = cells.drop("weight")
         placed = frame.join(cells.with_row_index("cell"), on=keys)
         pseudo = self._pseudo_row(cells)
-        weights = Weights.of(
-            *(placed[name].to_numpy() for name in ("row", "cell", "weight")), pseudo["share"].to_numpy()
-        )
+        rows, places, amounts = (placed[name].to_numpy() for name in ("row", "cell", "weight"))
+        # A difference needs no widening: its pseudo-row already makes it cautious on few rows.
+        weights = Weights.of(rows, places, amounts, pseudo["share"].to_numpy(), widen="other" not in self.sides)
         return pl.concat([cells, pseudo.drop("share")], how="diagonal"), weights
 
     def _pseudo_row(self, cells: pl.DataFrame) -> pl.DataFrame:

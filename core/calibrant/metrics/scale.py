@@ -104,6 +104,12 @@ def _ranks(pairs: Pairs, numbers: NDArray) -> NDArray:
     return ((counts.cumsum() - counts / 2) / counts.sum())[codes]
 
 
+def _without_rank_bias(rho: Draws, rows: int) -> Draws:
+    """Without ties, a sample's Spearman falls short by about 3(ρ − τ)/n. Kendall's τ is taken as for normal data."""
+    tau = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi * rho / 6), -1, 1))
+    return np.clip(rho + 3 * (rho - tau) / max(rows - 2, 1), -1, 1)
+
+
 def _beyond_chance(pairs: Pairs, truth: NDArray, answer: NDArray) -> Draws:
     """One minus the squared error, as a share of what it would be if answers were dealt to rows at random."""
     centre = pairs.mean(truth)[0]
@@ -120,7 +126,10 @@ def pearson(pairs: Pairs) -> Draws | Undefined:
 @metric(Scale, title="Spearman correlation")
 def spearman(pairs: Pairs) -> Draws | Undefined:
     """From −1 to 1, how closely the answers put the rows in the same order as people do."""
-    return _correlation(pairs, _ranks(pairs, pairs.truth), _ranks(pairs, pairs.answer))
+    draws = _correlation(pairs, _ranks(pairs, pairs.truth), _ranks(pairs, pairs.answer))
+    if not isinstance(draws, Undefined) and isinstance(pairs.form, ScaleForm) and not pairs.form.as_matrix:
+        draws[1:] = _without_rank_bias(draws[1:], pairs.weights.rows)
+    return draws
 
 
 @metric(Scale, title="Mean absolute error", higher_is_better=False)

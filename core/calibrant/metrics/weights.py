@@ -17,6 +17,8 @@ Draws = NDArray[np.float64]
 DRAWS = 2000
 MOST_GROUPS = 1000
 SEED = 20250
+FEWEST_WIDENED = 10
+"""Below this, the pseudo-row does the widening."""
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,23 @@ class Weights:
     draws: NDArray[np.float64]
     """Draws × units."""
     pseudo_cells: int
+    rows: int = 0
 
     @classmethod
-    def of(cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray) -> "Weights":
+    def of(cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray, widen: bool = True) -> "Weights":
         """Row `rows[i]` holds cell `cells[i]` `amounts[i]` times. `pseudo` shares one more row among further cells."""
         by_row = sparse.csr_array((amounts.astype(float), (rows, cells)))
         by_row = by_row[np.flatnonzero(np.diff(by_row.indptr))]
-        random = np.random.default_rng(SEED)
+        random, count = np.random.default_rng(SEED), by_row.shape[0]
         units, sizes = _units(by_row, random)
         observed = by_row.sum(axis=0)
-        one_row = observed.sum() / by_row.shape[0]
+        steadiness = _steadiness(count) if widen else 1.0
         return cls(
             np.concatenate([observed, np.zeros(len(pseudo))]),
-            sparse.block_diag([units, sparse.eye_array(len(pseudo)) * one_row], format="csr"),
-            random.standard_gamma(np.concatenate([sizes, pseudo]), size=(DRAWS, len(sizes) + len(pseudo))),
+            sparse.block_diag([units / steadiness, sparse.eye_array(len(pseudo)) * observed.sum() / count], "csr"),
+            random.standard_gamma(np.concatenate([sizes * steadiness, pseudo]), size=(DRAWS, len(sizes) + len(pseudo))),
             len(pseudo),
+            count,
         )
 
     @classmethod
@@ -70,7 +74,13 @@ class Weights:
         scale = np.where(self.observed[kept] > 0, 1.0, self.observed[cells].sum() / self.observed.sum())
         units = (self.units[:, kept] @ sparse.diags_array(scale)).tocsr()
         used = np.flatnonzero(np.diff(units.indptr))
-        return Weights(self.observed[kept], units[used], self.draws[:, used], self.pseudo_cells), kept
+        return Weights(self.observed[kept], units[used], self.draws[:, used], self.pseudo_cells, self.rows), kept
+
+
+def _steadiness(rows: int) -> float:
+    """A bootstrap of few rows varies too little. Dividing its weights' variance by this gives it Student's width."""
+    freedom = max(rows, FEWEST_WIDENED) - 1
+    return (special.ndtri(0.975) / special.stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 2)
 
 
 def _units(by_row: sparse.csr_array, random: np.random.Generator) -> tuple[sparse.csr_array, NDArray]:
