@@ -20,20 +20,15 @@ if not project.annotators.all():
     empty_state("There is nothing to review yet", why, "annotate", "Label rows")
 
 reviewer = viewer(project)
-if reviewer is None:
-    st.markdown("Decisions are stored under your name, along with whose answers you had seen by then.")
-    if name_form(project, "Start reviewing", "reviewer"):
-        st.rerun()
-    st.stop()
-
 with heading:
     asked = st.query_params.get("task")
     task = tasks[st.selectbox("Task", tasks, index=list(tasks).index(asked) if asked in tasks else 0, width=220)]
     judges = {judge.id: judge for judge in project.judges.all() if project.frames.has_answers(task, judge.version)}
     judge = judges.get(st.selectbox("Judge", judges, width=220) if len(judges) > 1 else next(iter(judges), ""))
-    with st.popover(md(reviewer.name), icon=":material/person:"):
-        if name_form(project, "Switch", "reviewer"):
-            st.rerun()
+    if reviewer:
+        with st.popover(md(reviewer.name), icon=":material/person:"):
+            if name_form(project, "Switch", "reviewer"):
+                st.rerun()
 
 disputes = cached(project, ("disputes", task.id, judge and judge.id), lambda: find_disputes(project, task, judge))
 queue_section(project, reviewer, task, judge, disputes)

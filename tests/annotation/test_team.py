@@ -17,8 +17,11 @@ def test_progress_counts_whole_rows_and_pace_ignores_a_break(project):
     whole = [entry(row, (verdict, "good"), (quality, 2), seconds=s) for row, s in [(1, 4), (2, 6), (3, 900)]]
     desk.record([*whole, entry(4, (verdict, "bad")), entry(5, skipped=True, flagged=True)])
     add_labels(project, verdict, "b", ["good"], imported=True)
+    (log,) = project.rows.add([("log", {})], "logs")
+    for task, answer in [(verdict, "good"), (quality, 1)]:
+        add_labels(project, task, "a", {log: answer})
     a, b = team_progress(project)
-    assert (a.rows, a.skipped, a.flagged, a.seconds_per_row) == (3, 1, 1, 6)
+    assert (a.rows, a.logs, a.skipped, a.flagged, a.seconds_per_row) == (3, 1, 1, 1, 6)
     assert a.last_active and (b.rows, b.seconds_per_row, b.last_active) == (0, None, None)
 
 

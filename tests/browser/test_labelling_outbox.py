@@ -14,10 +14,16 @@ def test_labels_given_while_the_server_is_away_arrive_once_it_is_back(project, s
     given = {screen.label("1"): "good"}
     screen.saved()
 
+    failed_pings = []
+    page.on("requestfailed", lambda request: "health" in request.url and failed_pings.append(request))
     server.kill()
     given[screen.label("2")] = "bad"
+    screen.press("c")
     expect(screen["#saving"]).to_have_text("Server away · 1 change kept in this browser")
-    given[screen.label("1")] = "good"
+    while len(failed_pings) < 7:  # by then Streamlit would have put up its dialog
+        page.wait_for_event("requestfailed")
+    expect(screen["#comment textarea"]).to_be_focused()
+    given[screen.label("Escape", "1")] = "good"
     front = screen.row
     server.start()
     screen.saved()

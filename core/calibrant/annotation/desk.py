@@ -99,7 +99,7 @@ class Desk:
             opening = queue.opening()
             requested = requests.open_to(rater, queue.needed)
             self.progress = Progress(
-                done=effort.rows_done(rater, queue.needed),
+                done=effort.rows_done(queue.needed, rater).total(),
                 left=opening.rows + len(requested) - queue.count_open(requested),
                 skipped=sum(mark.skipped for mark in Handouts(db).marked(rater)),
                 shared=queue.plan.people_per_row is not None,

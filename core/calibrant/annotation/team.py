@@ -21,6 +21,7 @@ RECENT = 100
 class Member:
     annotator: Annotator
     rows: int
+    logs: int
     skipped: int
     flagged: int
     seconds_per_row: float | None
@@ -56,11 +57,19 @@ def team_progress(project: Project) -> list[Member]:
         marks = Handouts(project.db).marked()
         skipped = Counter(mark.rater for mark in marks if mark.skipped)
         flagged = Counter(mark.rater for mark in marks if mark.flagged_at)
+        done = effort.rows_done(needed_labels(tasks))
         for person in project.annotators.all():
             touches = effort.latest(person.rater, [task.id for task in tasks], RECENT)
-            last = next((touch.created_at for touch in touches if not touch.imported), None)
-            done = effort.rows_done(person.rater, needed_labels(tasks))
-            members.append(Member(person, done, skipped[person.rater], flagged[person.rater], pace(touches), last))
+            member = Member(
+                annotator=person,
+                rows=done[person.rater, "dataset"],
+                logs=done[person.rater, "logs"],
+                skipped=skipped[person.rater],
+                flagged=flagged[person.rater],
+                seconds_per_row=pace(touches),
+                last_active=next((touch.created_at for touch in touches if not touch.imported), None),
+            )
+            members.append(member)
     return members
 
 

@@ -12,6 +12,7 @@ from calibrant import api
 from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deployment
 from calibrant.server.guard import Guard
+from calibrant.server.host_config import HostConfig
 
 
 def routes() -> list[BaseRoute]:
@@ -19,7 +20,7 @@ def routes() -> list[BaseRoute]:
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(Guard, deployment=deployment())]
+    return [Middleware(Guard, deployment=deployment()), Middleware(HostConfig)]
 
 
 @asynccontextmanager

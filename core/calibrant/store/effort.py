@@ -1,11 +1,12 @@
 """How much each person has labelled, and when."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, literal_column, select
 
-from calibrant.models import Role
+from calibrant.models import Population, Role
 from calibrant.store.database import Part
 from calibrant.store.queue_terms import Needed, labelled_by, standing
 from calibrant.store.tables.core import ratings
@@ -23,13 +24,17 @@ class Touch(NamedTuple):
 
 
 class Effort(Part):
-    def rows_done(self, rater: int, needed: Needed) -> int:
+    def rows_done(self, needed: Needed, rater: int | None = None) -> Counter[tuple[int, Population]]:
+        """By rater and population; for one rater, or else for all."""
         first, *others = needed
-        own = standing(first, ratings.c.row).where(ratings.c.rater + 0 == rater)
+        own = standing(first, *ratings.c["rater", "population", "row"])
+        own = own if rater is None else own.where(ratings.c.rater + 0 == rater)
         done = (own.distinct() if len(first) > 1 else own).subquery()
-        query = select(func.count()).select_from(done).where(*(labelled_by(rater, done.c.row, g) for g in others))
+        groups = done.c.rater + literal_column("0"), done.c.population  # adding 0 keeps SQLite on the small index
+        query = select(*groups, func.count()).group_by(*groups)
         with self.db.read() as connection:
-            return connection.scalar(query) or 0
+            records = connection.execute(query.where(*(labelled_by(done.c.rater, done.c.row, one) for one in others)))
+            return Counter({(who, population): rows for who, population, rows in records})
 
     def latest(self, rater: int, tasks: Sequence[int], limit: int) -> list[Touch]:
         """Of the labels that stand, up to `limit` for each task, newest first."""

@@ -18,7 +18,7 @@ def standing(tasks: Sequence[int], *columns: Any) -> Select[Any]:
     return select(*columns).select_from(ratings).where(text(STANDING_LABEL), ratings.c.task.in_(tasks))
 
 
-def labelled_by(rater: int, row: Any, tasks: Sequence[int]) -> ColumnElement[bool]:
+def labelled_by(rater: Any, row: Any, tasks: Sequence[int]) -> ColumnElement[bool]:
     return standing(tasks, 1).where(ratings.c.row == row, ratings.c.rater == rater).exists()
 
 

@@ -7,6 +7,7 @@ from calibrant.models import Annotator, Judge
 from calibrant.store import Project
 from calibrant.tasks import Task
 from calibrant.ui.context import page_link, visitor
+from calibrant.ui.labelling.names import name_form
 from calibrant.ui.review.case import show_case
 
 TITLES: dict[QueueName, str] = {
@@ -28,7 +29,9 @@ WHEN_EMPTY: dict[QueueName, str] = {
 
 
 @st.fragment
-def queue_section(project: Project, reviewer: Annotator, task: Task, judge: Judge | None, disputes: Disputes) -> None:
+def queue_section(
+    project: Project, reviewer: Annotator | None, task: Task, judge: Judge | None, disputes: Disputes
+) -> None:
     """A fragment, so that a decision does not wait for the disputes to be found again."""
     visitor()
     queues = open_queues(project, task, disputes)
@@ -37,6 +40,11 @@ def queue_section(project: Project, reviewer: Annotator, task: Task, judge: Judg
     if not rows:
         st.info(WHEN_EMPTY[name], icon=":material/done_all:")
         page_link("agreement", "See the scores", task=task.name)
+        return
+    if reviewer is None:
+        st.markdown("Give your name to see these rows. Decisions are stored under it, with whose answers you had seen.")
+        if name_form(project, "Start reviewing", "reviewer"):
+            st.rerun()
         return
     key = f"review:{project.about.uid}:{task.id}:{name}"
     place = st.session_state[key] = min(st.session_state.get(key, 0), len(rows) - 1)

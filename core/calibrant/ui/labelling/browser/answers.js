@@ -47,9 +47,9 @@ export function toggled(selected, outcome) {
   return next.length ? next.sort((a, b) => a - b) : null;
 }
 
-// Unreadable text is kept as it is, so that the form can say what is wrong with it.
+// Unreadable text is kept as it is, so that the form can say what is wrong with it. "1,500" is two numbers, so none.
 export function typedNumber(text) {
   const number = Number(text.replace(",", ".").replace("−", "-"));
   if (!text.trim()) return null;
-  return Number.isFinite(number) ? number : text;
+  return Number.isFinite(number) && !/^\W*[1-9]\d{0,2},\d{3}\s*$/.test(text) ? number : text;
 }

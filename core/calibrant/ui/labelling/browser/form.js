@@ -3,6 +3,8 @@ import { toggled, typedNumber } from "./answers.js";
 import { fill, h, keycap } from "./dom.js";
 
 const OPTION_KEYS = [..."1234567890qweryiopadhvx"]; // no letter that is a command
+const LINE = 44; // in characters, as are the trimmings of an option: its padding, key and tick box
+const TRIMMINGS = { scale: 2, choice: 6, "multi-label": 9 };
 const isWhole = ({ value }) => Number.isInteger(value) && value >= 0 && value <= 10;
 
 // Each option with its key. A point on a scale has its own digit wherever it can.
@@ -15,6 +17,14 @@ function keyedOptions({ kind, options }) {
   const keyed = options.map((option, place) => ({ ...option, key: OPTION_KEYS[place] }));
   const none = { value: null, name: "None of these", key: options.length < 10 ? "0" : "n" };
   return kind === "multi-label" ? [...keyed, none] : keyed;
+}
+
+// As many equal columns as the longest name allows, and no more than it takes to fill the lines evenly.
+function optionsView({ kind }, options) {
+  const longest = Math.max(...options.map(({ name }) => name.length));
+  const fit = Math.max(1, Math.floor(LINE / (longest + TRIMMINGS[kind])));
+  const columns = Math.ceil(options.length / Math.ceil(options.length / fit));
+  return h("div", { class: `options ${kind}`, style: `--columns: ${columns}` }, options.map(({ button }) => button));
 }
 
 export class Form {
@@ -103,7 +113,7 @@ export class Form {
     const title = `question-${question.id}`;
     const options = keyedOptions(question).map((option) => ({ ...option, button: this.#button(question, option) }));
     const { box, slider, control } = question.options
-      ? { control: h("div", { class: `options ${question.kind}` }, options.map((option) => option.button)) }
+      ? { control: optionsView(question, options) }
       : this.#typed(question, title);
     const hint = [!question.required && "optional", question.kind === "multi-label" && "all that apply"].filter(Boolean);
     const activate = () => place !== this.active && this.moveTo(place, false);
@@ -133,14 +143,14 @@ export class Form {
     if (question.kind === "text") {
       const oninput = onInput((text) => (text.trim() ? text.toWellFormed() : null));
       const placeholder = "T to write, Esc to leave, Ctrl+Enter to submit";
-      const box = h("textarea", { dir: "auto", rows: 2, "aria-labelledby": title, placeholder, oninput });
+      const box = h("textarea", { name: title, dir: "auto", rows: 2, "aria-labelledby": title, placeholder, oninput });
       return { box, control: box };
     }
     const { min, max, step } = question;
     const common = { "aria-labelledby": title, oninput: onInput(typedNumber) };
     const fine = 10 ** Math.floor(Math.log10((max - min) / 100));
     const slider = h("input", { type: "range", min, max, step: step ?? fine, tabindex: -1, ...common });
-    const box = h("input", { inputmode: "decimal", autocomplete: "off", placeholder: "type", ...common });
+    const box = h("input", { name: title, inputmode: "decimal", autocomplete: "off", placeholder: "type", ...common });
     const ends = [min, max].map((end) => h("small", {}, String(end)));
     return { box, slider, control: h("div", { class: "number" }, box, ends[0], slider, ends[1]) };
   }

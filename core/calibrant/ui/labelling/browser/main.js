@@ -4,11 +4,16 @@ import { Session } from "./session.js";
 
 const mounts = new WeakMap();
 
-export default function connect({ parentElement, data, setStateValue }) {
-  const element = parentElement.querySelector("#screen");
-  const fresh = !mounts.has(element);
-  if (fresh) mounts.set(element, mount(element, data.seat));
-  const { session, unmount } = mounts.get(element);
+export default function connect({ parentElement, key, data, setStateValue }) {
+  const fresh = mounts.get(parentElement)?.key !== key;
+  if (fresh) {
+    // One outbox must never be sent for another project or person, even if Streamlit reuses the element.
+    mounts.get(parentElement)?.unmount();
+    const template = parentElement.querySelector("template");
+    const element = template.parentNode.appendChild(document.importNode(template.content, true).firstElementChild);
+    mounts.set(parentElement, { key, element, ...mount(element, data.seat) });
+  }
+  const { element, session, unmount } = mounts.get(parentElement);
   session.link.post = (request) => setStateValue("request", request);
   if (fresh) session.start(data.reply);
   else session.receive(data.reply);
@@ -31,14 +36,14 @@ function mount(element, seat) {
     screen.draft?.onVisibility();
     if (!document.hidden) link.soon();
   });
+  // Another window may have labelled the next rows meanwhile.
+  on(window, "focus", (event) => event.target === window && link.soon());
   on(window, "beforeunload", (event) => outbox.survivesReload || event.preventDefault());
-  const watcher = new MutationObserver(dismissConnectionDialog);
-  watcher.observe(document.body, { childList: true });
 
   const unmount = () => {
     stop.abort();
-    watcher.disconnect();
     link.close();
+    element.remove();
   };
   return { session, unmount };
 }
@@ -64,11 +69,4 @@ function keepKeysWorking(event, screen) {
   if (!event.target.closest("button") || screen.dialogs.isOpen) return;
   event.preventDefault();
   screen.takeFocus();
-}
-
-// When the server is away, Streamlit covers the page with a dialog. This screen works on, and says so itself.
-function dismissConnectionDialog() {
-  for (const dialog of document.querySelectorAll("[role=dialog]")) {
-    if (dialog.textContent.includes("Connection error")) dialog.querySelector("[aria-label=Close]")?.click();
-  }
 }

@@ -147,20 +147,28 @@ export class LabellingScreen {
   }
 
   #openRow() {
+    const sameRow = this.draft?.row === this.shelf.row;
+    const typingIn = sameRow && this.element.getRootNode().activeElement?.name;
     if (!this.dialogs.isOpen) this.takeFocus();
-    if (this.draft?.row !== this.shelf.row) this.draft = new Draft(this.shelf.row, this.shelf, this.drafts);
+    if (!sameRow) this.draft = new Draft(this.shelf.row, this.shelf, this.drafts);
     this.draft.forgetUnfitting();
     this.part("fault").textContent = "";
+    this.#newCommentBox(typingIn === "comment");
+    this.form.show(this.shelf.questions, this.draft);
+    // If the tasks change in mid-sentence, the rest of the sentence must not be taken for commands.
+    if (typingIn) this.element.querySelector(`[name=${typingIn}]`)?.focus();
+  }
+
+  #newCommentBox(shown) {
     const oninput = (event) => {
       this.draft.remark(event.target.value.toWellFormed());
       this.#showControls();
     };
     const placeholder = "Goes with your label. Esc to leave";
-    const box = h("textarea", { dir: "auto", rows: 2, maxlength: this.session.longestText, placeholder, oninput });
+    const box = h("textarea", { name: "comment", dir: "auto", maxlength: this.session.longestText, placeholder, oninput });
     box.value = this.draft.comment;
     fill(this.part("comment"), "Comment", box);
-    this.#showComment(Boolean(box.value));
-    this.form.show(this.shelf.questions, this.draft);
+    this.#showComment(shown || Boolean(box.value));
   }
 
   #showComment(shown) {
