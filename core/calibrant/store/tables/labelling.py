@@ -7,8 +7,12 @@ from calibrant.store.tables.core import metadata, ratings, reference
 STANDING_LABEL = """role = 'label' AND "current" AND value IS NOT NULL"""
 """A query uses the index below only if it holds this condition word for word."""
 
-# Who has labelled what, without reading the ratings themselves.
-Index("ix_standing_labels", *ratings.c["task", "row", "rater", "population"], sqlite_where=text(STANDING_LABEL))
+# Who has labelled what, without reading the table. SQLite prefers it only if it has the condition's columns.
+Index(
+    "ix_standing_labels",
+    *ratings.c["task", "row", "rater", "population", "role", "current", "value"],
+    sqlite_where=text(STANDING_LABEL),
+)
 
 handouts = Table(
     "handouts",

@@ -296,7 +296,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_standing_labels",
         "ratings",
-        ["task", "row", "rater", "population"],
+        ["task", "row", "rater", "population", "role", "current", "value"],
         unique=False,
         sqlite_where=sa.text("role = 'label' AND \"current\" AND value IS NOT NULL"),
     )
