@@ -6,7 +6,7 @@ from benchmarks.labelling.projects import OUTCOMES
 from calibrant.store import Project
 from tests.support.labelling import labels_by
 
-# It listens before the screen does, reads the row from its text, and stops the clock once a frame with another is drawn.
+# It listens before the screen does, reads the row from its text, and stops the clock once another has been drawn.
 SCRIPT = r"""
 window.presses = [];
 function rowShown() {

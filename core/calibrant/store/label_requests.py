@@ -31,7 +31,7 @@ class LabelRequests(Part):
 
     def rows(self, population: Population, draw: Draw | None, short_of: Needed | None = None) -> list[int]:
         """In the order of asking; with `short_of`, only those that still lack blind labels."""
-        query = select(asked.c.row).join(rows).where(rows.c.population + "" == population).order_by(asked.c.id)
+        query = _asked_rows(rows.c.population == population).order_by(asked.c.id)
         if draw is not None:
             query = query.where(asked.c.draw == draw)
         if short_of is not None:
@@ -53,7 +53,7 @@ class LabelRequests(Part):
 
         The order would have drawn these rows anyway, and without them the random sample would lack just the hard ones.
         """
-        reached = select(asked.c.row).join(rows).where(rows.c.population + "" == "dataset", rows.c.shuffle < before)
+        reached = _asked_rows(rows.c.population == "dataset", rows.c.shuffle < before)
         early = [ratings.c.row.in_(reached), ratings.c.draw == "targeted", ratings.c.role == "label", ratings.c.blind]
         with self.db.read() as connection:
             if not connection.scalar(select(select(1).where(*early).exists())):
@@ -61,6 +61,11 @@ class LabelRequests(Part):
         with self.db.write() as connection:
             connection.execute(update(ratings).where(*early).values(draw="random"))
             Settings(self.db).mark_edit()
+
+
+def _asked_rows(*conditions: ColumnElement[bool]) -> Select[Any]:
+    """Not a join, which SQLite would start from the far larger table."""
+    return select(asked.c.row).where(select(1).where(rows.c.id == asked.c.row, *conditions).exists())
 
 
 def _blind_labels(tasks: Sequence[int]) -> ColumnElement[int]:

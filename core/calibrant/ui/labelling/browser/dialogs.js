@@ -6,7 +6,10 @@ import { COMMANDS } from "./keys.js";
 const LISTS = { labelled: "Labelled", flagged: "Flagged", skipped: "Skipped" };
 
 export function guidelineViews(general, questions) {
-  const parts = [...questions.map(({ name, guidelines }) => [`Guidelines for “${name}”`, guidelines]), ["Guidelines", general]];
+  const parts = [
+    ...questions.map(({ name, guidelines }) => [`Guidelines for “${name}”`, guidelines]),
+    ["Guidelines", general],
+  ];
   const written = parts.filter(([, text]) => text.trim());
   return written.flatMap(([name, text]) => [h("h3", {}, h("bdi", {}, name)), h("div", { class: "text" }, text)]);
 }
@@ -37,7 +40,10 @@ export class Dialogs {
 
   help() {
     const answering = { cap: "1 … 9", help: "Choose an option or tick a box; with one question, also submit" };
-    const line = ({ cap, keys, help }) => [h("dt", {}, h("kbd", {}, cap ?? keycap(keys[0]).textContent)), h("dd", {}, help)];
+    const line = ({ cap, keys, help }) => [
+      h("dt", {}, h("kbd", {}, cap ?? keycap(keys[0]).textContent)),
+      h("dd", {}, help),
+    ];
     this.#open("Keys", "?", h("dl", {}, [answering, ...COMMANDS.filter(({ help }) => help)].flatMap(line)));
   }
 
@@ -76,7 +82,12 @@ export class Dialogs {
       this.visit(row);
     };
     const answers = `${work.flagged ? "⚑ " : ""}${summary(this.shelf.questions, work.answers)}`;
-    return h("button", { class: "own-row", onclick }, h("span", { dir: "auto" }, excerpt), h("b", { dir: "auto" }, answers));
+    return h(
+      "button",
+      { class: "own-row", onclick },
+      h("span", { dir: "auto" }, excerpt),
+      h("b", { dir: "auto" }, answers),
+    );
   }
 
   #open(title, closingKey, ...content) {

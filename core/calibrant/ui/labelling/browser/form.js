@@ -24,7 +24,17 @@ function optionsView({ kind }, options) {
   const longest = Math.max(...options.map(({ name }) => name.length));
   const fit = Math.max(1, Math.floor(LINE / (longest + TRIMMINGS[kind])));
   const columns = Math.ceil(options.length / Math.ceil(options.length / fit));
-  return h("div", { class: `options ${kind}`, style: `--columns: ${columns}` }, options.map(({ button }) => button));
+  return h(
+    "div",
+    { class: `options ${kind}`, style: `--columns: ${columns}` },
+    options.map(({ button }) => button),
+  );
+}
+
+function hintFor({ kind, required }, options) {
+  const ownKeys = options.filter(({ key, name }) => key === name).length > 1;
+  const how = kind === "multi-label" ? "all that apply, then Enter" : kind === "scale" && ownKeys && "press the number";
+  return [!required && "optional", how].filter(Boolean).join("; ");
 }
 
 export class Form {
@@ -115,13 +125,12 @@ export class Form {
     const { box, slider, control } = question.options
       ? { control: optionsView(question, options) }
       : this.#typed(question, title);
-    const hint = [!question.required && "optional", question.kind === "multi-label" && "all that apply"].filter(Boolean);
     const activate = () => place !== this.active && this.moveTo(place, false);
     const role = question.options && question.kind !== "multi-label" ? "radiogroup" : "group";
     const element = h(
       "div",
       { class: "question", role, "aria-labelledby": title, onfocusin: activate },
-      h("h2", { id: title }, h("bdi", {}, question.name), " ", h("small", {}, hint.join(", "))),
+      h("h2", { id: title }, h("bdi", {}, question.name), " ", h("small", {}, hintFor(question, options))),
       control,
     );
     element.addEventListener("click", activate, { capture: true });

@@ -1,7 +1,7 @@
 // The line to the server: one request at a time, repeated until it is answered.
 import { randomKey } from "./kept.js";
 
-const GAP_MS = 150; // lets a burst of labels share a request
+const GAP_MS = 250; // lets a burst of labels share a request
 const PATIENCE_MS = 2500;
 const HEARTBEAT_MS = 15_000; // renews the holds on rows, and brings news of tasks and rows
 const IDLE_MS = 600_000; // after this long without a sign of life, held rows are left to lapse

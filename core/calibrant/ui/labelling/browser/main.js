@@ -25,7 +25,8 @@ function mount(element, seat) {
   const session = new Session(element, seat);
   const { screen, link, outbox } = session;
   const stop = new AbortController();
-  const on = (target, type, listener) => target.addEventListener(type, listener, { capture: true, signal: stop.signal });
+  const on = (target, type, listener) =>
+    target.addEventListener(type, listener, { capture: true, signal: stop.signal });
 
   showSeat(screen, seat);
   on(window, "keydown", (event) => element.isConnected && handleKey(event, screen));

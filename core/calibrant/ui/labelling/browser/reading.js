@@ -29,7 +29,12 @@ function chatsView(chats) {
     if (JSON.stringify(left) === JSON.stringify(right)) return [turnView(left, "the same in both", "shared")];
     return chats.map(({ name, turns }) => (turns[place] ? turnView(turns[place], name) : h("div")));
   });
-  return h("div", { class: "chats" }, chats.map(({ name }) => h("h2", {}, h("bdi", {}, name))), pairs.flat());
+  return h(
+    "div",
+    { class: "chats" },
+    chats.map(({ name }) => h("h2", {}, h("bdi", {}, name))),
+    pairs.flat(),
+  );
 }
 
 function turnView(turn, whose = "", style = "") {
@@ -38,7 +43,8 @@ function turnView(turn, whose = "", style = "") {
 }
 
 function textView({ text, html }) {
-  if (html === undefined) return text.trim() ? h("div", { class: "text" }, text) : h("div", { class: "blank" }, "empty");
+  if (html === undefined)
+    return text.trim() ? h("div", { class: "text" }, text) : h("div", { class: "blank" }, "empty");
   const view = h("div", { class: "formatted", dir: "auto" });
   view.innerHTML = html; // made by the server's Markdown parser, which escapes all HTML and makes no links or images
   return view;

@@ -165,7 +165,13 @@ export class LabellingScreen {
       this.#showControls();
     };
     const placeholder = "Goes with your label. Esc to leave";
-    const box = h("textarea", { name: "comment", dir: "auto", maxlength: this.session.longestText, placeholder, oninput });
+    const box = h("textarea", {
+      name: "comment",
+      dir: "auto",
+      maxlength: this.session.longestText,
+      placeholder,
+      oninput,
+    });
     box.value = this.draft.comment;
     fill(this.part("comment"), "Comment", box);
     this.#showComment(shown || Boolean(box.value));
@@ -195,7 +201,11 @@ export class LabellingScreen {
     const done = this.shelf.isDone(this.draft.row);
     const badges = [done && "Labelled by you", work.skipped && "Skipped", work.flagged && "⚑ Flagged"];
     const way = this.shelf.revisiting && h("button", { "data-action": "forward" }, keycap("→"), "Forward");
-    fill(this.part("badges"), badges.map((badge) => badge && h("span", {}, badge)), way);
+    fill(
+      this.part("badges"),
+      badges.map((badge) => badge && h("span", {}, badge)),
+      way,
+    );
     const name = done ? (this.draft.changed ? "Save the change" : "Keep, and carry on") : "Submit";
     if (this.part("submit").firstChild?.textContent !== name) fill(this.part("submit"), name, keycap("Enter"));
     this.part("submit").hidden = this.#oneKey && !done;

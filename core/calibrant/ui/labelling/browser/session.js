@@ -79,7 +79,8 @@ export class Session {
     for (const [key, message] of Object.entries(reply.refusals)) this.notices.keep(key, message);
     const asked = JSON.stringify([reply.guidelines, reply.questions]);
     const changed = this.shelf.progress !== null && asked !== JSON.stringify([this.guidelines, this.shelf.questions]);
-    if (changed) this.notices.show("changed", "The tasks or their guidelines have just changed. G shows the guidelines.");
+    if (changed)
+      this.notices.show("changed", "The tasks or their guidelines have just changed. G shows the guidelines.");
     ({ guidelines: this.guidelines, longest_text: this.longestText } = reply);
     if (!reply.progress.skipped) this.#returnSkipped = false;
     this.outbox.acknowledge(reply.received);

@@ -13,7 +13,8 @@ export function showProgress(part, { done, left, shared, seconds_per_row }, rece
   const pace = sorted.length >= 3 ? sorted[sorted.length >> 1] : seconds_per_row;
   const [labelled, rest, all] = [done, left, done + left].map((count) => count.toLocaleString("en"));
   Object.assign(part("progress").firstElementChild, { max: Math.max(1, done + left), value: done });
-  part("count").textContent = shared && left ? `${labelled} labelled, up to ${rest} left` : `${labelled} of ${all} labelled`;
+  part("count").textContent =
+    shared && left ? `${labelled} labelled, up to ${rest} left` : `${labelled} of ${all} labelled`;
   part("time-left").textContent = left && pace ? `${duration(left * pace)} ${shared ? "at most" : "left"}` : "";
 }
 
@@ -62,19 +63,35 @@ export class Notices {
 export function showRest(element, shelf, { away }) {
   const { done, left, skipped } = shelf.counts;
   const pending = shelf.row !== null || shelf.expectsMore || (left > 0 && shelf.outbox.entries.length > 0);
-  let [title, text] = ["All done", `You have labelled ${counted(done, "row")}. New rows will appear here by themselves.`];
+  let [title, text] = [
+    "All done",
+    `You have labelled ${counted(done, "row")}. New rows will appear here by themselves.`,
+  ];
   if (pending && away) {
     [title, text] = ["Waiting for the server", "Your labels are kept in this browser, and are sent once it is back."];
   } else if (pending) {
     [title, text] = ["", "Fetching the row…"];
   } else if (left > 0) {
-    [title, text] = ["Nothing to label right now", "The last rows are with other people. Any they leave will come to you."];
+    [title, text] = [
+      "Nothing to label right now",
+      "The last rows are with other people. Any they leave will come to you.",
+    ];
   } else if (!done && !skipped) {
     [title, text] = ["Nothing to label", "Every row has the labels that it needs. New rows will appear here."];
   } else if (skipped) title = "Only skipped rows are left";
   if (element.dataset.shown === title + text + skipped) return;
   element.dataset.shown = title + text + skipped;
-  const again = h("button", { class: "primary", "data-action": "submit" }, `Return to ${counted(skipped, "skipped row")}`, keycap("Enter"));
+  const again = h(
+    "button",
+    { class: "primary", "data-action": "submit" },
+    `Return to ${counted(skipped, "skipped row")}`,
+    keycap("Enter"),
+  );
   const look = h("button", { "data-action": "history" }, keycap("l"), "Look over my labels");
-  fill(element, title && h("h2", {}, title), h("p", {}, text), !pending && h("nav", {}, skipped > 0 && again, done > 0 && look));
+  fill(
+    element,
+    title && h("h2", {}, title),
+    h("p", {}, text),
+    !pending && h("nav", {}, skipped > 0 && again, done > 0 && look),
+  );
 }
