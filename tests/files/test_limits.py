@@ -47,6 +47,14 @@ def test_every_reader_takes_the_last_row_within_the_limit_and_refuses_the_next(m
         table(*make(101))
 
 
+def test_endless_empty_rows_or_cells_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "ROWS_WITH_EMPTY", 100)
+    monkeypatch.setattr(limits, "CELLS", 100)
+    for padding, message in [("\n", "rows with the empty ones"), (",", "cells, which is the limit")]:
+        with pytest.raises(FileError, match=message):
+            table("id,a\n1,x" + padding * 101)
+
+
 @pytest.mark.parametrize("depth", [51, 100_000])
 def test_deep_nesting_is_refused(depth):
     assert len(table(f'{{"a": {"[" * 50}{"]" * 50}}}', "f.jsonl")) == 1

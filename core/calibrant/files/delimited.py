@@ -2,7 +2,9 @@
 
 import csv
 import re
+from array import array
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import clevercsv
 
@@ -29,7 +31,19 @@ def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
     outline = _outline(text)
     separator = stated[1] if stated else _separator(outline, _beside_names(text, expect))
     spaced = separator in outline and f"{separator}x" not in outline
-    return table_from_grid(file, _lines(file, text, separator, spaced), expect)
+    if text.count(separator) > limits.CELLS:
+        raise file.refusal(limits.TOO_WIDE)
+    starts = array("L")
+
+    def noted(lines: Iterator[Line]) -> Iterator[Line]:
+        for line in lines:
+            starts.append(line[0])
+            if len(starts) > limits.ROWS_WITH_EMPTY:
+                raise file.refusal(limits.TOO_MANY_EMPTY)
+            yield line
+
+    table = table_from_grid(file, noted(_lines(file, text, separator, spaced)), expect)
+    return replace(table, starts=starts[1:] if stated else starts)
 
 
 def _outline(text: str) -> str:

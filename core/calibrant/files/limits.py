@@ -8,12 +8,14 @@ UNPACKED_BYTES = 1000 * MB
 YAML_BYTES = 1 * MB
 CELL_BYTES = 1 * MB
 ROWS = 1_000_000
+ROWS_WITH_EMPTY = 3_000_000
 COLUMNS = 1_000
 CELLS = 50_000_000
 """Rows times columns. An empty cell costs a file next to nothing, and memory as much as any other."""
 NESTING = 50
 
 TOO_MANY_ROWS = f"It has more than {ROWS:,} rows, which is the limit. Split it, or take a sample."
+TOO_MANY_EMPTY = f"It has more than {ROWS_WITH_EMPTY:,} rows with the empty ones, which is the limit. Remove them."
 TOO_WIDE = (
     f"It has more than {COLUMNS:,} columns or {CELLS:,} cells, which is the limit. "
     "Remove the rows and columns that you do not need, empty ones included."

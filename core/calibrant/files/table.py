@@ -1,6 +1,7 @@
 """What every reader gives: named columns of cells, and the line on which each row stood."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ class Table:
     """Rows that could not be read. They are not in `columns`."""
     notes: list[str] = field(default_factory=list)
     """What the reader decided, where the user might have meant something else."""
+    starts: Sequence[int] = ()
+    """For CSV, the line of each row that a spreadsheet would show, title and empty ones included."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -59,10 +62,12 @@ class Table:
 
     def problem(self, index: int, column: str | None, cause: str) -> Problem:
         value = None if column is None else cell_text(self.columns[column][index])[:200]
-        shares_line = self.lines[max(index - 1, 0) : index + 2].count(self.lines[index]) > 1
-        return Problem(
-            self.name, f"Row {index + 1}: {cause}" if shares_line else cause, self.lines[index], column, value
-        )
+        line = self.lines[index]
+        if self.lines[max(index - 1, 0) : index + 2].count(line) > 1:
+            cause = f"Row {index + 1}: {cause}"
+        elif self.starts and (row := bisect_right(self.starts, line)) != line:
+            cause = f"{cause} (Row {row} in a spreadsheet.)"
+        return Problem(self.name, cause, line, column, value)
 
 
 def is_empty(cell: Cell) -> bool:

@@ -1,5 +1,7 @@
 """The people who label."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import delete, insert, select
 
 from calibrant.errors import InputError
@@ -24,16 +26,20 @@ class Annotators(Part):
 
     def ensure(self, name: str, model_labelled: bool = False) -> Annotator:
         """The annotator of that name, added if new."""
-        if not 0 < len(name.strip()) <= LONGEST_NAME:
-            raise InputError(f"An annotator needs a name of 1 to {LONGEST_NAME} characters.")
-        if person := self.find(name):
-            return person
+        return self.find(name) or self.ensure_all({name: model_labelled})[fold(name)]
+
+    def ensure_all(self, model_labelled: Mapping[str, bool]) -> dict[str, Annotator]:
+        """Adds those of the names that are new. Returns every annotator, by folded name."""
         with self.db.write() as connection:
-            if person := self.find(name):
-                return person
-            values = {"kind": "annotator", "name": name.strip(), "details": {"model_labelled": model_labelled}}
-            key = connection.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
-        return Annotator(rater=key, name=name.strip(), model_labelled=model_labelled)
+            people = {fold(person.name): person for person in self.all()}
+            for name, by_model in model_labelled.items():
+                if not 0 < len(name.strip()) <= LONGEST_NAME:
+                    raise InputError(f"An annotator needs a name of 1 to {LONGEST_NAME} characters.")
+                if fold(name) not in people:
+                    values = {"kind": "annotator", "name": name.strip(), "details": {"model_labelled": by_model}}
+                    key = connection.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
+                    people[fold(name)] = Annotator(rater=key, name=name.strip(), model_labelled=by_model)
+        return people
 
     def delete(self, person: Annotator) -> None:
         """Removes the annotator with all of their labels."""

@@ -65,6 +65,17 @@ def test_every_bad_cell_is_listed_and_nothing_is_stored(project):
     assert (stored_ratings(project), project.annotators.all()) == ({}, [])
 
 
+def test_a_problem_after_a_cell_of_many_lines_also_names_its_row_in_a_spreadsheet(project):
+    with pytest.raises(FileError, match=r"line 5, .* \(Row 4 in a spreadsheet\.\)"):
+        rate(project, 'original_id,verdict,reason\n7,good,"Two\nlines"\n\n9,godo,\n')
+
+
+def test_a_name_that_is_new_to_the_team_is_pointed_out(project):
+    rate(project, "original_id,verdict\n7,good\n")
+    imported = rate(project, "original_id,who,verdict\n9,ANN,good\n008,anne,bad\n", PersonColumn("who"))
+    assert 'New among the annotators: "anne".' in imported.notes
+
+
 def test_a_repeated_id_with_the_same_answer_counts_once(project):
     assert rate(project, "original_id,verdict\n7,good\n7,GOOD\n").new_ratings == 1
 

@@ -7,11 +7,11 @@ from calibrant.errors import FileError, InputError, Problem
 from calibrant.exchange.columns import save_layout
 from calibrant.exchange.importing.answers import read_answers
 from calibrant.exchange.importing.findings import Findings
-from calibrant.exchange.importing.ratings import RatingPlan
-from calibrant.exchange.importing.request import PersonColumn, Request
+from calibrant.exchange.importing.ratings import RatingPlan, Stored
+from calibrant.exchange.importing.request import Person, PersonColumn, Request
 from calibrant.exchange.importing.rows import RowPlan
 from calibrant.files import Table
-from calibrant.names import counted, quote
+from calibrant.names import counted, fold, quote
 from calibrant.store import Project
 from calibrant.store.imports import PastImports
 
@@ -49,7 +49,13 @@ class Plan:
         self.findings = Findings(table)
         self.rows = RowPlan(project, table, request, self.findings)
         answers = read_answers(table, request, self.rows.ids, self.findings)
-        self.ratings = [RatingPlan(project, table, request, given, self.rows.keys) for given in answers]
+        people = {fold(person.name): person for person in project.annotators.all()}
+        stored = Stored(self.rows.keys, people, set(project.settings.get(PastImports).digests))
+        self.ratings = [RatingPlan(project, table, request, given, stored) for given in answers]
+        self.people = {who.name: who.model_labelled for given in answers if isinstance(who := given.rater, Person)}
+        if people and (new := [quote(name) for name in self.people if fold(name) not in people]):
+            # A misspelt name would otherwise become a second person unnoticed.
+            self.findings.notes.append(f"New among the annotators: {', '.join(new[:10])}{', …' * (len(new) > 10)}.")
 
     @property
     def problems(self) -> list[Problem]:
@@ -118,7 +124,8 @@ def run_import(project: Project, table: Table, request: Request) -> Imported:
 def _store_ratings(project: Project, plan: Plan) -> None:
     proposed = {label.task.name: label.task for label in plan.request.labels}
     tasks = {name: task if task.id else project.tasks.save(task) for name, task in proposed.items()}
-    digests = [ratings.store(tasks[ratings.answers.task.name], plan.rows.keys) for ratings in plan.ratings]
+    people = project.annotators.ensure_all(plan.people)
+    digests = [ratings.store(tasks[ratings.answers.task.name], plan.rows.keys, people) for ratings in plan.ratings]
     past = project.settings.get(PastImports).digests
     if not set(digests) <= set(past):
         project.settings.save(PastImports(digests=tuple(dict.fromkeys([*past, *digests]))))

@@ -2,23 +2,31 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from calibrant.errors import InputError, Problem
 from calibrant.exchange.importing.answers import Answers
 from calibrant.exchange.importing.request import ExternalJudge, Request
 from calibrant.files import Table
-from calibrant.models import Draw, JudgeSpec, Rating, cell_text
-from calibrant.names import quote
+from calibrant.models import Annotator, Draw, JudgeSpec, Rating, cell_text
+from calibrant.names import fold, quote
 from calibrant.store import Project
-from calibrant.store.imports import Imports, PastImports, Revision
+from calibrant.store.imports import Imports, Revision
 from calibrant.tasks import Task
 
 
+class Stored(NamedTuple):
+    """What the project held when the import began."""
+
+    rows: Mapping[str, int]
+    people: Mapping[str, Annotator]
+    """By folded name."""
+    digests: Collection[str]
+
+
 class RatingPlan:
-    def __init__(
-        self, project: Project, table: Table, request: Request, answers: Answers, keys: Mapping[str, int]
-    ) -> None:
+    def __init__(self, project: Project, table: Table, request: Request, answers: Answers, stored: Stored) -> None:
         self.project, self.table, self.request, self.answers = project, table, request, answers
         self.new: list[str] = []
         self.changed: dict[str, str] = {}
@@ -28,7 +36,7 @@ class RatingPlan:
         self.known = 0
         self.corrected = 0
         """Answers that were imported before and have been corrected since."""
-        self._compare(keys)
+        self._compare(stored)
 
     def conflicts(self) -> Iterator[Problem]:
         task, name = self.answers.task, quote(self.answers.rater.name)
@@ -41,14 +49,14 @@ class RatingPlan:
         values = sorted((key, given[0]) for key, given in self.answers.given.items())
         return hashlib.blake2b(json.dumps([rater, task.id, values]).encode(), digest_size=12).hexdigest()
 
-    def store(self, task: Task, keys: Mapping[str, int]) -> str:
+    def store(self, task: Task, keys: Mapping[str, int], people: Mapping[str, Annotator]) -> str:
         """Returns the digest by which these answers will be known again."""
         who = self.answers.rater
         if isinstance(who, ExternalJudge):
             rater, version = self._save_judge(who, task)
             draw: Draw | None = None
         else:
-            rater, version = self.project.annotators.ensure(who.name, who.model_labelled).rater, None
+            rater, version = people[fold(who.name)].rater, None
             draw = "random" if self.request.random_sample else "imported"
 
         def rating(key: str) -> Rating:
@@ -70,18 +78,18 @@ class RatingPlan:
         self.project.ratings.add(map(rating, [*self.new, *self.changed, *self.redrawn]))
         return self.digest(rater, task)
 
-    def _compare(self, keys: Mapping[str, int]) -> None:
+    def _compare(self, stored: Stored) -> None:
         task = self.answers.task
-        rater, version = self._stored_rater()
+        rater, version = self._stored_rater(stored)
         if rater is None or not task.id:
             self.new = list(self.answers.given)
             return
         revisions = list(Imports(self.project.db).revisions(task.id, rater, version))
         current = {revision.row: revision for revision in revisions if revision.current}
         once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
-        same_file = self.digest(rater, task) in self.project.settings.get(PastImports).digests
+        same_file = self.digest(rater, task) in stored.digests
         for key, (value, _, _) in self.answers.given.items():
-            now = current.get(keys.get(key, 0))
+            now = current.get(stored.rows.get(key, 0))
             if now is None:
                 self.new.append(key)
             elif now.value == value:
@@ -98,11 +106,11 @@ class RatingPlan:
         if self.request.random_sample and now.imported and now.draw == "imported":
             self.redrawn.append(key)
 
-    def _stored_rater(self) -> tuple[int | None, int | None]:
+    def _stored_rater(self, stored: Stored) -> tuple[int | None, int | None]:
         """The rater's key and, for a judge, the version that its answers are filed under; None for a new one."""
         who = self.answers.rater
         if not isinstance(who, ExternalJudge):
-            person = self.project.annotators.find(who.name)
+            person = stored.people.get(fold(who.name))
             return (person.rater if person else None), None
         spec = self._spec(who)
         for version in self.project.judges.versions(who.name):
