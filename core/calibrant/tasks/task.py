@@ -48,4 +48,4 @@ class Task(BaseModel):
 
     def show(self, value: str) -> str:
         """A stored value as people read it."""
-        return self.kind.show(self.kind.decode(value))
+        return self.kind.show(self.decode(value))  # type: ignore[arg-type]

@@ -39,13 +39,7 @@ def annotated_form(form: Form) -> Request:
     """The short path: any inputs, one output, one annotation."""
     guess, key = form.guess(), f"{form.key}:short"
     with st.container(horizontal=True):
-        layout = None
-        if form.layout.outputs:
-            _match_stored_columns(form)
-        else:
-            inputs = roles.inputs_field(form.columns, guess.inputs, key)
-            output = st.selectbox("Output", form.columns, _place(form, guess.outputs), help="What is judged.", key=key)
-            layout = Layout(inputs=inputs, outputs=(output,) if output else ())
+        layout = _roles_fields(form, key, one_output=True)
         column = st.selectbox(
             "Annotation", form.columns, _place(form, guess.labels), help="People's labels.", key=f"{key}:annotation"
         )
@@ -64,12 +58,7 @@ def annotated_form(form: Form) -> Request:
 def full_form(form: Form) -> Request:
     guess, key = form.guess(), f"{form.key}:full"
     with st.container(horizontal=True):
-        layout = None
-        if form.layout.outputs:
-            _match_stored_columns(form)
-        else:
-            inputs = roles.inputs_field(form.columns, guess.inputs, key)
-            layout = Layout(inputs=inputs, outputs=roles.outputs_field(form.columns, guess.outputs, key))
+        layout = _roles_fields(form, key, one_output=False)
         columns = _labels_field(form, guess, key)
     with st.container(horizontal=True):
         id_column = _id_field(form, guess, key)
@@ -93,7 +82,8 @@ def ratings_form(form: Form) -> Request:
         giver = st.selectbox("Given by", givers, int(bool(guess.annotator_column)), key=f"{key}:giver")
         rater: Rater | None = None
         if giver == givers[1]:
-            rater = PersonColumn(st.selectbox("Annotator column", form.columns, _place(form, [guess.annotator_column])))
+            names = st.selectbox("Annotator column", form.columns, _place(form, [guess.annotator_column]))
+            rater = PersonColumn(names or "")
         elif giver == givers[2]:
             rater = ExternalJudge(st.text_input("Judge's id", form.table.stem, key=f"{key}:judge").strip())
         columns = _labels_field(form, guess, key)
@@ -102,6 +92,19 @@ def ratings_form(form: Form) -> Request:
     if not columns or (isinstance(rater, PersonColumn) and not rater.column):
         raise InputError(f"Choose the {'annotator column' if columns else 'columns that hold the ratings'}.")
     return Request(id_column, adds_rows=False, labels=label_fields(form, columns, rater, _shown(form, None), key))
+
+
+def _roles_fields(form: Form, key: str, one_output: bool) -> Layout | None:
+    """None where the project already has its inputs and outputs."""
+    if form.layout.outputs:
+        _match_stored_columns(form)
+        return None
+    guess = form.guess()
+    inputs = roles.inputs_field(form.columns, guess.inputs, key)
+    if not one_output:
+        return Layout(inputs=inputs, outputs=roles.outputs_field(form.columns, guess.outputs, key))
+    output = st.selectbox("Output", form.columns, _place(form, guess.outputs), help="What is judged.", key=key)
+    return Layout(inputs=inputs, outputs=(output,) if output else ())
 
 
 def _place(form: Form, names: Sequence[str | None]) -> int | None:
