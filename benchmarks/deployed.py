@@ -15,7 +15,7 @@ from calibrant.store import Project
 from calibrant.store.logs import Logs
 from tests.support.browser import Server, chromium, free_port, open_page, settle
 from tests.support.scripted_llm import ScriptedLLM
-from tests.support.traffic import EVAL, deploy, eventually, log_body
+from tests.support.traffic import EVAL, add_logs, deploy, eventually, log_body
 
 TEXT = "A paragraph of about the length of a chat reply. " * 20
 CONNECTIONS = 32
@@ -38,11 +38,11 @@ def measure_trace(name, client, calls):
 
     traced = trace(eval_func_names=[EVAL], client=client)(respond)
     for manner, pause in (("back to back", 0), ("5 ms apart", 0.005)):
-        bare, times = statistics.mean(call_times(respond, calls, 0)), call_times(traced, calls, pause)
-        slow = statistics.quantiles(times, n=100)[98]
-        print(
-            f"trace, {name}, {manner}: adds {statistics.mean(times) - bare:.2f} ms a call (99th percentile {slow:.2f})"
-        )
+        bare, cpu = statistics.mean(call_times(respond, calls, 0)), time.thread_time()
+        times = call_times(traced, calls, pause)
+        cpu, slow = 1000 * (time.thread_time() - cpu) / calls, statistics.quantiles(times, n=100)[98]
+        added = f"adds {statistics.mean(times) - bare:.2f} ms a call (median {statistics.median(times):.2f}"
+        print(f"trace, {name}, {manner}: {added}, 99th percentile {slow:.2f}, CPU {cpu:.2f})")
 
 
 class Load(threading.Thread):
@@ -98,10 +98,8 @@ def page_seconds(page, name):
 
 def measure_server(project, server, token, seconds):
     logs = Logs(project.db)
-    load = Load(server.port, token, rate=50)
-    eventually(lambda: "done" in logs.traffic(project.judges.get(EVAL).rater)["status"])
-    load.finish()
-    eventually(lambda: not logs.judges_due(time.time()))
+    add_logs(project, *[TEXT] * 50)
+    eventually(lambda: not logs.judges_due(time.time()), patience=300)  # the first call loads litellm
     with chromium() as browser:
         page = open_page(browser)
         page.goto(f"{server.url}/monitor?project=bench")

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -18,6 +17,7 @@ from calibrant.store import Project
 
 
 class Posted(NamedTuple):
+    authorization: str
     body: bytes
     key: str | None
 
@@ -34,45 +34,53 @@ def routes(workspace: Workspace) -> list[BaseRoute]:
 
 
 class _Api:
+    """A wrong token and a project that does not exist get the same reply, so that strangers learn no names."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.batchers: dict[Project, Batcher[Posted, Response]] = {}
+        self.batchers: dict[str, Batcher[Posted, Response]] = {}
 
     async def post_log(self, request: Request) -> Response:
-        project = await run_in_threadpool(self._authorised, request)
-        if project is None:
-            return _unauthorised()
-        body = bytearray()
+        name, body = request.path_params["name"], bytearray()
         try:
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > LARGEST_LOG:
-                    return _refusal(413, TOO_LARGE)
+                    break
         except ClientDisconnect:
             return _refusal(400, "The request was cut off.")
-        if project not in self.batchers:
-            self.batchers[project] = Batcher(partial(_accept, project))
-        try:
-            return await self.batchers[project].submit(Posted(bytes(body), request.headers.get("idempotency-key")))
-        except StoreError as error:
-            return _refusal(503, str(error))
+        if not self.workspace.has(name):
+            return _unauthorised()
+        if name not in self.batchers:
+            self.batchers[name] = Batcher(partial(self._accept, name))
+        headers = request.headers
+        post = Posted(headers.get("authorization", ""), bytes(body), headers.get("idempotency-key"))
+        return await self.batchers[name].submit(post)
 
     def get_log(self, request: Request) -> Response:
-        if (project := self._authorised(request)) is None:
+        project = self._authorised(request.path_params["name"], request.headers.get("authorization", ""))
+        if project is None:
             return _unauthorised()
         try:
             return JSONResponse(log_result(project, request.path_params["id"]).model_dump())
         except NotFoundError as error:
             return _refusal(404, str(error))
 
-    def _authorised(self, request: Request) -> Project | None:
-        """None alike for a wrong token and for no such project, so that strangers cannot learn projects' names."""
-        name = request.path_params["name"]
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    def _accept(self, name: str, posts: list[Posted]) -> list[Response]:
+        projects = {header: self._authorised(name, header) for header in {post.authorization for post in posts}}
+        allowed = [post for post in posts if projects[post.authorization]]
+        project = next(filter(None, projects.values()), None)
+        try:
+            replies = iter(_store(project, allowed) if project else [])
+        except StoreError as error:
+            replies = iter([_refusal(503, str(error)) for _ in allowed])
+        return [next(replies) if projects[post.authorization] else _unauthorised() for post in posts]
+
+    def _authorised(self, name: str, authorization: str) -> Project | None:
+        scheme, _, secret = authorization.partition(" ")
         # A folder without a store has no tokens, and opening it would import it.
-        if scheme.lower() != "bearer" or not (
-            self.workspace.has(name) and Project.exists(self.workspace.folder / name)
-        ):
+        has_store = self.workspace.has(name) and Project.exists(self.workspace.folder / name)
+        if scheme.lower() != "bearer" or not has_store:
             return None
         try:
             project = self.workspace.open(name)
@@ -81,24 +89,24 @@ class _Api:
             return None
 
 
-def _accept(project: Project, posts: list[Posted]) -> list[Response]:
+def _store(project: Project, posts: list[Posted]) -> list[Response]:
     """One response for each post. Every 202 among them is on disk."""
     with project.db.write():  # no judge can be deleted between the check and the insert
         intake = Intake(project)
         checked = [_check(intake, post) for post in posts]
         stored = iter(intake.store([log for log in checked if isinstance(log, Prepared)]))
-    reused = "This Idempotency-Key was already used for a different log. Give each log a key of its own."
-    return [
-        log
-        if isinstance(log, Response)
-        else JSONResponse({"id": log.id}, 202)
-        if next(stored)
-        else _refusal(422, reused)
-        for log in checked
-    ]
+    return [log if isinstance(log, Response) else _stored(log, next(stored)) for log in checked]
+
+
+def _stored(log: Prepared, as_sent: bool) -> Response:
+    if as_sent:
+        return JSONResponse({"id": log.id}, 202)
+    return _refusal(422, "This Idempotency-Key was already used for a different log. Give each log a key of its own.")
 
 
 def _check(intake: Intake, post: Posted) -> Prepared | Response:
+    if len(post.body) > LARGEST_LOG:
+        return _refusal(413, TOO_LARGE)
     try:
         log = parse_log(post.body)
         if unknown := intake.unknown_evals(log):

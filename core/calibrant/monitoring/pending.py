@@ -20,7 +20,8 @@ from calibrant.store.audits import Audits
 from calibrant.store.database import batches
 from calibrant.store.logs import Logs
 
-BATCH = 256
+BATCH = 128
+LONGEST_REST = 3.0
 FIRST_WAIT = 10.0
 LONGEST_WAIT = 3600.0
 """Seconds before a log that the provider failed on is tried again. The wait doubles each time."""
@@ -65,8 +66,11 @@ def judge_due(project: Project, judge_id: str, stop: Event) -> bool:
     """Works through one judge's logs until none is due. False if the judge cannot be used at present."""
     rater = project.judges.get(judge_id).rater
     while not stop.is_set() and (batch := Logs(project.db).due(rater, time.time(), BATCH)):
+        began, cpu = time.monotonic(), time.process_time()
         if not _Batch(project, judge_id, batch, Progress()).judge(stop=stop):
             return False
+        # Pages and new logs share this process. Where it was over half busy, the backlog gives way to them.
+        stop.wait(min(2 * (time.process_time() - cpu) - (time.monotonic() - began), LONGEST_REST))
     return True
 
 

@@ -51,7 +51,7 @@ class Server:
         while self.queue.keys():
             if self._failed or time.monotonic() > deadline:
                 return False
-            time.sleep(0.02)
+            time.sleep(0.05)
         return True
 
     def _start(self) -> None:

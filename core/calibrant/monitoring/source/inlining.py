@@ -51,7 +51,7 @@ def _own_module(name: str) -> _Module:
 
 
 class Inlined:
-    """What `names` in `source` need: `imports` from other packages, and the `sections` of code, each after those it uses.
+    """What `names` in `source` need: `imports` of other packages, and `sections` of code, each after those it uses.
 
     `replaced` gives other source for some names, which keeps out whatever only they use. Methods that nothing calls are
     left out too. The caller defines the names in `given` itself, and `self.given` says which of them are used.

@@ -109,6 +109,8 @@ def request_for(form: AnswerForm, method: str) -> dict[str, Any]:
         request["tool_choice"] = {"type": "function", "function": {"name": "answer"}}
     elif method != "xml":
         request["response_format"] = form.response_format()
+        if method == "instructor":  # the same request, except that instructor names the schema
+            request["response_format"]["json_schema"]["schema"]["title"] = "answer"
     return request
 
 
