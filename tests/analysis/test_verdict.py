@@ -42,7 +42,7 @@ def assess(project, task, people, judge, **options):
             "Cannot tell yet: gpt may be as good as people",
             "more rows",
         ),
-        ([RIGHT], RIGHT, "Cannot tell yet: gpt beats a constant answer", "Ask a second annotator"),
+        ([RIGHT], RIGHT, "Cannot tell yet: gpt beats any constant answer", "Ask a second"),
         ([RIGHT[:4]], RIGHT, "Cannot tell yet: only 4 rows can be compared", "Label 26 more rows"),
         ([["good"] * 100] * 2, ["good"] * 100, 'Cannot tell yet: every label is "good"', "another answer"),
         (
@@ -52,7 +52,7 @@ def assess(project, task, people, judge, **options):
             "only the rows that it answered",
         ),
         (PEOPLE, [None] * 100, "No: gpt failed on 100 of 100", "Judges page"),
-        ([], RIGHT, "Cannot tell yet: no row has a label", "Label 30"),
+        ([], RIGHT, "Cannot tell yet: there are no blind labels", "Label 30"),
     ],
 )
 def test_the_verdict(project, task, people, judge, title, reason):

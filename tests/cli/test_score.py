@@ -43,6 +43,7 @@ def test_the_terminal_leads_with_the_verdict_and_shows_names_as_typed(project, t
 
     assert done.status == 0
     assert "Yes: [bold]x[/] :smile: can stand in for people" in done.out
+    assert "Agrees with people on 99% of rows" in done.out
     assert (project.folder / "scores" / "alt_test" / "verdict.json").is_file()
 
 

@@ -110,7 +110,7 @@ class AltTest:
     @property
     def missing(self) -> str:
         """Why there is no result."""
-        need = f"The Alt-Test needs {self.fewest_rows} rows that one annotator, another and the judge have all rated"
+        need = f"The Alt-Test needs {self.fewest_rows} rows that the judge and two annotators have all rated"
         if self.reference.labels["rater"].n_unique() < 2:
             return f"{need}. Ask a second annotator to label {self.fewest_rows} of the same rows."
         most = max(self.skipped.values(), default=0)

@@ -48,7 +48,7 @@ def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
     rest = sorted((stand(version, None) for version in apart), key=lambda each: -(each.coverage.value or 0))
     if shared:
         _rank(evidence, shared, [standing for standing in top if standing.score.value is not None])
-        rows = counted(shared.row_count, "row")
+        rows = counted(top[0].score.rows, "row")
         notes = [f"Compared on the {rows} that all of them answered." if len(top) > 1 else f"Scored on {rows}."]
         if any(standing.ties for standing in top):
             notes.append("≈ marks judges that cannot be told apart; a rank counts only those that are clearly better.")

@@ -72,7 +72,7 @@ class _Case:
         labelled, rows = self.reference.row_count, self.score.rows
         more = f"Label {counted(FEWEST_ROWS - rows, 'more row')} for a first reading."
         if not labelled:
-            return "cannot tell", "no row has a label that counts", self.assessment.learned_note or more
+            return "cannot tell", "there are no blind labels to compare it with", self.assessment.learned_note or more
         answered = len(self.reference.answered(self.answers))
         failed = self.reference.failures(self.answers)
         if failed > max(min(answered, 1), (1 - FULL_COVERAGE) * (answered + failed)):
@@ -104,7 +104,7 @@ class _Case:
         )
         if difference.winner or (gain.value < 1e-12 and gain.rows >= FEWEST_ROWS):
             return "no", f"{self.name} does no better than {always}", figures
-        needed = gain.rows * min(((gain.value - gain.low) / max(gain.value, 1e-12)) ** 2 - 1, 3)
+        needed = gain.rows * min(max(((gain.value - gain.low) / max(gain.value, 1e-12)) ** 2 - 1, 0.25), 3)
         more = f"About {counted(about(needed), 'more labelled row')} would help to tell."
         return "cannot tell", f"{self.name} may be no better than {always}", f"{figures} {more}"
 
@@ -132,13 +132,13 @@ class _Case:
             return "no", f"{name} agrees with {who} less than they do with each other", f"{cause} {remedy}"
         if test.outcome == "fails":
             if more := test.rows_to_pass:
-                reason = (
-                    f"If it goes on as it has, about {counted(more, 'more row')} with two labels each would show it."
-                )
+                reason = f"Showing it would take at least {counted(more, 'more row')}, each labelled by two annotators."
                 return "cannot tell", f"{name} may be as good as {who}, but has not shown it", reason
             return "no", f"{name} fails the Alt-Test", "Too often, an annotator is closer to the others than it is."
         if not self._gaps:
-            return "cannot tell", f"{name} beats a constant answer, but is that enough?", test.summary
+            remedy = self.reference.human(self.score.metric).note
+            reason = f"Whether that is good enough shows once two annotators share {FEWEST_ROWS} rows. {remedy}"
+            return "cannot tell", f"{name} beats any constant answer, but has no yardstick", reason
         if all(gap.clearly_level for gap in self._gaps):
             return "with care", f"{name} keeps up with {who}, but the Alt-Test cannot confirm it", test.summary
         more_rows = f"About {counted(about(3 * self.score.rows), 'more labelled row')} would halve the intervals."
@@ -174,7 +174,7 @@ class _Gap:
         self.clearly_level = gap - math.hypot(ours - low, their_high - theirs) > -slack
 
     def sentence(self, who: str) -> str:
-        return f"{self.judge.title} is {self.judge.text} for the judge, and {self.people.text} among {who}."
+        return f"{self.judge.title} against single labels is {self.judge.text}; among {who}, {self.people.text}."
 
 
 def _facts(case: _Case) -> list[Fact]:
@@ -211,8 +211,11 @@ def _notes(case: _Case) -> list[str]:
     if score.value is not None:
         notes.insert(0, score.note)
     if case.reference.against == "majority_vote":
-        notes.insert(
-            0, f"The judge is set against the majority, which is easier than one of the {case.who} against another."
+        notes.insert(0, "The judge is set against the majority, which is easier than one annotator against another.")
+    if (finer := case.reference.form.decisive[0]) != score.metric and score.value is not None:
+        own, people = case.reference.score(case.answers, finer), case.reference.human(finer)
+        notes.append(
+            f"{own.title}: {own.text}" + f"; among {case.who}, {people.text}" * (people.value is not None) + "."
         )
     for ending in (AFTER_REVIEW, TARGETED):
         for second in assessment.apart(ending, [score.metric]):

@@ -38,13 +38,14 @@ def picture_figure(
     for panel, matrix in enumerate(picture.matrices):
         suffix = str(panel + 1) if panel else ""
         row, column = divmod(panel, across)
-        across_page = [(column + 0.13) / across, (column + 1) / across] if matrix.slot else [0, 1]
+        across_page = [(column + 0.08) / across, (column + 1) / across] if matrix.slot else [0, 1]
         down_page = [1 - (row + 0.82) / down, 1 - (row + 0.13) / down] if matrix.slot else [0, 1]
         x_title = "Judge said" if panel + across >= len(picture.matrices) else ""
         y_title = f"{who.capitalize()} said" if column == 0 else ""
         layout[f"xaxis{suffix}"] = _class_axis(matrix, x_title, "recall", domain=across_page, anchor=f"y{suffix}")
         layout[f"yaxis{suffix}"] = _class_axis(matrix, y_title, "precision", domain=down_page, anchor=f"x{suffix}")
         layout[f"yaxis{suffix}"]["range"].reverse()
+        layout[f"yaxis{suffix}"]["showticklabels"] = column == 0
         layout[f"xaxis{suffix}"]["side"] = "bottom" if matrix.slot else "top"
         traces += [trace.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for trace in _cells(picture, panel, who)]
         place = {"xref": f"x{suffix}", "yref": f"y{suffix}"}

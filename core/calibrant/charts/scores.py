@@ -53,8 +53,8 @@ def interval_figure(
 
 
 def leaderboard_figure(board: Leaderboard, who: str) -> go.Figure:
-    """Judges that no other clearly beats are in full colour, and unranked ones in grey."""
-    colours = [{1: palette.PRIMARY, None: palette.MUTED}.get(each.rank, palette.SKY) for each in board.standings]
+    """Judges that no other clearly beats are green, and unranked ones grey."""
+    colours = [{1: palette.GOOD, None: palette.MUTED}.get(each.rank, palette.PRIMARY) for each in board.standings]
     return interval_figure([(each.version.judge, each.score) for each in board.standings], board.people, who, colours)
 
 

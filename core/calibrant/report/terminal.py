@@ -40,7 +40,7 @@ def _print_study(console: Console, study: Study) -> None:
     for assessment in study.assessments:
         verdict = verdict_on(assessment)
         console.print(verdict.title, style=_STYLES[verdict.level])
-        console.print(verdict.reason, *verdict.facts, *verdict.notes, sep="\n")
+        console.print(verdict.reason, *map(str, verdict.facts), *verdict.notes, sep="\n")
         print_table(console, scores_table(assessment.summary, study.who, explained=False))
 
 

@@ -44,16 +44,9 @@ def picture_section(
         if chosen is None:
             _mistakes(picture, who, key)
             return
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{md(' '.join(picture.words(chosen, who)))}** · {picture.size_at(chosen)}", width="stretch")
-            st.button(
-                "Close",
-                key=f"{key}:close",
-                icon=":material/close:",
-                type="tertiary",
-                on_click=_choose,
-                args=(key, None),
-            )
+        words, close = st.columns([6, 1], vertical_alignment="center")
+        words.markdown(f"**{md(' '.join(picture.words(chosen, who)))}** · {picture.size_at(chosen)}")
+        close.button("Close", key=f"{key}:close", type="tertiary", on_click=_choose, args=(key, None), width="stretch")
         rows_section(
             project, reference.task, picture.rows_at(chosen), key, version, None if version else {judge: answers}
         )

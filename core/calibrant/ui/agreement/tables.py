@@ -11,7 +11,7 @@ from calibrant.analysis.results import Score
 from calibrant.report import tables
 from calibrant.report.markup import table_html
 
-READABLE = "<style>.stPlotlyChart .annotation-text { fill: currentColor !important; }</style>"
+READABLE = "<style>.annotation-text { fill: currentColor !important; fill-opacity: 1 !important; }</style>"
 """Streamlit's chart theme writes in a grey that is too faint on a shaded cell."""
 
 
