@@ -12,9 +12,9 @@ from calibrant.judging.engine import run
 from calibrant.judging.results import row_results
 from calibrant.models import JudgeSpec, Layout
 from calibrant.models.runs import RunOptions
-from calibrant.monitoring.snippets import Snippets
 from calibrant.monitoring.source.literals import literal
 from calibrant.tasks import Choice, Scale, Task
+from calibrant.ui.monitoring.snippets import Snippets
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.command import calibrant
 from tests.support.minilm import needs_minilm

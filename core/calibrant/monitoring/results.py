@@ -1,11 +1,14 @@
 """What the judges said of one log."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from calibrant.errors import NotFoundError
-from calibrant.models.logs import Status
+from calibrant.judging.results import current_ratings
+from calibrant.models import Judge
+from calibrant.models.logs import LogEval, Status
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.logs import Logs
@@ -34,22 +37,23 @@ def log_result(project: Project, log_id: str) -> LogResult:
             raise NotFoundError(f"There is no log {quote(log_id)}.")
         evals = Logs(project.db).evals([row.id])
         judges = {judge.rater: judge for judge in project.judges.all()}
-        tasks = {task.id: task for task in project.tasks.all()}
-        answers = [r for r in project.ratings.of_rows([row.id]) if r.role == "answer" and r.current]
-
-    scores = []
-    for state in evals:
-        judge = judges[state.rater]
-        if state.status == "done":
-            for answer in answers:
-                if answer.rater == state.rater and answer.value is not None:
-                    task = tasks[answer.task]
-                    value = task.kind.to_cell(task.kind.decode(answer.value))
-                    scores.append(LogScore(name=judge.id, task=task.name, value=value, reason=answer.reason))
-        elif state.status == "failed":
-            asked = judge.version.tasks
-            scores += [LogScore(name=judge.id, task=task.name, value=None, reason=state.note) for task in asked]
+        scores = [score for state in evals for score in _scores(project, judges[state.rater], state)]
     statuses = {state.status for state in evals}
     status: Status = "pending" if "pending" in statuses else "failed" if "failed" in statuses else "done"
     notes = " ".join(f"{judges[state.rater].id}: {state.note}" for state in evals if state.note)
     return LogResult(id=log_id, status=status, scores=scores, note=notes or None)
+
+
+def _scores(project: Project, judge: Judge, state: LogEval) -> Iterator[LogScore]:
+    if state.status == "pending":
+        return
+    version = judge.version
+    if state.version not in (None, version.id):
+        version = next(earlier for earlier in project.judges.versions(judge.id) if earlier.id == state.version)
+    ratings = {rating.task: rating for rating in current_ratings(project, version, [state.row])}
+    for task in project.tasks.all():
+        if (rating := ratings.get(task.id)) and rating.value is not None:
+            answer: Any = task.decode(rating.value)
+            yield LogScore(name=judge.id, task=task.name, value=task.kind.to_cell(answer), reason=rating.reason)
+        elif state.status == "failed" and task.id in version.answers_under:
+            yield LogScore(name=judge.id, task=task.name, value=None, reason=state.note)

@@ -109,7 +109,8 @@ class Traffic:
         if isinstance(kind, Scale):
             score = pl.col("value").cast(pl.Float64)
             points = periods.agg(value=score.mean(), variance=score.var(ddof=0), logs=pl.len())
-            ends = mean_interval(*_arrays(points, "value", "variance", "logs"), (kind.min, kind.max))
+            means, variances, counts = _arrays(points, "value", "variance", "logs")
+            ends = mean_interval(means, variances, counts, (kind.min, kind.max))
             series.append(_with_interval(points.drop("variance"), MEAN, ends))
         elif isinstance(kind, Choice | MultiLabel):
             for outcome in kind.names:

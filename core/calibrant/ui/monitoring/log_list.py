@@ -43,7 +43,8 @@ def unpin() -> None:
 
 
 def _filters(traffic: Traffic) -> dict[str, Any]:
-    kind, chosen = traffic.task.kind, {}
+    kind = traffic.task.kind
+    chosen: dict[str, Any] = {}
     if isinstance(kind, Choice | MultiLabel):
         chosen["outcome"] = st.selectbox("Outcome", kind.names, index=None, placeholder="Any", width=240)
     elif isinstance(kind, Scale):

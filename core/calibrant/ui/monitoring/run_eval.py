@@ -3,12 +3,12 @@
 import streamlit as st
 
 from calibrant.models import Judge
-from calibrant.monitoring.snippets import SOURCE_FILE, Snippets
 from calibrant.monitoring.source import examples_held, judge_source
 from calibrant.monitoring.tokens import describe_token
 from calibrant.store import Project
 from calibrant.tracing.client import TOKEN_VARIABLE
 from calibrant.ui.context import cached, deployment, visitor
+from calibrant.ui.monitoring.snippets import SOURCE_FILE, Snippets
 from calibrant.ui.text import md, refusals
 
 LONGEST_PREVIEW = 100_000
