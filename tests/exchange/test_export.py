@@ -79,6 +79,7 @@ def test_the_readable_files_alone_open_with_the_latest_ratings(filled, tmp_path,
     out = tmp_path / "out"
     export_project(filled, out, data_format)
     (out / MANIFEST).unlink()
+    shutil.rmtree(out / "store")
     assert calibrant("status", out, "--json").json == calibrant("status", filled.folder, "--json").json
     assert [row.cells for row in open_project(out).rows.scan()] == [row.cells for row in filled.rows.scan()]
 
@@ -157,6 +158,7 @@ def edit_manifest(out, change):
     ("damage", "cause"),
     [
         (lambda out: (out / "store/ratings.jsonl").write_text(""), "store/ratings.jsonl: It has been changed or cut"),
+        (lambda out: (out / MANIFEST).unlink(), f"{MANIFEST}: It is missing"),
         (lambda out: (out / "store/rows.jsonl").unlink(), "store/rows.jsonl: It is missing"),
         (lambda out: edit_manifest(out, lambda m: m.update(store_format="9999", tables=0)), "a newer Calibrant"),
         (lambda out: edit_manifest(out, lambda m: m["tables"].pop("rows")), 'not list the table "rows"'),

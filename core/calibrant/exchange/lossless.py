@@ -23,7 +23,7 @@ from calibrant.store.migrations import FORMATS
 from calibrant.store.project import STORE_FILE
 from calibrant.store.views import file_digest
 
-REMEDY = f"Copy the export again. Or remove {MANIFEST} to open only its readable files, without their history."
+REMEDY = f"Copy the export again. Or remove {MANIFEST} and store/ to open only its readable files, without history."
 
 
 class Origin(BaseModel):
@@ -65,6 +65,11 @@ def write_tables(project: Project, folder: Path, data_format: ResultsFormat) -> 
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
 
+def is_export(folder: Path) -> bool:
+    """Also one that lost its manifest, which must not open from its readable files as if nothing were missing."""
+    return (folder / MANIFEST).is_file() or any(folder.glob("store/ratings.*"))
+
+
 def read_tables(folder: Path, target: Path) -> None:
     """Builds, in `target`, the store that the export in `folder` was made from."""
     manifest = _manifest(folder)
@@ -77,6 +82,8 @@ def read_tables(folder: Path, target: Path) -> None:
 
 
 def _manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).exists():
+        raise FileError([Problem(MANIFEST, f"It is missing. {REMEDY}")])
     origin = read_state(inside(folder, MANIFEST), Origin)
     if origin.store_format not in FORMATS:
         raise StoreError(

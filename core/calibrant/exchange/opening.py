@@ -17,10 +17,10 @@ def open_project(folder: Path) -> Project:
     """A folder that has no store yet gets one beside its files, which stay as they are."""
     if is_project(folder) and not Project.exists(folder):
         # Imported only now: they load polars and more, which most commands can do without.
-        from calibrant.exchange.lossless import read_tables
+        from calibrant.exchange.lossless import is_export, read_tables
         from calibrant.exchange.moving_in import read_project
 
-        read = read_tables if (folder / MANIFEST).is_file() else read_project
+        read = read_tables if is_export(folder) else read_project
         with staged_store(folder) as aside:
             read(folder, aside)
     return Project.open(folder)

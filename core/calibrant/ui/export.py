@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from calibrant.export import export_archive
 from calibrant.files.safe_names import plain_name
 from calibrant.models.runs import ResultsFormat
 from calibrant.store import Project
@@ -13,8 +12,7 @@ FORMATS: dict[ResultsFormat, str] = {"json": "JSON", "csv": "CSV", "parquet": "P
 @st.fragment
 def export_section(project: Project) -> None:
     st.caption(
-        "Rows, labels with their history, judges with their answers, logs and scores, as plain files. "
-        "Unpack them into a projects folder to open the same project there. Keys and tokens stay behind."
+        "The whole project as plain files, without keys or tokens. Unzip it into a projects folder to open it there."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         data_format = st.segmented_control(
@@ -22,9 +20,15 @@ def export_section(project: Project) -> None:
         )
         st.download_button(
             "Export project",
-            lambda: export_archive(project, data_format),
+            lambda: _archive(project, data_format),
             file_name=f"{plain_name(project.name)}-export.zip",
             mime="application/zip",
             on_click="ignore",
             icon=":material/download:",
         )
+
+
+def _archive(project: Project, data_format: ResultsFormat) -> bytes:
+    from calibrant.export import export_archive  # loads the statistics, which the Home page should not wait for
+
+    return export_archive(project, data_format)
