@@ -62,10 +62,14 @@ class Assessment:
         metrics = [of_outcome(figure, outcome) for outcome in form.outcomes for figure in figures]
         return self.reference.scores(self.answers, self.name, metrics)
 
-    def apart(self, ending: str, metrics: list[str] | None = None) -> list[Score]:
-        """The figures after review, or those on targeted rows. Empty where there are none."""
+    def second_reference(self, ending: str) -> Reference | None:
+        """The labels after review, or those on targeted rows, that count for this judge. None if there are none."""
         reference = second_reference(self.evidence, ending)
-        if reference is None or not (reference := self.evidence.reference_for(self.version, reference)).row_count:
+        reference = reference and self.evidence.reference_for(self.version, reference)
+        return reference if reference and reference.row_count else None
+
+    def apart(self, ending: str, metrics: list[str] | None = None) -> list[Score]:
+        if (reference := self.second_reference(ending)) is None:
             return []
         wanted = metrics and [name for name in metrics if name in (*reference.metric_names, COVERAGE)]
         return mark_apart(reference.scores(self.answers, self.name, wanted), ending)

@@ -1,13 +1,15 @@
 """A script's list of comparisons, and their results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, get_args
 
-from calibrant.analysis.assessment import APART, mark_apart, second_reference
+import polars as pl
+
+from calibrant.analysis.assessment import APART, Assessment, mark_apart
 from calibrant.analysis.joining import joined, joined_task
-from calibrant.analysis.reference import Against
+from calibrant.analysis.reference import Against, Reference
 from calibrant.analysis.results import Score
 from calibrant.analysis.scorers import Scorer
 from calibrant.analysis.study import Study
@@ -94,30 +96,31 @@ def everything(study: Study) -> Comparison:
 
 def configured(config: MetricConfig, studies: Sequence[Study]) -> Comparison:
     """`studies` has one for each of the config's tasks. A judge is scored if it answers them all."""
-    scorer, results = config.scorer, []
-    join: Callable = joined if config.task_strategy == "multilabel" else list
     shared = [version for version in studies[0].judges if all(version in study.judges for study in studies)]
-    for version in shared:
-        assessments = [study.assess(version) for study in studies]
-        sides = join([(each.reference, each.answers) for each in assessments])
-        own = [scorer.of_judge(*side, version.judge) for side in sides]
-        records = [score.noting(assessments[0].learned_note) for score in _averaged(own)]
-        short = [scorer.short_names(scores, *side) for scores, side in zip(own, sides, strict=True)]
-        records += _averaged([[reference.coverage(answers, version.judge)] for reference, answers in sides])
-        for ending in APART:
-            seconds = [second_reference(study.evidence, ending) for study in studies]
-            if all(seconds):
-                apart = [
-                    (each.evidence.reference_for(version, s), each.answers)
-                    for each, s in zip(assessments, seconds, strict=True)
-                ]
-                records += mark_apart(
-                    _averaged([scorer.of_judge(*side, version.judge) for side in join(apart)]), ending
-                )
-        people = _averaged([reference.humans(scorer.metrics(reference.task)) for reference, _ in sides])
-        values = _values(records) | _mean_values(short)
-        results.append(JudgeScores(version.judge, records[0].task, scorer.scorer_name, values, records, people))
-    return Comparison(config, results)
+    return Comparison(
+        config, [_judge_scores(config, [study.assess(version) for study in studies]) for version in shared]
+    )
+
+
+def _judge_scores(config: MetricConfig, assessments: Sequence[Assessment]) -> JudgeScores:
+    scorer, judge = config.scorer, assessments[0].name
+
+    def sides_of(references: Sequence[Reference]) -> list[tuple[Reference, pl.DataFrame]]:
+        sides = [(reference, each.answers) for reference, each in zip(references, assessments, strict=True)]
+        return joined(sides) if config.task_strategy == "multilabel" else sides
+
+    sides = sides_of([each.reference for each in assessments])
+    own = [scorer.of_judge(reference, answers, judge) for reference, answers in sides]
+    records = [score.noting(assessments[0].learned_note) for score in _averaged(own)]
+    records += _averaged([[reference.coverage(answers, judge)] for reference, answers in sides])
+    for ending in APART:
+        seconds = [reference for each in assessments if (reference := each.second_reference(ending))]
+        if len(seconds) == len(assessments):
+            apart = [scorer.of_judge(reference, answers, judge) for reference, answers in sides_of(seconds)]
+            records += mark_apart(_averaged(apart), ending)
+    people = _averaged([reference.humans(scorer.metrics(reference.task)) for reference, _ in sides])
+    short = _mean_values([scorer.short_names(scores, *side) for scores, side in zip(own, sides, strict=True)])
+    return JudgeScores(judge, records[0].task, scorer.scorer_name, _values(records) | short, records, people)
 
 
 def _values(records: Sequence[Score]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class Form(ABC):
 
     def decode(self, values: pl.Series) -> NDArray:
         distinct = values.unique()
-        decoded = np.array([self.decode_one(value) for value in distinct], dtype=self.dtype)
+        decoded: NDArray = np.array([self.decode_one(value) for value in distinct], dtype=self.dtype)
         return decoded[codes_of(values, distinct)]
 
     def decode_one(self, value: str) -> Any:
