@@ -31,9 +31,6 @@ def twenty_articles(shared_data):
 
 
 def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, page, llm, shared_data):
-    llm.script = lambda request: {
-        key: 4 if key == "Rating" or key.startswith("Rating_") else "Fair." for key in request.valid()
-    }
     page.goto(f"{server.url}/data?project=sample")
     upload(page, "annotated.csv", twenty_articles(shared_data))
     press(page, "Import 20 rows")
@@ -54,7 +51,7 @@ def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, p
     assert [judge.id for judge in project.judges.all()] == [f"{project.tasks.all()[0].name} (LLM)"]
 
 
-def test_a_local_eval_is_created_corrected_realigned_and_switched(project, server, page):
+def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     task = fill(project, 24, VERDICT.model_copy(update={"name": AWKWARD}))
     add_labels(project, project.tasks.save(QUALITY), "first", [3] * 7)
     page.goto(f"{server.url}/align?project=sample")

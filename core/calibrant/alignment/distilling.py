@@ -44,7 +44,7 @@ def distilling_question(
     """`judged` holds the plain prompt's answers, on such cases as it was tried on."""
     system = INSTRUCTIONS.format(prompt=_json(spec.prompt)) + (OWNERS.format(written=_json(written)) if written else "")
     room -= len(system.encode()) - len(spec.prompt.encode())
-    lines = []
+    lines: list[str] = []
     for case in _most_telling(task, cases, judged)[:MOST_CASES]:
         line = _json(_evidence(spec, task, case, judged.get(case.row.id)))
         if (room := room - len(line.encode())) < 0 and lines:

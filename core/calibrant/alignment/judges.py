@@ -79,6 +79,6 @@ def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str
             record = records.get(version)
             written = tuple(line for line in guidelines if line not in record.distilled)
             why = f"It is version {version.number} with guidelines that were edited by hand."
-            untested = {"contenders": (), "tested": {}, "tested_before": {}}
-            records.save(edited, record.replace(written=written, takeover=why, **untested))
+            untested = record.replace(contenders=(), tested={}, tested_before={})
+            records.save(edited, untested.replace(written=written, takeover=why))
     return edited

@@ -36,7 +36,7 @@ def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shap
         answers |= {case.row.id: task.encode(model.answer(task, vectors[case.row.id])[0]) for case in held_out}
     constant = task.encode(task.kind.merge([case.answer for case in cases]))  # type: ignore[misc]
     recipe = {"name": EMBEDDINGS, "weights": fit_weights(task, cases, vectors)}
-    entries = {COMMONEST: dict.fromkeys(answers, constant), EMBEDDINGS: answers}
+    entries: dict[str, Answers] = {COMMONEST: dict.fromkeys(answers, constant), EMBEDDINGS: answers}
     return Trained(recipe, len(cases), cases, entries, answers, constant=constant)
 
 

@@ -35,12 +35,16 @@ def deciding_metric(task: Task) -> str:
 
 
 def contenders(task: Task, tested: Sequence[Case], entries: Mapping[str, Answers]) -> tuple[Contender, ...]:
-    reference = Reference(task, label_frame(tested))
+    frames = {name: answer_frame(answers) for name, answers in entries.items()}
+    return _contenders(Reference(task, label_frame(tested)), frames)
+
+
+def _contenders(reference: Reference, entries: Mapping[str, pl.DataFrame]) -> tuple[Contender, ...]:
     return tuple(
         Contender(
             name=name,
-            score=reference.point(failures_as_worst(reference, answer_frame(answers)), deciding_metric(task)),
-            failed=list(answers.values()).count(None),
+            score=reference.point(failures_as_worst(reference, answers), deciding_metric(reference.task)),
+            failed=answers["value"].null_count(),
         )
         for name, answers in entries.items()
     )
@@ -54,10 +58,11 @@ def best(task: Task, field: Sequence[Contender]) -> Contender:
 
 def best_constant(reference: Reference) -> str:
     """The one answer that scores best on these labels without a look at any row."""
-    task, labels = reference.task, reference.labels["value"].sort()
+    task = reference.task
     if isinstance(task.kind, MultiLabel):  # F1 pays nothing for leaving an outcome out
         return task.encode(tuple(task.kind.names))
-    return task.encode(task.kind.merge([task.decode(value) for value in labels]))  # type: ignore[misc]
+    constants = {value: reference.always(value) for value in reference.form.constants(reference.labels["value"])}
+    return best(task, _contenders(reference, constants)).name
 
 
 def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:

@@ -134,8 +134,8 @@ class Report:
         elif self.recipe == PLAIN:
             sentences = [f"{opening} is {after.text}."]
         else:
-            change = "a gain of" if self.gained else "it leads by"
-            sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change} {gain_text(gain)}."]
+            change = f"a gain of {gain_text(gain)}" if self.gained else f"the paired gain is {gain_text(gain)}"
+            sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change}."]
         if gain.rows and (people := self.sealed.reference.human(self.metric)).value is not None:
             sentences.append(f"Among {crowd(self.project, self.sealed.reference)} it is {people.text}.")
         if self.failed:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -10,7 +10,6 @@ import polars as pl
 
 from calibrant.alignment.sealing import Sealing, sealed_marks
 from calibrant.models import Rating, Row
-from calibrant.models.alignments import Answers
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.tasks import Answer, Scale, Task
@@ -130,7 +129,7 @@ def label_frame(cases: Iterable[Case]) -> pl.DataFrame:
     return pl.DataFrame(records, schema={"row": pl.Int64, "rater": pl.Int64, "value": pl.String}, orient="row")
 
 
-def answer_frame(answers: Answers) -> pl.DataFrame:
+def answer_frame(answers: Mapping[int, str | None]) -> pl.DataFrame:
     return pl.DataFrame(
         {"row": list(answers), "value": list(answers.values())}, schema={"row": pl.Int64, "value": pl.String}
     )

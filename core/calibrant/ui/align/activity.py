@@ -32,13 +32,13 @@ def check_button(report: Report) -> None:
     project, version = report.project, report.version
     if rows := cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version))):
         bench = Bench(project, report.task.id, version.spec.kind)
-        st.button(
+        if st.button(
             f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
             help="A row takes one call, and a sealed row at most two." if version.spec.kind == "llm" else None,
-            on_click=bench.start_check,
-            args=(version,),
             disabled=bench.busy,
-        )
+        ):
+            bench.start_check(version)
+            st.rerun()
 
 
 def activity_section(project: Project, tasks: list[Task]) -> None:

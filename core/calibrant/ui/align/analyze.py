@@ -47,7 +47,7 @@ def _wants_preliminary(report: Report) -> bool:
     }
     with st.container(horizontal=True, vertical_alignment="center"):
         chosen = st.segmented_control(
-            "Rows", views, format_func=views.get, default=True, required=True, label_visibility="collapsed"
+            "Rows", views, format_func=views.__getitem__, default=True, required=True, label_visibility="collapsed"
         )
         if chosen:
             st.caption("It adds the cross-validation answers, which also chose the recipe, so it may flatter.")
