@@ -21,7 +21,11 @@ ROUNDS, ROUND_SECONDS, PEOPLE_PER_ROW = 20, 0.4, 4
 def measure(project: Project, server: Server, browser: Any, annotators: int) -> bool:
     project.settings.save(Plan(people_per_row=PEOPLE_PER_ROW))
     task = project.tasks.get("verdict")
-    screens = {f"annotator {n}": _seat(browser, server, f"annotator {n}", project) for n in range(1, annotators + 1)}
+    # Tabs of one profile share its cache, which leaves more of the machine to the server. Each has its own outbox.
+    profile = open_page(browser).context
+    profile.add_init_script(SCRIPT)
+    names = [f"annotator {number}" for number in range(1, annotators + 1)]
+    screens = {name: Screen(profile.new_page(), server, name, project.name) for name in names}
     before = Counter(project.frames.labels(task)["row"])
 
     with ScriptedLLM(lambda _: time.sleep(0.5)) as llm:
@@ -49,12 +53,6 @@ def measure(project: Project, server: Server, browser: Any, annotators: int) -> 
     print(f"  errors shown or logged: {errors}; rows with more labels than the plan wants: {surplus}")
     print(f"  from the restart until every screen said that all was saved: {catching_up:.1f} s")
     return still_running and right == presses == 3 * ROUNDS * annotators and not (stray or errors or surplus)
-
-
-def _seat(browser: Any, server: Server, name: str, project: Project) -> Screen:
-    page = open_page(browser)
-    page.add_init_script(SCRIPT)
-    return Screen(page, server, name, project.name)
 
 
 def _work_through_a_crash(screens: list[Screen], server: Server) -> float:

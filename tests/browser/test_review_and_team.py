@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from calibrant.models.labelling import Plan
@@ -15,7 +17,7 @@ def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
     def settle_as(answer):
         page.get_by_test_id("stButtonGroup").get_by_text(answer, exact=True).click()
         settle(page)
-        page.get_by_role("button", name="gavel Settle").click()
+        page.get_by_role("button", name=re.compile("Settle$")).click()
 
     page.goto(f"{server.url}/review?project=sample")
     expect(page.get_by_text("Ties 2")).to_be_visible()
