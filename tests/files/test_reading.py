@@ -83,6 +83,11 @@ def test_any_cells_come_back_as_written(rows, separator):
     assert [list(read.record(index).values()) for index in range(len(read))] == rows
 
 
+def test_a_space_after_each_comma_is_dropped_and_a_cells_own_is_kept():
+    assert table('id, a, b\n1,"x, y", z\n').record(0) == {"id": "1", "a": "x, y", "b": "z"}
+    assert table("id,a\n1,  indented\n").columns["a"] == ["  indented"]
+
+
 def test_lines_count_titles_gaps_and_cells_of_many_lines():
     assert table('sep=,\nTitle\nid,a\n1,"x\ny"\n\n2,z\n').lines == [4, 7]
     assert table('[\n{"a": 1,\n "b": 2},\n{"a": 3}]', "f.json").lines == [2, 4]

@@ -29,8 +29,8 @@ def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
     if stated := EXCEL_SEPARATOR.match(text):
         text = text[stated.end() :]
     outline = _outline(text)
-    separator = stated[1] if stated else _separator(outline, _beside_names(text, expect))
-    spaced = separator in outline and f"{separator}x" not in outline
+    separator = stated[1] if stated else _separator(outline.replace("q", "x"), _beside_names(text, expect))
+    spaced = f"{separator} " in outline and f"{separator}x" not in outline
     if text.count(separator) > limits.CELLS:
         raise file.refusal(limits.TOO_WIDE)
     starts = array("L")
@@ -47,10 +47,10 @@ def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
 
 
 def _outline(text: str) -> str:
-    """The first lines with an x for each cell's words, since prose and JSON mislead the detector."""
-    bare = with_newlines(QUOTED_CELL.sub(r"\1x", text[: 2 * limits.CELL_BYTES]))
+    """The first lines with a q for each quoted cell and an x for other words, since prose and JSON mislead the detector."""
+    bare = with_newlines(QUOTED_CELL.sub(r'\1"', text[: 2 * limits.CELL_BYTES]))
     lines = [line[:5000] for line in bare.split("\n", 200)[:200] if line.strip()]
-    return WORDS.sub("x", "\n".join(lines[:20]))
+    return WORDS.sub(lambda words: "q" if words[0] == '"' else "x", "\n".join(lines[:20]))
 
 
 def _beside_names(text: str, expect: Collection[str]) -> list[str]:
@@ -68,7 +68,7 @@ def _separator(outline: str, candidates: list[str]) -> str:
 
 
 def _lines(file: Upload, text: str, separator: str, spaced: bool) -> Iterator[Line]:
-    """`spaced` says that a space follows every separator, and so is no part of the cells."""
+    """`spaced` says that a space stands before every unquoted cell, and so is no part of it."""
     lines = (line[0] for line in LINE.finditer(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     start, width, before = 1, 0, 0
