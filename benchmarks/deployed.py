@@ -10,6 +10,8 @@ import time
 import warnings
 from pathlib import Path
 
+import psutil
+
 from calibrant import Calibrant, trace
 from calibrant.store import Project
 from calibrant.store.logs import Logs
@@ -85,15 +87,15 @@ class Load(threading.Thread):
 
 
 def page_seconds(page, name):
-    """The median time from a click in the menu to the finished page."""
+    """The time from a click in the menu to the finished page, on the second visit."""
     times = []
-    for target in ("Tasks", name) * 3:
+    for target in ("Tasks", name) * 2:
         start = time.perf_counter()
         page.get_by_test_id("stSidebarNav").get_by_role("link", name=target).click()
         page.get_by_role("heading", name=target, exact=True).wait_for()
         settle(page)
         times.append(time.perf_counter() - start - 0.3)  # `settle` watches an idle page for that long
-    return statistics.median(times[1::2])
+    return times[-1]
 
 
 def measure_server(project, server, token, seconds):
@@ -111,12 +113,15 @@ def measure_server(project, server, token, seconds):
         for name in idle:
             print(f"  {name} opens in {busy[name]:.2f} s, against {idle[name]:.2f} s when idle")
 
-    load = Load(server.port, token)
+    process = psutil.Process(server.process.pid)
+    cpu, load = sum(process.cpu_times()[:2]), Load(server.port, token)
     time.sleep(seconds)
+    cpu = sum(process.cpu_times()[:2]) - cpu
     server.kill()
     print(
         f"flat out over {CONNECTIONS} connections, with the judge at work: accepted {load.finish():.0f} logs a second"
     )
+    print(f"  that is {len(load.accepted) / cpu:.0f} for each second of the server's CPU, its judging included")
     lost = set(load.accepted) - project.rows.keys("logs").keys()
     print(f"kill -9 in the midst of that: {len(lost)} lost of {len(load.accepted):,} accepted")
 

@@ -9,6 +9,7 @@ from calibrant.monitoring.traffic import Traffic, judges_by_use
 from calibrant.ui.context import cached, current_project, empty_state
 from calibrant.ui.monitoring import audits, log_list, overview
 from calibrant.ui.monitoring.run_eval import run_eval_section
+from calibrant.ui.text import md
 
 DAY = 86400
 PERIODS = {"All time": None, "Last 30 days": 30 * DAY, "Last 7 days": 7 * DAY, "Last 24 hours": DAY, "Last hour": 3600}
@@ -67,3 +68,5 @@ elif checks.open:
 else:
     with run_eval:
         run_eval_section(project, judge)
+if notice := project.about.notice:
+    st.caption(md(notice))

@@ -113,7 +113,7 @@ def test_audits_of_unequal_density_are_weighed_by_the_traffic_that_they_cover(pr
     add_judged_logs(project, judge, task, ["bad"] * 7)
     bad = estimate_logs(project, task, judge.version)[1]
     assert (bad.raw, bad.value, bad.labelled, bad.judged) == (0, pytest.approx(0.9), 40, 400)
-    assert "7 that are not covered" in bad.note
+    assert "7 that no labelled audit covers" in bad.note
     assert estimate_logs(project, task, judge.version, Logs(project.db).traffic(judge.rater, later))[1].value == 1
 
 

@@ -97,7 +97,7 @@ def _metric(task: Task) -> str:
 
 def _finding(built: Score, now: Score, gain: Score, unblinded: int, drawn: int) -> tuple[Finding, str]:
     if now.value is None:
-        return "unknown", "This audit has no blind labels on judged logs yet."
+        return "unknown", "This audit has no blind labels for this task on judged logs yet."
     metric = metric_named(now.metric)
     audited = f"{metric.title} on the audit's {now.rows:,} logs is {now.text}"
     if unblinded > MOST_UNBLINDED * drawn:
@@ -114,5 +114,6 @@ def _finding(built: Score, now: Score, gain: Score, unblinded: int, drawn: int) 
         return "improved", f"Agreement has risen by more than chance. {both}."
     if min(now.rows, built.rows) < FEWEST_ROWS:
         return "unknown", f"Too few labelled rows to tell. {both}."
-    unseen = metric.show(-gain.low).replace("%", " points")
+    unseen = metric.show(-gain.low)
+    unseen = "1 point" if unseen == "1%" else unseen.replace("%", " points")
     return "steady", f"No drop beyond chance. {both}. A worsening of up to {unseen} could still go unseen."

@@ -26,7 +26,7 @@ WHAT_TO_LABEL = {
     "--random-sample.",
     "logs": "No corrected rate yet: it needs blind labels on a random sample of these logs. Label an audit.",
 }
-UNSAMPLED = {"dataset": "arrived after the labels were drawn", "logs": "are not covered by a labelled audit"}
+UNSAMPLED = {"dataset": "arrived after the labels were drawn", "logs": "no labelled audit covers"}
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def has_outcome(task: Task, outcome: str, values: pl.Series) -> pl.Expr:
 def show_rate(task: Task, number: float) -> str:
     if isinstance(task.kind, Scale):
         return f"{number:.{max(0, 2 - int(np.floor(np.log10(task.kind.max - task.kind.min))))}f}"
-    return f"{number:.1%}" if 0 < min(number, 1 - number) < 0.02 else f"{number:.0%}"
+    return f"{number:.1%}" if 0 < min(number, 1 - number) < 0.0095 else f"{number:.0%}"
 
 
 def describe_rate(task: Task, rate: Rate, rows: str = "labelled") -> str:

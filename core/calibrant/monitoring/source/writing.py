@@ -93,7 +93,7 @@ def _unused_kinds(version: JudgeVersion) -> dict[str, str]:
 
 
 def _header(project: Project, version: JudgeVersion, features: set[str]) -> str:
-    spec = version.spec
+    spec, examples = version.spec, examples_held(version)
     packages = ["litellm"] * ("MODEL" in features) + ["pydantic"]
     if features & {"EXAMPLES", "WEIGHTS"}:
         packages += ["numpy", "fastembed"]
@@ -107,10 +107,11 @@ def _header(project: Project, version: JudgeVersion, features: set[str]) -> str:
         f"Model:    {f'{spec.llm_client}/{spec.model}' if spec.kind == 'llm' else 'a linear model on embeddings'}",
         f"Needs:    pip install {' '.join(packages)}",
         f"Use:      evaluate(**row), where row holds {columns_read(project.layout, version)}",
-        f"Holds:    no key, and {counted(examples_held(version), 'labelled example')}",
+        f"Holds:    no key, and {counted(examples, 'labelled example') if examples else 'no labelled examples'}",
         f"Made by:  Calibrant {release('calibrant')}",
         "",
         *_scores(project, version),
+        *textwrap.wrap(project.about.notice, WIDTH - 2),
     ]
     # A line break in a name must not end the comment.
     return "\n".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() for line in lines)
