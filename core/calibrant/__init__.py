@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from calibrant.analysis.scorers import SemanticSimilarityScorer as SemanticSimilarityScorer
     from calibrant.analysis.scorers import TextSimilarityScorer as TextSimilarityScorer
     from calibrant.errors import CalibrantError as CalibrantError
-    from calibrant.evaluator import DataLoader as DataLoader
-    from calibrant.evaluator import EvalData as EvalData
-    from calibrant.evaluator import EvalTask as EvalTask
-    from calibrant.evaluator import HumanAnnotationResults as HumanAnnotationResults
-    from calibrant.evaluator import JudgeResults as JudgeResults
-    from calibrant.evaluator import MetaEvaluator as MetaEvaluator
-    from calibrant.evaluator import SampleEvalData as SampleEvalData
+    from calibrant.evaluator.data import DataLoader as DataLoader
+    from calibrant.evaluator.data import EvalData as EvalData
+    from calibrant.evaluator.data import SampleEvalData as SampleEvalData
+    from calibrant.evaluator.evaluator import MetaEvaluator as MetaEvaluator
+    from calibrant.evaluator.results import HumanAnnotationResults as HumanAnnotationResults
+    from calibrant.evaluator.results import JudgeResults as JudgeResults
+    from calibrant.evaluator.task import EvalTask as EvalTask
     from calibrant.exchange.states import Prompt as Prompt
     from calibrant.exchange.task_config import MultiLabelSchema as MultiLabelSchema
     from calibrant.exchange.task_config import ScaleSchema as ScaleSchema
@@ -48,15 +48,10 @@ _NAMES = {
         "TextSimilarityScorer",
     ],
     "calibrant.errors": ["CalibrantError"],
-    "calibrant.evaluator": [
-        "DataLoader",
-        "EvalData",
-        "EvalTask",
-        "HumanAnnotationResults",
-        "JudgeResults",
-        "MetaEvaluator",
-        "SampleEvalData",
-    ],
+    "calibrant.evaluator.data": ["DataLoader", "EvalData", "SampleEvalData"],
+    "calibrant.evaluator.evaluator": ["MetaEvaluator"],
+    "calibrant.evaluator.results": ["HumanAnnotationResults", "JudgeResults"],
+    "calibrant.evaluator.task": ["EvalTask"],
     "calibrant.exchange.states": ["Prompt"],
     "calibrant.exchange.task_config": ["MultiLabelSchema", "ScaleSchema"],
     "calibrant.metrics": ["Pairs", "Undefined", "metric"],

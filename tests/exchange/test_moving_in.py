@@ -195,3 +195,11 @@ def test_the_journal_of_a_removed_store_is_not_applied_to_a_new_one(folder):
     (folder / "calibrant.db-wal").write_bytes(b"old")
     finished = calibrant("status", folder)
     assert (finished.status, "calibrant.db that is gone" in finished.err) == (1, True)
+
+
+def test_ratings_without_their_task_are_refused_rather_than_left_out(folder):
+    write_annotations(folder, "ann", [line("r1", "good")], autosave=True)
+    state = json.loads((folder / "main_state.json").read_text()) | {"eval_task": None, "judge_registry": {}}
+    (folder / "main_state.json").write_text(json.dumps(state))
+    finished = calibrant("status", folder)
+    assert (finished.status, "call save_state again" in finished.err) == (1, True)

@@ -4,6 +4,7 @@ import logging
 from contextlib import closing
 from pathlib import Path
 
+from calibrant.errors import FileError, Problem
 from calibrant.exchange.importing import import_rows
 from calibrant.exchange.moving_in.annotations import read_annotations
 from calibrant.exchange.moving_in.judges import read_judges
@@ -21,6 +22,9 @@ def read_project(folder: Path, target: Path) -> None:
     state = read_state(inside(folder, MAIN_STATE), MainState)
     if state.eval_task is None and state.judge_registry:
         state.eval_task = next(iter(state.judge_registry.values())).eval_task
+    if not (state.eval_task and state.data) and (any(folder.glob("results/*")) or any(folder.glob("annotations/*"))):
+        remedy = "In MetaEvaluator, add both and call save_state again."
+        raise FileError([Problem(MAIN_STATE, f"It lacks the task or the data that the ratings are about. {remedy}")])
     notes: list[str] = []
     with closing(Project.create(target)) as project, project.db.write():
         if state.eval_task:

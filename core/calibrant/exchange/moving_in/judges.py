@@ -34,7 +34,7 @@ def read_judges(project: Project, folder: Path, registry: Mapping[str, JudgeStat
     ]
     for run in sorted(runs, key=lambda run: (run.timestamp_local.timestamp(), run.run_id)):
         notes += left_out(run.data_file, run.task_schemas, tasks)
-        if run.total_count:
+        if run.total_count and any(task.name in run.task_schemas for task in tasks):
             file = ResultFile(inside(folder, "results", run.data_file), tasks, keys)
             version = _version_of(project, run, judges.get(run.judge_id), notes)
             _store_results(project, file, run, version, secrets)

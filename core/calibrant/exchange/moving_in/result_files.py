@@ -1,5 +1,6 @@
 """A file of results or annotations, checked against the project's rows and tasks."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -57,7 +58,7 @@ class ResultFile:
     def number(self, index: int, name: str) -> float | None:
         text = self.text(index, name)
         try:
-            return None if text is None else float(text)
+            return number if text is not None and math.isfinite(number := float(text)) else None
         except ValueError:
             self.fault(index, name, f"{quote(text)} is not a number.")
             return None
