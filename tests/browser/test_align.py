@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from calibrant.annotation.requests import requested_rows
 from calibrant.ui.judges.model_picker import OWN_SERVER
 from tests.support.aligning import fill
-from tests.support.browser import choose, settle
+from tests.support.browser import PATIENCE, choose, settle
 from tests.support.builders import QUALITY, VERDICT, add_labels
 from tests.support.minilm import needs_minilm
 from tests.support.uploading import type_in, upload
@@ -15,6 +15,8 @@ from tests.support.uploading import type_in, upload
 pytestmark = needs_minilm
 
 AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
+FIRST_USE = 3 * PATIENCE * 1000
+"""For steps at which the server first loads litellm, scikit-learn or the embedding model."""
 
 
 def press(page, name, role="button"):
@@ -41,11 +43,11 @@ def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, p
     choose(page, "Provider", OWN_SERVER)
     type_in(page, "Model", "scripted")
     type_in(page, "Address (api_base)", llm.url)
-    expect(page.get_by_text(re.compile(r"Expect \d+ calls"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Expect \d+ calls"))).to_be_visible(timeout=FIRST_USE)
     assert llm.requests == []
     page.get_by_role("button", name="Create", exact=True).click()
 
-    expect(page.get_by_text("Preliminary: all 20 labelled rows")).to_be_visible()
+    expect(page.get_by_text("Preliminary: all 20 labelled rows")).to_be_visible(timeout=FIRST_USE)
     expect(page.get_by_text("Judge said")).to_be_visible()
     expect(page.get_by_role("cell", name="Pearson")).to_be_visible()
     assert [judge.id for judge in project.judges.all()] == [f"{project.tasks.all()[0].name} (LLM)"]
@@ -58,7 +60,7 @@ def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     expect(page.get_by_text("7 of the 20 labelled rows")).to_be_visible()
     expect(page.get_by_role("link", name="Upload an annotated CSV")).to_be_visible()
     page.get_by_role("button", name="Create local eval").click()
-    expect(page.get_by_text("Preliminary: all 24 labelled rows")).to_be_visible()
+    expect(page.get_by_text("Preliminary: all 24 labelled rows")).to_be_visible(timeout=FIRST_USE)
     settle(page)
     page.get_by_text(re.compile(r"It fixed \d+ rows")).click()
     expect(page.get_by_text("Commonest answer:").first).to_be_visible()
