@@ -47,7 +47,7 @@ def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
 
 
 def _outline(text: str) -> str:
-    """The first lines with a q for each quoted cell and an x for other words, since prose and JSON mislead the detector."""
+    """The first lines with q for each quoted cell and x for the others, since prose and JSON mislead the detector."""
     bare = with_newlines(QUOTED_CELL.sub(r'\1"', text[: 2 * limits.CELL_BYTES]))
     lines = [line[:5000] for line in bare.split("\n", 200)[:200] if line.strip()]
     return WORDS.sub(lambda words: "q" if words[0] == '"' else "x", "\n".join(lines[:20]))
