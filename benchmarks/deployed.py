@@ -91,7 +91,7 @@ def page_seconds(page, name):
     times = []
     for target in ("Tasks", name) * 2:
         start = time.perf_counter()
-        page.get_by_test_id("stSidebarNav").get_by_role("link", name=target).click()
+        page.get_by_test_id("stSidebar").get_by_role("link", name=target).click()
         page.get_by_role("heading", name=target, exact=True).wait_for()
         settle(page)
         times.append(time.perf_counter() - start - 0.3)  # `settle` watches an idle page for that long

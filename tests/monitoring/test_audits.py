@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from calibrant.annotation.corrections import correct, feedback
+from calibrant.annotation.corrections import correct
 from calibrant.errors import InputError
 from calibrant.judging.engine import run
 from calibrant.models.runs import RunOptions
@@ -109,7 +109,7 @@ def test_a_correction_on_a_log_is_feedback_and_no_part_of_an_audit(project, llm)
     correct(project, project.annotators.ensure("ann"), task, row, "bad", "It is rude.")
     start_audit(project, judge, 1)
     assert audit_labels(project, task).is_empty()
-    assert [(rating.row, rating.reason) for rating in feedback(project, task)] == [(row, "It is rude.")]
+    assert [(r.row, r.reason) for r in project.ratings.history() if not r.blind] == [(row, "It is rude.")]
 
 
 def test_the_rate_over_time_and_the_filters(project, llm):
