@@ -1,6 +1,6 @@
 import pytest
 
-from calibrant.annotation.corrections import correct, feedback
+from calibrant.annotation.corrections import correct
 from calibrant.annotation.review import dismiss, open_case, send_to_review, settle
 from calibrant.annotation.review_queues import find_disputes, open_queues
 from calibrant.tasks import Scale, Task
@@ -74,13 +74,13 @@ def test_texts_that_differ_are_no_dispute(project):
     assert queues(project, task) == {}
 
 
-def test_a_correction_teaches_the_next_judge_and_moves_no_blind_label(project, task, owner):
+def test_a_correction_keeps_its_reason_and_moves_no_blind_label(project, task, owner):
     before = project.frames.labels(task)
     correct(project, project.annotators.find("a"), task, 1, "bad", "The judge saw an error that I missed.")
     correct(project, owner, task, 5, "bad")
     assert project.frames.labels(task).equals(before)
     assert labels_by(project, "a", task)[1] == "bad"
-    assert [(r.row, r.draw, r.reason) for r in feedback(project, task)] == [
+    assert [(r.row, r.draw, r.reason) for r in project.ratings.history() if not r.blind] == [
         (1, "random", "The judge saw an error that I missed."),
         (5, "targeted", None),
     ]

@@ -23,8 +23,3 @@ def correct(project: Project, person: Annotator, task: Task, row: int, answer: A
             blind=False,
         )
         project.ratings.add([label])
-
-
-def feedback(project: Project, task: Task) -> list[Rating]:
-    """Corrections, confirmations and commented answers, on the data set and on logs, sealed rows included."""
-    return project.ratings.second_thoughts(task.id)

@@ -15,6 +15,7 @@ from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.handouts import Handouts
 from calibrant.tasks import Task
+from calibrant.tasks.base import BaseKind
 
 LONGEST_TEXT = 100_000
 
@@ -153,8 +154,9 @@ def _stored_form(task: Task, given: Given) -> str | None:
     """None unless the answer comes back the same through the task's own parser."""
     if given.kind != task.kind.type:
         return None
+    kind: BaseKind = task.kind
     try:
-        answer = task.parse(task.kind.to_cell(task.decode(json.dumps(given.value))))
+        answer = task.parse(kind.to_cell(kind.decode(json.dumps(given.value))))
     except (ValueError, TypeError, OverflowError, StopIteration):
         return None
     value = None if answer is None else task.encode(answer)

@@ -42,7 +42,7 @@ class LabelRequests(Part):
     def next_rows(self, rater: int, needed: Needed, limit: int) -> dict[int, Draw]:
         query = _open_to(rater, needed, held_by_others(rater, asked.c.row)).order_by(asked.c.id).limit(limit)
         with self.db.read() as connection:
-            return dict(connection.execute(query).all())
+            return {record.row: record.draw for record in connection.execute(query)}
 
     def open_to(self, rater: int, needed: Needed) -> list[int]:
         with self.db.read() as connection:

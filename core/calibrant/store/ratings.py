@@ -46,18 +46,6 @@ class Ratings(Part):
             yield from (Rating(*record) for record in batch)
             after = batch[-1].id
 
-    def second_thoughts(self, task: int) -> list[Rating]:
-        """People's current answers that carry a comment or followed another rater's answer, oldest first."""
-        query = _SELECT.where(
-            ratings.c.task == task,
-            ratings.c.role.in_(["label", "adjudication"]),
-            ratings.c.current,
-            ratings.c.value.is_not(None),
-            ratings.c.reason.is_not(None) | ~ratings.c.blind,
-        )
-        with self.db.read() as connection:
-            return [Rating(*record) for record in connection.execute(query)]
-
     def expose(self, rater: int, keys: Collection[int], task: int, *, to_judge: bool) -> None:
         """Records that a person is being shown others' answers, so that their later labels there are not blind."""
         same = {"rater": rater, "task": task, "to_judge": to_judge}
