@@ -63,7 +63,7 @@ def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     expect(page.get_by_text("Preliminary: all 24 labelled rows")).to_be_visible(timeout=FIRST_USE)
     settle(page)
     page.get_by_text(re.compile(r"It fixed \d+ rows")).click()
-    expect(page.get_by_text("Commonest answer:").first).to_be_visible()
+    expect(page.get_by_text("· Commonest answer").first).to_be_visible()
 
     fill(project, 9, task)
     project.rows.add((f"new{n}", {"question": "Is it fine?", "answer": f"Unlabelled {n}."}) for n in range(6))
