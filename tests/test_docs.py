@@ -31,7 +31,7 @@ def with_examples():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples need bash")
-@pytest.mark.parametrize("examples", with_examples())
+@pytest.mark.parametrize("examples", list(with_examples()))
 def test_a_page_s_examples_run_in_order(examples, tmp_path, llm):
     """In a folder that holds the demo, with the scripted server standing in for a local model."""
     source = shutil.copytree(DEMO_SOURCE, tmp_path / "projects" / "demo" / "source")

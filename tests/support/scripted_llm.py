@@ -6,10 +6,11 @@ import re
 import threading
 import time
 from dataclasses import dataclass, field
+from enum import Enum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PROMPT_TOKENS, COMPLETION_TOKENS = 100, 10
-DROP = object()
+DROP = Enum("Connection", "DROP").DROP
 """Closes the connection without a reply."""
 
 
