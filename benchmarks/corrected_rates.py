@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from calibrant.metrics.corrected import corrected_mean, corrected_share, mean_interval, share_interval
+from calibrant.metrics.corrected import corrected_mean, corrected_share, mean_interval
+from calibrant.metrics.weights import jeffreys_interval
 
 JUDGED = 2000
 LABELLED = (30, 120, 400)
@@ -36,7 +37,7 @@ def choice_trial(random, shares, judge, labelled, annotators, uneven=False):
     truth = (labels == 0).mean(axis=1)
     counts = np.bincount(said, minlength=len(shares)).astype(float)
     corrected = corrected_share(counts, said[sample], truth, weights, np.arange(len(shares)) == 0)
-    alone = share_interval(np.average(truth, weights=weights), weights.sum() ** 2 / (weights**2).sum())
+    alone = jeffreys_interval(np.average(truth, weights=weights), weights.sum() ** 2 / (weights**2).sum())
     return shares[0] * (1 - SLIP) + SLIP / len(shares), flags.mean(), corrected[1:], alone
 
 

@@ -1,3 +1,5 @@
+"""Judges: add a judge, preview its prompt, try it, and launch and watch runs."""
+
 import streamlit as st
 
 from calibrant.ui.context import current_project, empty_state, page_link
@@ -23,7 +25,7 @@ if not judges or "add" in st.query_params:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Add a judge**: a model with a prompt, which labels the same rows as people.", width="stretch")
         if judges:
-            st.button("Cancel", on_click=st.query_params.pop, args=("add",))
+            st.button("Cancel", on_click=st.query_params.from_dict, args=({"project": project.name},))
     if added := judge_form(project):
         st.query_params.from_dict({"project": project.name, "judge": added.id})
         st.rerun()

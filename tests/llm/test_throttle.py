@@ -121,3 +121,11 @@ def test_a_server_that_never_replies_is_given_up_on(project, llm):
     llm.script = lambda _: done.wait(60) and DROP
     assert run_one(project).halted.startswith("No call gets a reply within 0.05 s.")
     done.set()
+
+
+def test_the_default_time_out_grows_for_a_model_that_needs_longer(project, llm, monkeypatch):
+    monkeypatch.setattr("calibrant.llm.client.TIMEOUT", 0.4)
+    fill(project, 1)
+    add_judge(project, llm.judge())
+    llm.script = lambda _: time.sleep(0.6)
+    assert run_one(project).answered == 1

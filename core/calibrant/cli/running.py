@@ -95,7 +95,7 @@ def _records(project: Project, report: RunReport) -> list[dict[str, object]]:
         {
             "judge": name,
             "original_id": result.original_id,
-            "answers": {tasks[key].name: tasks[key].kind.to_cell(answer) for key, answer in result.answers.items()},
+            "answers": {tasks[key].name: tasks[key].to_cell(answer) for key, answer in result.answers.items()},
             "reason": result.reason,
             "error": result.error,
         }

@@ -185,4 +185,4 @@ def _run_of(project: Project, rater: int, rating: Any) -> tuple[str, float]:
 
 
 def answer_cell(task: Task, answer: Answer | None) -> Any:
-    return None if answer is None else task.kind.to_cell(answer)  # type: ignore[arg-type]
+    return None if answer is None else task.to_cell(answer)

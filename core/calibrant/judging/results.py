@@ -39,7 +39,7 @@ def usage(project: Project, version: JudgeVersion) -> Usage:
 
 
 def by_row(records: Iterable[R]) -> defaultdict[int | None, list[R]]:
-    grouped = defaultdict(list)
+    grouped: defaultdict[int | None, list[R]] = defaultdict(list)
     for record in records:
         grouped[record.row].append(record)
     return grouped

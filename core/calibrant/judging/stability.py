@@ -3,12 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
 from calibrant.judging.results import by_row
 from calibrant.judging.tally import Tally
 from calibrant.judging.versions import lineage_of, sources_of
-from calibrant.metrics.corrected import share_interval
+from calibrant.metrics.weights import share_interval
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
@@ -28,9 +26,8 @@ class Stability:
     @property
     def sentence(self) -> str:
         found = len(self.unsteady) if self.under == "order" else self.rows - len(self.unsteady)
-        low, high = share_interval(np.array(found / self.rows), np.array(self.rows))
-        low, high = min(float(low), found / self.rows), max(float(high), found / self.rows)
-        share = f"{found:,} of {counted(self.rows, 'row')}, {found / self.rows:.0%} ({low * 100:.0f}–{high:.0%})"
+        value, low, high = share_interval(found, self.rows)
+        share = f"{found:,} of {counted(self.rows, 'row')}, {value:.0%} ({low * 100:.0f}–{high:.0%})"
         what = "the order of the outputs changes its answer" if self.under == "order" else "it agrees with itself"
         return f"On {quote(self.task.name)}, {what} on {share}."
 

@@ -18,6 +18,8 @@ from calibrant.models import AnsweringMethod, Connection, JudgeSpec
 from calibrant.names import quote
 
 TIMEOUT = 120.0
+LONGEST_TIMEOUT = 480.0
+"""A time-out that the user did not set doubles up to this, since a model on a CPU may need minutes for one call."""
 CONNECT_TIMEOUT = 4.0
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 20.0
@@ -75,6 +77,7 @@ class Client:
         self.credentials = Credentials.find(spec.llm_client, spec.api_base, connection, literal_headers or {})
         self.throttle = control.throttle(spec)
         self.timeout = connection.timeout or TIMEOUT
+        self._longest_timeout = connection.timeout or LONGEST_TIMEOUT
         self.temperature = spec.temperature
         self.halted: str | None = None
         self._answered = False
@@ -116,12 +119,12 @@ class Client:
         """A reply, a fault that may pass, or None where the request should go again in another form."""
         if self.halted:
             raise ProviderError(self.halted)
-        way, temperature = self.ways[0], self.temperature
+        way, temperature, timeout = self.ways[0], self.temperature, self.timeout
         messages = render(_method(way))
         async with self.control.permit(self.spec, messages) as pay:
             sent_at = time.monotonic()
             try:
-                async with self.throttle.deadline(self.timeout):
+                async with self.throttle.deadline(timeout):
                     completion = await send(way, response_format, **self._request(messages, temperature))
             except Exception as error:
                 fault = classify(error)
@@ -135,6 +138,8 @@ class Client:
                 )
         # Out here, no exception that is raised can carry the provider's own along, with a key in its text.
         fault = fault._replace(message=self.credentials.scrub(fault.message)[:400])
+        if fault.trouble is Trouble.TIME_OUT:
+            self.timeout = min(max(self.timeout, 2 * timeout), self._longest_timeout)
         if fault.trouble in ATTEMPTS:
             self._slow_down(fault, sent_at)
             return fault

@@ -56,6 +56,7 @@ class Throttle:
         work. So the clock starts again with each reply, for as many replies as may be ahead of this one.
         """
         loop, last_ahead = asyncio.get_running_loop(), self.successes + max(self.limit, self.in_flight) - 1
+        timer: asyncio.TimerHandle
 
         def check() -> None:
             nonlocal timer

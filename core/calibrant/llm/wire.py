@@ -67,8 +67,9 @@ async def _through_instructor(way: Way, schema: dict[str, Any], request: dict[st
         return outcome[0]
 
     mode = instructor.Mode.TOOLS if way == "instructor tools" else instructor.Mode.JSON_SCHEMA
+    shaper: Any = instructor.from_litellm(complete, mode=mode)  # typed as the blocking client, whatever it is given
     try:
-        await instructor.from_litellm(complete, mode=mode).create(response_model=answer, **copy.deepcopy(request))
+        await shaper.create(response_model=answer, **copy.deepcopy(request))
     except Exception:
         if not outcome:
             raise
@@ -93,6 +94,7 @@ def _completion(response: Any, llm_client: str, model: str) -> Completion:
     return Completion(
         (text or refusal or "").encode(errors="replace").decode(),
         "refused" if refusal or finish == "content_filter" else "cut off" if finish == "length" else "complete",
-        *tokens,
+        tokens[0],
+        tokens[1],
         cost,
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, stdtrit
+from scipy.special import stdtrit
 
 DRAWS = 4000
 JEFFREYS = 0.5
@@ -71,9 +71,3 @@ def mean_interval(mean: Floats, variance: Floats, rows: Floats, ends: tuple[floa
     squares = rows * variance + ((ends[1] - ends[0]) / 4) ** 2
     margin = stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / rows)
     return np.maximum(mean - margin, ends[0]), np.minimum(mean + margin, ends[1])
-
-
-def share_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """Jeffreys' interval."""
-    low, high = (betaincinv(rows * share + JEFFREYS, rows * (1 - share) + JEFFREYS, end) for end in (0.025, 0.975))
-    return np.minimum(low, share), np.maximum(high, share)

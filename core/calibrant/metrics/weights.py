@@ -104,8 +104,13 @@ def interval(draws: Draws, level: float = 0.95) -> tuple[float, float, float]:
 
 def share_interval(count: int, total: int) -> tuple[float, float, float]:
     """`interval` for a plain proportion, where the pseudo-row's result is known in closed form."""
-    low, high = special.betaincinv(count + 0.5, total - count + 0.5, [0.025, 0.975])
-    return count / total, min(float(low), count / total), max(float(high), count / total)
+    low, high = jeffreys_interval(np.array(count / total), np.array(total))
+    return count / total, float(low), float(high)
+
+
+def jeffreys_interval(share: NDArray, rows: NDArray) -> tuple[NDArray, NDArray]:
+    low, high = (special.betaincinv(rows * share + 0.5, rows * (1 - share) + 0.5, end) for end in (0.025, 0.975))
+    return np.minimum(low, share), np.maximum(high, share)
 
 
 def independent(draws: Draws) -> Draws:

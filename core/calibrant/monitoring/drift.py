@@ -111,7 +111,7 @@ def _finding(built: Score, now: Score, gain: Score, unblinded: int, drawn: int) 
     if gain.high < 0:
         return "dropped", f"Agreement has dropped by more than chance. {both}."
     if gain.low > 0:
-        return "improved", f"Agreement has risen by more than chance. {both}."
+        return "improved", f"Agreement has risen by more than chance, so this traffic may be easier. {both}."
     if min(now.rows, built.rows) < FEWEST_ROWS:
         return "unknown", f"Too few labelled rows to tell. {both}."
     unseen = metric.show(-gain.low)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from calibrant.metrics.corrected import mean_interval, share_interval
+from calibrant.metrics.corrected import mean_interval
+from calibrant.metrics.weights import jeffreys_interval
 from calibrant.models import Judge, JudgeVersion, Rating, Row
 from calibrant.models.logs import Status
 from calibrant.monitoring.audits import awaiting_labels
@@ -115,7 +116,7 @@ class Traffic:
         elif isinstance(kind, Choice | MultiLabel):
             for outcome in kind.names:
                 points = periods.agg(value=self._has(outcome).mean(), logs=pl.len())
-                series.append(_with_interval(points, outcome, share_interval(*_arrays(points, "value", "logs"))))
+                series.append(_with_interval(points, outcome, jeffreys_interval(*_arrays(points, "value", "logs"))))
         return STEPS[step], pl.concat(series) if series else pl.DataFrame()
 
     def takeovers(self) -> list[tuple[int, float]]:

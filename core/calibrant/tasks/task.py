@@ -46,6 +46,9 @@ class Task(BaseModel):
     def decode(self, value: str) -> Answer:
         return self.kind.decode(value)
 
+    def to_cell(self, answer: Answer) -> object:
+        return self.kind.to_cell(answer)  # type: ignore[arg-type]
+
     def show(self, value: str) -> str:
         """A stored value as people read it."""
         return self.kind.show(self.decode(value))  # type: ignore[arg-type]

@@ -57,7 +57,7 @@ def evaluate(**columns: Any) -> dict[str, Any]:
                 answers[task.id] = settle_orders(task.kind, SIDES, str(answers[task.id]), str(swapped[task.id]))
     if WITH_CALIBRATION:
         answers = {task.id: calibrate(RECIPE, task, answers[task.id]) for task in tasks}
-    result = {task.name: task.kind.to_cell(answers[task.id]) for task in tasks}  # type: ignore[arg-type]
+    result = {task.name: task.to_cell(answers[task.id]) for task in tasks}
     return {**result, "judge's reason" if "reason" in result else "reason": reason}
 
 

@@ -25,7 +25,7 @@ def judge_form(project: Project, judge: Judge | None = None) -> Judge | None:
     tasks = project.tasks.all()
     start = JudgeConfig.of(judge, tasks) if judge else None
     headers = {**judge.connection.extra_headers, **literal_headers(project, judge)} if judge else {}
-    before = start and ModelChoice(start.llm_client, start.model, start.api_base, start.api_key_env)
+    before = ModelChoice(start.llm_client, start.model, start.api_base, start.api_key_env) if start else None
     choice = pick_model(key, before, headers)
 
     name_place, tasks_place = st.columns([1, 2])

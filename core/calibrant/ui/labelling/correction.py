@@ -34,7 +34,9 @@ def correction_control(project: Project, task: Task, row: int, judge_value: str 
 
 def _correction_form(project: Project, person: Annotator, task: Task, row: int, key: str) -> None:
     answer = answer_input(task, key)
-    why = st.text_input("Why?", key=f"{key}:why", placeholder="The next aligned judge learns from this", width=360)
+    why = st.text_input(
+        "Why?", key=f"{key}:why", placeholder="Aligned judges learn from this, unless the row is sealed", width=420
+    )
     if st.button(f"Save as {md(person.name)}", type="primary", key=f"{key}:save"):
         if answer is None:
             st.error("Give the right answer first.")
