@@ -100,13 +100,13 @@ def test_edited_guidelines_make_a_version_that_is_scored_anew_and_that_the_next_
 
 
 def test_agreement_over_time_shows_labels_that_have_drifted(project):
-    task = fill(project, 32)
+    task = fill(project, 60)  # enough sealed rows to fill the first stretch
     version = align(project, "verdict", local=True).version
     fill(project, 30, label=lambda n: "bad" if verdict_of(n) == "good" else "good")
     Bench(project, task.id, "local").start_check(version).join()
     stretches = agreement_over_time(Report(project, version))
     assert stretches[0].score.value > 0.5 and stretches[-1].score.value == 0
-    assert sum(stretch.score.rows for stretch in stretches) == 62 - len(project.judges.learned(version))
+    assert sum(stretch.score.rows for stretch in stretches) == 90 - len(project.judges.learned(version))
 
 
 def test_with_few_sealed_rows_a_preliminary_view_covers_every_labelled_row(project):

@@ -35,8 +35,11 @@ def fill(project: Project):
 
 
 def click_point(page, number):
+    """Plotly clicks what it last saw hovered, so the mouse jumps there without passing over other points."""
+    page.mouse.move(0, 0)
+    expect(page.locator(".hovertext")).to_have_count(0)
     box = page.locator(".scatterlayer .point").nth(number).bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator(".hovertext")).to_be_visible()
     page.mouse.down()
     page.mouse.up()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from calibrant.annotation.requests import requested_rows
 from calibrant.ui.judges.model_picker import OWN_SERVER
 from tests.support.aligning import fill
-from tests.support.browser import PATIENCE, choose, settle
+from tests.support.browser import PATIENCE, choose, press, settle
 from tests.support.builders import QUALITY, VERDICT, add_labels
 from tests.support.minilm import needs_minilm
 from tests.support.uploading import type_in, upload
@@ -17,11 +17,6 @@ pytestmark = needs_minilm
 AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
 FIRST_USE = 3 * PATIENCE * 1000
 """For steps at which the server first loads litellm, scikit-learn or the embedding model."""
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name).click()
-    settle(page)
 
 
 def twenty_articles(shared_data):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx
 from playwright.sync_api import expect, sync_playwright
+from tenacity import Retrying, stop_after_delay
 
 PATIENCE = 60
 """Seconds to wait for anything. Generous, because a loaded machine is no reason to fail."""
@@ -109,6 +110,17 @@ def settle(page):
 
 def choose(page, label, option):
     """Picks an option in the select box of that label."""
-    page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
+    box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox")
+    # The list closes when the page scrolls or is redrawn under it, so it may need opening again.
+    for attempt in Retrying(stop=stop_after_delay(PATIENCE), reraise=True):
+        with attempt:
+            if box.get_attribute("aria-expanded") != "true":
+                box.click()
+            page.get_by_role("option", name=option, exact=True).click(timeout=5000)
+    settle(page)
+
+
+def press(page, name, role="button"):
+    """Of several with that name, the last, which is the one in a dialog."""
+    page.get_by_role(role, name=name).last.click()
     settle(page)
