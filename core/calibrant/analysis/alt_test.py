@@ -11,6 +11,7 @@ from calibrant.analysis.results import Score, about
 from calibrant.errors import InputError
 from calibrant.metrics import Undefined
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FEWEST_ROWS, PASS_MARK, Duels
+from calibrant.metrics.lookup import values_on
 from calibrant.metrics.sample import Measured
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote
@@ -68,7 +69,7 @@ class AltTest:
     def _constants(self) -> dict[str, Duels]:
         """How judges that never read the row would fare on the same rows."""
         overlap = self.reference.overlap
-        labels = overlap.labels.join(self._answers, on="row", how="semi")["value"]
+        labels = overlap.labels["value"].filter(values_on(overlap.labels["row"], self._answers).is_not_null())
         return {
             value: Duels.of(overlap.margins(self._answers.with_columns(value=pl.lit(value))), self.fewest_rows)
             for value in self.reference.form.constants(labels)

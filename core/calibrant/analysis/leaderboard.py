@@ -92,8 +92,8 @@ def _field(evidence: Evidence) -> tuple[list[JudgeVersion], list[JudgeVersion], 
     apart = sorted((v for v in evidence.judges if v not in ranked), key=lambda version: -len(answered[version.id]))
     if not ranked:
         return [], apart, None
-    times = pl.concat([answered[version.id] for version in ranked]).value_counts()
-    shared = times.filter(pl.col("count") == len(ranked))["row"]
+    times = pl.concat([answered[version.id] for version in ranked]).sort().rle().struct.unnest()
+    shared = times.filter(pl.col("len") == len(ranked))["value"]
     if len(shared) == evidence.blind.row_count:
         return ranked, apart, evidence.blind
     return ranked, apart, evidence.blind.only(shared) if len(shared) >= enough else None

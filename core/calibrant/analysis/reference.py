@@ -11,6 +11,7 @@ from calibrant.analysis.results import HUMANS, Difference, Score
 from calibrant.analysis.settling import settled
 from calibrant.errors import InputError
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
+from calibrant.metrics.lookup import values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
 from calibrant.metrics.registry import describe
 from calibrant.metrics.sample import Sample
@@ -232,7 +233,7 @@ def _typed(frame: pl.DataFrame, *more: str) -> pl.DataFrame:
 
 
 def _paired(truths: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
-    return truths.join(_typed(answers).drop_nulls("value").rename({"value": side}), on="row")
+    return truths.with_columns(values_on(truths["row"], _typed(answers)).alias(side)).drop_nulls(side)
 
 
 def _among(rows: Iterable[int] | pl.Series) -> pl.Expr:

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from calibrant.metrics.forms import Form, codes_of
+from calibrant.metrics.lookup import values_on
 from calibrant.metrics.registry import Metric, Undefined
 from calibrant.metrics.sample import Measured, Sample
 
@@ -22,7 +23,9 @@ class Overlap:
 
     def __init__(self, form: Form, labels: pl.DataFrame) -> None:
         self.form, self._everyone = form, labels
-        self.labels = labels.filter(pl.col("row").is_duplicated()).select("row", "rater", "value")
+        row = pl.col("row")
+        in_order = labels.select("row", "rater", "value").sort("row")
+        self.labels = in_order.filter(row.eq_missing(row.shift(1)) | row.eq_missing(row.shift(-1)))
         values = self.labels["value"].unique()
         keys = self.labels["row"].to_numpy() * len(values) + codes_of(self.labels["value"], values)
         seats, self._seat_of_label, sizes = np.unique(keys, return_inverse=True, return_counts=True)
@@ -56,7 +59,7 @@ class Overlap:
 
     def margins(self, answers: pl.DataFrame) -> pl.DataFrame:
         """row, rater, margin: by how much the row's answer is closer to its other annotators than this one's label."""
-        given = self._seats.select("row").join(answers, on="row", how="left", maintain_order="left")["value"]
+        given = values_on(self._seats["row"], answers)
         margin = self._closeness(self.form.decode(given.fill_null(self._seats["value"]))) - self._annotators
         answered = given.is_not_null().to_numpy()[self._seat_of_label]
         return self.labels.select("row", "rater").with_columns(margin=margin).filter(answered)
