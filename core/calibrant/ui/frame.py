@@ -26,6 +26,7 @@ WORDMARK = (Path(__file__).parent / "wordmark.svg").read_text("utf-8")
 STYLE = """<style>
 /* Streamlit's own margins take a seventh of a 1280-pixel window. */
 [data-testid="stMainBlockContainer"] { padding-inline: min(2.5rem, 4vw); max-width: 100rem; }
+[data-testid="stMainBlockContainer"] h1 { padding-top: 0; }
 /* A grid's own download writes cells that a spreadsheet would run as formulas; `download_table` does not. */
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 </style>"""
