@@ -1,14 +1,16 @@
 """A run in words, the same on the page and in the terminal."""
 
+import math
+
 from calibrant.models.runs import JudgeProgress, RunReport
 from calibrant.names import counted
 
 
 def dollars(amount: float) -> str:
     """Small amounts keep two digits, so that they never read as free."""
-    if amount == 0 or amount >= 0.1:
+    if amount == 0 or amount >= 0.0995:
         return f"${amount:,.2f}"
-    return f"${float(f'{amount:.2g}'):.8f}".rstrip("0")
+    return f"${amount:.{1 - math.floor(math.log10(amount))}f}"
 
 
 def duration(seconds: float) -> str:
@@ -18,6 +20,8 @@ def duration(seconds: float) -> str:
 
 
 def progress_line(report: RunReport) -> str:
+    if not report.total:
+        return "Getting ready"
     parts = [f"{report.done:,} of {counted(report.total, 'row')}"]
     if failed := sum(judge.failed for judge in report.judges.values()):
         parts.append(f"{failed:,} failed")

@@ -28,11 +28,16 @@ def pick_model(key: str, start: ModelChoice | None = None, headers: dict[str, st
     provider = _provider(key, start, (row := st.columns(3))[0])
     own = provider == OWN_SERVER
     llm_client = "openai" if own else provider
-    model = row[1].text_input("Model", start.model, placeholder=EXAMPLES.get(provider, "Its name"), key=f"{key}:model")
+    model = row[1].text_input(
+        "Model",
+        start.model,
+        placeholder=f"Such as {EXAMPLES[provider]}" if provider in EXAMPLES else "Its name",
+        key=f"{key}:model",
+    )
     address = row[2].text_input(
         "Address (api_base)",
         start.api_base or "" if provider == _provider_of(start) else "",
-        placeholder="http://127.0.0.1:11434/v1" if own else "The provider's own",
+        placeholder="Such as http://127.0.0.1:11434/v1" if own else "The provider's own",
         key=f"{key}:address:{provider}",
     )
     key_place, name_place, test_place = st.columns(3, vertical_alignment="bottom")

@@ -79,7 +79,7 @@ def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key
     why = st.text_input(
         "Why",
         earlier.reason or "" if earlier else "",
-        placeholder="Why? Optional; the next aligned judge learns from it",
+        placeholder="Why? Optional. It teaches aligned judges, unless sealed",
         label_visibility="collapsed",
         key=f"{key}:why",
     )
