@@ -119,6 +119,7 @@ def test_guidelines_cannot_win_by_remembering_the_rows_that_they_are_tested_on(p
     assert [entry.score for entry in report.record.contenders] == [0.5, 0.5, 0.5]
     assert report.recipe == "plain"
     assert report.verdict.startswith("No gain")
+    assert next(score.text for score in report.after if score.metric == "balanced_accuracy") in report.verdict
 
 
 def test_a_comment_becomes_a_guideline_that_wins(project, build, llm):

@@ -132,7 +132,9 @@ class Report:
         elif gain.value is None:
             sentences = [gain.note]
         elif self.recipe == PLAIN:
-            sentences = [f"{opening} is {after.text}."]
+            # The table's interval: a paired one has another pseudo-row, and would differ from it.
+            own = next(score for score in self.after if score.metric == self.metric)
+            sentences = [f"{opening} is {own.text}."]
         else:
             change = f"a gain of {gain_text(gain)}" if self.gained else f"the paired gain is {gain_text(gain)}"
             sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change}."]
