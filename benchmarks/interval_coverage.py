@@ -11,15 +11,16 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from statistics import fmean
 
 import numpy as np
 import polars as pl
 
+from calibrant import embeddings
+from calibrant.analysis.alt_test import ADVANTAGE, AltTest
 from calibrant.analysis.reference import Reference
-from calibrant.metrics import Metric
 from calibrant.metrics.outcomes import of_outcome
 from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
 
@@ -89,13 +90,14 @@ class World:
 
 def figures(world: World, reference: Reference, answers: pl.DataFrame, names: list[str]) -> Iterator[tuple]:
     """(metric, value, low, high) for the judge, and Krippendorff's alpha for the annotators."""
-    metrics: list[str | Metric] = [name for name in names if name in reference.metric_names]
+    metrics = [replace(reference.metric(name), most_rows=None) for name in names if name in reference.metric_names]
     if world.kind in ("choice", "multi-label"):
         own = ("precision", "recall", "kappa") if world.kind == "multi-label" else ("precision", "recall")
         metrics += [of_outcome(figure, "c1") for figure in own]
     scores = reference.scores(answers, metrics=metrics)
     if world.annotators > 1 and world.kind not in ("multi-label", "text"):
         scores.append(reference.human("krippendorff_alpha"))
+    scores += [score for score in AltTest(reference, answers).scores() if score.metric == ADVANTAGE]
     return ((s.metric.removesuffix(":c1"), s.value, s.low, s.high) for s in scores if s.value is not None)
 
 
@@ -104,7 +106,7 @@ def simulate(job: tuple[int, World, int]) -> list[tuple[str, str, int, bool]]:
     seed, world, repeats = job
     random = np.random.default_rng(seed)
     everyone, answers = world.sample(50_000, random)
-    names = [name for name in everyone.metric_names if name != "semantic_similarity"]
+    names = list(everyone.metric_names)
     truth = {metric: value for metric, value, *_ in figures(world, everyone, answers, names)}
     return [
         (world.kind, metric, rows, low <= truth[metric] <= high)
@@ -118,6 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=25, help="samples in each cell of the grid")
     repeats = parser.parse_args().repeats
+    embeddings.embed(WORDS)  # fetches the model for semantic similarity
     kinds = ("choice", "scale", "scatter", "multi-label", "text")
     worlds = itertools.starmap(World, itertools.product(kinds, range(2, 6), NOISES, (1, 3)))
     os.environ |= {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the two workers fill two cores
@@ -130,9 +133,9 @@ def main() -> None:
     print(f"{'task':12}{'metric':20}{'mean':>7}", *(f"{rows:>4} rows" for rows in ROWS))
     means = []
     for (kind, metric), by_rows in held.items():
-        shares = [fmean(by_rows[rows]) for rows in ROWS]
-        means.append(fmean(shares))
-        print(f"{kind:12}{metric:20}{means[-1]:7.1%}", *(f"{share:9.1%}" for share in shares))
+        shares = {rows: fmean(hits) for rows, hits in by_rows.items()}  # the Alt-Test needs more than 20 rows
+        means.append(fmean(shares.values()))
+        print(f"{kind:12}{metric:20}{means[-1]:7.1%}", *(f"{shares[n]:9.1%}" if n in shares else " " * 9 for n in ROWS))
     print(f"Mean over metrics {fmean(means):.1%}; lowest {min(means):.1%}; the target for each is {TARGET:.0%}.")
     sys.exit(min(means) < TARGET)
 

@@ -41,6 +41,15 @@ def test_rows_summed_into_buckets_keep_the_textbook_width():
     assert score.high - score.low == pytest.approx(2 * 1.96 * stats.sem(error), rel=0.12)
 
 
+def test_alpha_on_twenty_rows_is_not_bounded_too_low():
+    task, random = Task(name="score", kind=Scale(min=-50, max=50)), np.random.default_rng(0)
+    samples = random.normal(size=(200, 1, 20)) + 0.5 * random.normal(size=(200, 3, 20))
+
+    highs = np.array([reference(task, *labels).human("krippendorff_alpha").high for labels in samples])
+
+    assert np.mean(highs < 1 / (1 + 0.5**2)) <= 0.06
+
+
 def test_judges_that_differ_on_one_row_of_six_cannot_be_told_apart():
     first, second = answers(VERDICT, LABELS[:6]), answers(VERDICT, ["bad", *LABELS[1:6]])
 

@@ -112,4 +112,10 @@ def krippendorff_alpha(pairs: Pairs) -> Draws | Undefined:
 
 def alpha_from(kappa: Draws | Undefined, pairs: Pairs) -> Draws | Undefined:
     """Where each label weighs one, alpha is kappa with chance drawn without replacement."""
-    return kappa if isinstance(kappa, Undefined) else 1 - (1 - kappa) * (1 - 1 / pairs.total[0])
+    if isinstance(kappa, Undefined):
+        return kappa
+    alpha = 1 - (1 - kappa) * (1 - 1 / pairs.total[0])
+    # Chance also pairs labels of one row, which agree, so on n rows it disagrees too little by the share α/n. A draw
+    # has that bias twice, from the sample and from its weights, and would leave the interval too low.
+    alpha[1:] = 1 - (1 - alpha[1:]) * (1 - np.clip(alpha[1:], 0, 1) / (pairs.weights.rows + 1)) ** 2
+    return alpha
