@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button("Add a judge", icon=":material/add:", on_click=st.query_params.update, kwargs={"add": "1"})
     if st.button("Delete", icon=":material/delete:", type="tertiary"):
         ask_to_delete(project, judge)
-judge_summary(project, judge)
+judge_summary(project, judge, judge.id in running)
 
 kind = judge.version.spec.kind
 TABS = {

@@ -1,16 +1,20 @@
 import csv
 import io
+import json
 import re
+import threading
 
 from playwright.sync_api import expect
 
+from calibrant.alignment.candidates import Rule, rule_of
 from calibrant.annotation.requests import requested_rows
 from calibrant.ui.judges.model_picker import OWN_SERVER
-from tests.support.aligning import fill
-from tests.support.browser import PATIENCE, choose, press, settle
+from tests.support.aligning import fill, imitate
+from tests.support.browser import PATIENCE, choose, press, settle, type_in
 from tests.support.builders import QUALITY, VERDICT, add_labels
+from tests.support.judging import wait_until
 from tests.support.minilm import needs_minilm
-from tests.support.uploading import type_in, upload
+from tests.support.uploading import upload
 
 pytestmark = needs_minilm
 
@@ -27,13 +31,7 @@ def twenty_articles(shared_data):
     return text.getvalue()
 
 
-def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, page, llm, shared_data):
-    page.goto(f"{server.url}/data?project=sample")
-    upload(page, "annotated.csv", twenty_articles(shared_data))
-    press(page, "Import 20 rows")
-    expect(page.get_by_text("Imported 20 rows")).to_be_visible()
-
-    press(page, "Align", "link")
+def create_llm_eval(page, llm):
     press(page, "Create LLM Eval")
     choose(page, "Provider", OWN_SERVER)
     type_in(page, "Model", "scripted")
@@ -41,6 +39,16 @@ def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, p
     expect(page.get_by_text(re.compile(r"Expect \d+ calls"))).to_be_visible(timeout=FIRST_USE)
     assert llm.requests == []
     page.get_by_role("button", name="Create", exact=True).click()
+
+
+def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, page, llm, shared_data):
+    page.goto(f"{server.url}/data?project=sample")
+    upload(page, "annotated.csv", twenty_articles(shared_data))
+    press(page, "Import 20 rows")
+    expect(page.get_by_text("Imported 20 rows")).to_be_visible()
+
+    press(page, "Align", "link")
+    create_llm_eval(page, llm)
 
     expect(page.get_by_text("Preliminary: all 20 labelled rows")).to_be_visible(timeout=FIRST_USE)
     expect(page.get_by_text("Judge said")).to_be_visible()
@@ -76,3 +84,26 @@ def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     assert project.judges.get(f"{AWKWARD} (local)").version.number == 2
     press(page, "Run Eval", "tab")
     expect(page.get_by_text("eval_func_names")).to_be_visible()
+
+
+def test_a_stopped_build_resumes_unpaid_and_candidates_are_turned_on(project, server, page, llm):
+    fill(project, 24)
+    stopped = threading.Event()
+    llm.script = lambda request: stopped.wait(280) and imitate(request)
+    page.goto(f"{server.url}/align?project=sample")
+    create_llm_eval(page, llm)
+    wait_until(lambda: llm.requests, patience=180)
+    press(page, "Stop")
+    expect(page.get_by_text("Stopping, once the calls in flight are in")).to_be_visible()
+    stopped.set()
+    press(page, "Resume")
+
+    expect(page.get_by_text("Preliminary: all 24 labelled rows")).to_be_visible(timeout=FIRST_USE)
+    asked = [json.dumps(request.body) for request in llm.requests]
+    assert len(asked) == len(set(asked))
+
+    press(page, "Improve", "tab")
+    type_in(page, "New labels between builds", "7")
+    press(page, "Turn on")
+    expect(page.get_by_text("A candidate every 7 new labels, with 5 builds left.")).to_be_visible()
+    assert rule_of(project, project.judges.get("verdict (LLM)")) == Rule(every=7, builds_left=5)

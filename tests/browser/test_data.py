@@ -3,10 +3,10 @@ import json
 from playwright.sync_api import expect
 
 from calibrant.models import Layout
-from tests.support.browser import choose, settle
+from tests.support.browser import choose, settle, type_in
 from tests.support.builders import VERDICT, add_labels, add_rows
 from tests.support.tables import stored_ratings, workbook
-from tests.support.uploading import finish, open_upload_tab, type_in, upload
+from tests.support.uploading import finish, open_upload_tab, upload
 
 AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
 

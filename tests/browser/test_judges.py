@@ -5,23 +5,12 @@ from playwright.sync_api import expect
 
 from calibrant.judging.run_list import recent_runs
 from calibrant.ui.context import LastAnnotator
-from tests.support.browser import choose, settle
+from tests.support.browser import choose, press, type_in
 from tests.support.builders import add_labels
 from tests.support.judging import add_judge, fill, number_of, results, wait_until
 from tests.support.scripted_llm import Fail
 
 KEY = "sk-pasted-0123456789abcdef"
-
-
-def type_in(page, label, text):
-    field = page.get_by_role("textbox", name=label, exact=True)
-    field.fill(text)
-    field.press("Enter")
-    settle(page)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, page):
@@ -53,7 +42,6 @@ def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, pag
     add_labels(project, task, "ann", {seen: "good"})
     assert [rating.blind for rating in project.ratings.of_rows([seen]) if rating.role == "label"] == [False]
 
-    settle(page)
     press(page, re.compile("Run$"))
     expect(page.get_by_text("7 rows answered, 5 answered before")).to_be_visible()
     assert len(llm.requests) == 2 + 12
@@ -78,7 +66,7 @@ def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, 
     expect(page.get_by_text("This project came from elsewhere")).to_be_visible()
     press(page, "Allow it")
     press(page, re.compile("Run$"))
-    expect(page.get_by_text("0 of 20 rows", exact=False).first).to_be_visible()
+    expect(page.get_by_text("0 of 20 rows")).to_have_count(1)
     wait_until(lambda: llm.requests)
     page.close()
     seats.release(6)

@@ -1,10 +1,9 @@
 from playwright.sync_api import expect
 
 from calibrant.tasks import Choice, MultiLabel, Scale, Text
-from tests.support.browser import press, settle
+from tests.support.browser import press, settle, type_in
 from tests.support.builders import add_labels, add_rows
 from tests.support.tables import stored_ratings
-from tests.support.uploading import type_in
 
 AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
 

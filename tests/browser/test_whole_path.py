@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, settle
-from tests.support.uploading import finish, open_upload_tab, type_in, upload
+from tests.support.browser import choose, settle, type_in
+from tests.support.uploading import finish, open_upload_tab, upload
 
 ROWS = 15
 LINES = [f'"Article {n},\nat length.",Summary {n}.,{n % 5 + 1},{n % 4 + 1},{1 + n / 4}\n' for n in range(ROWS)]

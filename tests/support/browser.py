@@ -124,3 +124,10 @@ def press(page, name, role="button"):
     """Of several with that name, the last, which is the one in a dialog."""
     page.get_by_role(role, name=name).last.click()
     settle(page)
+
+
+def type_in(page, label, text):
+    field = page.get_by_label(label, exact=True).and_(page.locator("input, textarea"))
+    field.fill(text)
+    field.blur()
+    settle(page)

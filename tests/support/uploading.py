@@ -23,10 +23,3 @@ def finish(page, additions):
 def open_upload_tab(page):
     page.get_by_role("tab", name="Upload").click()
     settle(page)
-
-
-def type_in(page, label, text):
-    field = page.get_by_label(label, exact=True).and_(page.locator("input, textarea"))
-    field.fill(text)
-    field.blur()
-    settle(page)

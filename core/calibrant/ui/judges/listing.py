@@ -48,15 +48,16 @@ def _figures(project: Project, judge: Judge) -> dict[str, object]:
     return cached(project, ("judge figures", judge.version.id), measure)
 
 
-def judge_summary(project: Project, judge: Judge) -> None:
-    figures, spec = _figures(project, judge), judge.version.spec
-    parts = [
-        _model(spec),
-        f"version {judge.version.number}",
-        f"{figures['Answered']:,} of {counted(project.rows.count(), 'row')} answered",
-        f"{figures['Failed']:,} failed" if figures["Failed"] else "",
-        "" if figures["Cost"] == "unknown" else f"{figures['Cost']} spent",
-    ]
+def judge_summary(project: Project, judge: Judge, running: bool) -> None:
+    """While it runs, the counts are left to the progress bar, which keeps them current."""
+    parts = [_model(judge.version.spec), f"version {judge.version.number}"]
+    if not running:
+        figures = _figures(project, judge)
+        parts += [
+            f"{figures['Answered']:,} of {counted(project.rows.count(), 'row')} answered",
+            f"{figures['Failed']:,} failed" if figures["Failed"] else "",
+            "" if figures["Cost"] == "unknown" else f"{figures['Cost']} spent",
+        ]
     st.caption(md(" · ".join(filter(None, parts))))
 
 
