@@ -162,3 +162,19 @@ def test_leaving_bad_rows_out_drops_both_sides_of_a_contradiction(project):
     read = table("id,verdict\n7,good\n9,good\n7,bad\n")
     run_import(project, read, Request("id", adds_rows=False, labels=labels, skip_bad_rows=True))
     assert verdicts(project) == {"9": "good"}
+
+
+def test_a_line_with_one_rows_id_and_anothers_text_is_refused(project):
+    with pytest.raises(FileError, match='the text of the row "9", and the id "7"'):
+        rate(project, "id,q,a,verdict\n7,x,third,good\n")
+
+    rate(project, "id,q,a,verdict\n7,x,First (respelt),good\n")
+    assert verdicts(project) == {"7": "good"}
+
+
+def test_unused_columns_are_named_with_what_they_may_be(project):
+    imported = rate(project, "id,q,verdict,Scor,Notes\n7,x,good,4,rude\n")
+    assert imported.notes == [
+        'labels.csv has no column for "flaws", "score". If it is "Scor", add --map score=Scor.',
+        'Not imported: "Scor", "Notes". If one holds comments, name it with --reason-column.',
+    ]

@@ -4,7 +4,15 @@ import polars as pl
 import pytest
 
 from calibrant.errors import FileError, InputError
-from calibrant.exchange.importing import LabelColumn, Person, PersonColumn, Request, import_rows, run_import
+from calibrant.exchange.importing import (
+    LabelColumn,
+    Person,
+    PersonColumn,
+    Request,
+    import_ratings,
+    import_rows,
+    run_import,
+)
 from calibrant.files import table_from_frame
 from calibrant.tasks import Scale, Task
 from tests.support.tables import stored_ratings, stored_rows, table, workbook
@@ -107,3 +115,15 @@ def test_a_proposed_task_is_stored_only_with_its_labels(project):
     imported = run_import(project, table("q,a,L\nx,y,5\nx,z,6\nx,y,z,1\n"), replace(request, skip_bad_rows=True))
     assert stored_ratings(project) == {("1", "ann", "stars"): "5"}
     assert "Left out: 2 bad rows." in imported.notes
+
+
+def test_ratings_follow_a_stored_column_and_not_the_numbers_that_it_happens_to_share(project):
+    imported = import_rows(project, table("Ticket ID,q,a\n3,x,rude\n1,x,kind\n2,x,one\n2,x,two\n"))
+    assert "numbered from 1" in imported.summary()
+
+    import_ratings(project, table("ticket_id,verdict\n3,bad\n1,good\n"), Person("ann"), id_column="ticket_id")
+    assert stored_ratings(project, "verdict") == {("1", "ann"): "bad", ("2", "ann"): "good"}
+
+    for ticket, cause in ((2, '2 stored rows have "2"'), (4, '0 stored rows have "4"')):
+        with pytest.raises(FileError, match=cause):
+            import_ratings(project, table(f"Ticket ID,verdict\n{ticket},bad\n"), Person("ann"), id_column="Ticket ID")

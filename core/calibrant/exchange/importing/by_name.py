@@ -1,6 +1,7 @@
 """Imports in which the columns' names say what they mean, as the commands and Python make them."""
 
-from collections.abc import Collection, Mapping
+import shlex
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +10,15 @@ from calibrant.errors import InputError
 from calibrant.exchange.columns import columns_with_roles
 from calibrant.exchange.importing.plan import Imported, run_import
 from calibrant.exchange.importing.request import LabelColumn, PersonColumn, Rater, Request
+from calibrant.exchange.importing.rows import ID_NAMES
 from calibrant.exchange.opening import is_project
 from calibrant.exchange.staging import staged_store
 from calibrant.exchange.task_config import TaskConfig, apply_task_config
 from calibrant.files import Table
 from calibrant.models import Layout
-from calibrant.names import find_name, quote
+from calibrant.names import find_name, nearest, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
-
-ID_NAMES = ("original_id", "id")
 
 
 def create_project(
@@ -54,6 +54,8 @@ def import_rows(project: Project, table: Table, id_column: str | None = None) ->
     left_out = (*labels, *(name for name in beside if name))
     id_column = table.column(id_column) if id_column else find_id_column(table, layout, adds_rows=True)
     imported = run_import(project, table, Request(id_column, adds_rows=True, left_out=left_out))
+    if not (id_column or layout.columns):
+        imported.notes.append("No column is named original_id or id, so the rows were numbered from 1.")
     for name in labels:
         imported.notes.append(
             f"The column {quote(name)} is named as a task, so it is not part of the rows. "
@@ -85,7 +87,8 @@ def import_ratings(
     found = {task: column for task, column in named.items() if column not in shown} | chosen or named
     if not found:
         wanted = ", ".join(quote(task.name) for task in tasks) or "there are none yet"
-        raise InputError(f"{table.name} has no column for any task ({wanted}). Name one with --map TASK=COLUMN.")
+        remedy = _near_miss(tasks, table.columns) or " Name one with --map TASK=COLUMN."
+        raise InputError(f"{table.name} has no column for any task ({wanted}).{remedy}")
     rater, reason_column = _as_spelt(table, rater), reason_column and table.column(reason_column)
     taken = {id_column, *shown, *found.values()}
     labels = tuple(
@@ -95,9 +98,23 @@ def import_ratings(
     )
     request = Request(id_column, adds_rows=False, labels=labels, random_sample=random_sample, replace=replace, run=run)
     imported = run_import(project, table, request)
-    if lacking := [quote(task.name) for task in tasks if task.name not in found]:
-        imported.notes.append(f"{table.name} has no column for {', '.join(lacking)}.")
+    used = {id_column, *request.rating_columns}
+    unused = [name for name in table.columns if name not in used and not find_name(name, project.layout.columns)]
+    if lacking := [task for task in tasks if task.name not in found]:
+        names = ", ".join(quote(task.name) for task in lacking)
+        imported.notes.append(f"{table.name} has no column for {names}.{_near_miss(lacking, unused)}")
+    if unused:
+        remedy = " If one holds comments, name it with --reason-column." * (not any(c.reason_column for c in labels))
+        names = ", ".join(map(quote, unused[:12])) + ", …" * (len(unused) > 12)
+        imported.notes.append(f"Not imported: {names}.{remedy}")
     return imported
+
+
+def _near_miss(tasks: Iterable[Task], columns: Collection[str]) -> str:
+    for task in tasks:
+        if column := nearest(task.name, columns):
+            return f" If it is {quote(column)}, add --map {shlex.quote(f'{task.name}={column}')}."
+    return ""
 
 
 def expected_names(project: Project) -> list[str]:

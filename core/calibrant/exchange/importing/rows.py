@@ -17,6 +17,7 @@ from calibrant.store import Project
 from calibrant.store.database import batches
 
 LONGEST_ID = 1000
+ID_NAMES = ("original_id", "id")
 
 
 class RowPlan:
@@ -30,7 +31,7 @@ class RowPlan:
         self.shared = [name for name in self.sources if name in before.columns]
         self.new: dict[str, int] = {}
         """Where each new row stands in the table, by its original id."""
-        self.ids = self._by_id(request.id_column) if request.id_column else self._by_content()
+        self.ids = self._identify()
         """Each row's original id, or "" for a bad row."""
         self._check_shown(request.roles or before)
         if self.new:
@@ -83,6 +84,29 @@ class RowPlan:
             first = self.table.lines[blank[0]]
             self.findings.notes.append(f"No input or output: {counted(len(blank), 'row')}, from line {first}.")
 
+    def _identify(self) -> list[str]:
+        column, layout = self.request.id_column, self.layout
+        if not column:
+            return self._by_content()
+        is_own = find_name(column, [ID_NAMES[0], layout.id_column or ""])
+        if not (self.request.adds_rows or is_own) and (stored := find_name(column, layout.columns)):
+            return self._by_cell(column, stored)
+        return self._by_id(column)
+
+    def _by_cell(self, column: str, stored: str) -> list[str]:
+        """The rows have this column as a cell. Its values may equal their ids by chance, so the cell decides."""
+        holders: dict[str, list[str]] = defaultdict(list)
+        for row in self.project.rows.scan():
+            holders[id_text(row.cells.get(stored))].append(row.original_id)
+        ids = []
+        for index, key in enumerate(map(id_text, self.table.columns[column])):
+            found = holders.get(key, []) if key else []
+            if len(found) != 1:
+                cause = f"{counted(len(found), 'stored row has', 'stored rows have')} {quote(key)} in {quote(stored)}."
+                self.findings.fault(index, column, f"{cause} Correct it, or name the row by its original_id.")
+            ids.append(found[0] if len(found) == 1 else "")
+        return ids
+
     def _by_id(self, column: str) -> list[str]:
         ids = [id_text(cell) for cell in self.table.columns[column]]
         unknown = []
@@ -100,6 +124,8 @@ class RowPlan:
         self._report_unknown(column, ids, unknown)
         if self.request.adds_rows and self.keys:
             self._check_against_stored(ids)
+        elif self.keys:
+            self._check_not_swapped(column, ids)
         return ids
 
     def _check_repeat(self, key: str, first: int, index: int) -> None:
@@ -119,6 +145,21 @@ class RowPlan:
                         remedy = "Stored rows do not change: give this one a new id."
                         self.findings.fault(index, self.sources[name], f"{cause} here. {remedy}")
                         break
+
+    def _check_not_swapped(self, column: str, ids: list[str]) -> None:
+        """Ratings that come with their rows' text must not give that text another row's id. Edited text is no fault."""
+        shown = [*self.layout.inputs, *self.layout.outputs]
+        if not shown or not set(shown) <= set(self.shared):
+            return
+        holders: dict[int, set[str]] = defaultdict(set)
+        for row in self.project.rows.scan():
+            holders[hash(tuple([_content(row.cells.get(name)) for name in shown]))].add(row.original_id)
+        columns = [self.table.columns[self.sources[name]] for name in shown]
+        for index, key in enumerate(ids):
+            found = holders.get(hash(tuple([_content(cells[index]) for cells in columns])))
+            if key and found and key not in found:
+                cause = f"This line has the text of the row {quote(min(found))}, and the id {quote(key)}."
+                self.findings.fault(index, column, f"{cause} Correct the ids, or remove their column to match by text.")
 
     def _report_unknown(self, column: str, ids: list[str], unknown: list[int]) -> None:
         alike = {_unpadded(key): key for key in self.keys} if unknown else {}
