@@ -57,6 +57,10 @@ if not chosen.assessment.reference.row_count:
     page_link("annotate", "Label rows")
     page_link("data", "Import labels")
     st.stop()
+reference = chosen.assessment.reference
+answered = chosen.kept("answered", lambda: len(reference.answered(chosen.assessment.answers)))
+if answered < reference.row_count / 2 and version.spec.kind != "imported":
+    page_link("judges", "Run this judge", judge=version.judge)
 
 SECTIONS = {
     "Where it fails": sections.mistakes_section,

@@ -141,3 +141,10 @@ def test_on_stars_it_reaches_a_pearson_of_055_on_sealed_rows(shared_data, tmp_pa
         next(s for s in scored if (s["rater"], s["metric"]) == ("stars (local)", "pearson"))["value"]
         == pearson["value"]
     )
+
+
+def test_a_judge_that_learned_nothing_is_not_excused_by_few_sealed_rows(project):
+    task = project.tasks.save(VERDICT)
+    keys = add_rows(project, 40, question=str, answer=lambda n: "The same words.")
+    add_labels(project, task, "first", dict.fromkeys(keys, "good") | {keys[0]: "bad"})
+    assert align(project, task.name, local=True).headline.startswith("No gain is shown: even over all 40 labelled rows")

@@ -6,7 +6,7 @@ from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import best_first, leaderboard
 from calibrant.analysis.people import pairwise_agreement
 from calibrant.report.comparing import score_project
-from tests.support.builders import NOTE, add_answers, add_labels
+from tests.support.builders import NOTE, QUALITY, add_answers, add_labels
 from tests.support.frames import RIGHT, by_metric, wrong_on
 
 
@@ -123,3 +123,14 @@ def test_any_text_comes_out_of_the_store_as_it_went_in(project, task, text):
         (text, None),
         ("next", None),
     ]
+
+
+def test_a_scale_ranks_a_near_miss_above_a_constant_that_is_often_exact(project, task):
+    scale = project.tasks.save(QUALITY)
+    add_labels(project, scale, "ann", [1, 1, 4, 5] * 25)
+    add_answers(project, scale, "constant", [1] * 100)
+    add_answers(project, scale, "near", [2, 2, 4, 4] * 25)
+
+    standings = leaderboard(Evidence(project, scale)).standings
+
+    assert [(s.version.judge, s.rank, s.score.value) for s in standings] == [("near", 1, 0.75), ("constant", 2, 1.75)]

@@ -18,7 +18,7 @@ from calibrant import (
     embeddings,
     metric,
 )
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, InputError
 from calibrant.metrics import registry
 from calibrant.report.comparing import compare, score_project
 from calibrant.tasks import Choice, Scale
@@ -144,6 +144,8 @@ def test_the_folders_and_every_format_hold_the_same_records(project, tmp_path):
     records = [score.record() for score in report.records]
 
     assert json.loads(report.save(tmp_path / "new" / "r.json").read_text()) == records
+    with pytest.raises(InputError, match='cannot be saved as "pdf"'):
+        report.save(tmp_path / "r.pdf")
     lines = list(csv.DictReader(report.save("r.csv", format="csv").read_text("utf-8-sig").splitlines()))
     assert [(line["rater"], line["metric"]) for line in lines] == [(r["rater"], r["metric"]) for r in records]
     assert (project.folder / "scores" / "r.csv").is_file()

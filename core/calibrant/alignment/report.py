@@ -119,6 +119,9 @@ class Report:
             return "No gain is shown, since its lead may come from the rows that it failed on."
         if self.difference.winner == "before":
             return f"Worse than the {self.baseline}."
+        wider = self.preliminary.difference(self.metric).gain if self.preliminary else None
+        if wider and wider.value is not None and wider.value <= 0:  # that view may flatter, so this is telling
+            return f"No gain is shown: even over all {wider.rows:,} labelled rows it does not beat the {self.baseline}."
         if rows < FEW_ROWS:
             return f"Too few rows are sealed to tell whether it is better than the {self.baseline}."
         return f"No better than the {self.baseline}, as far as the sealed rows can tell."
@@ -139,7 +142,8 @@ class Report:
             change = f"a gain of {gain_text(gain)}" if self.gained else f"the paired gain is {gain_text(gain)}"
             sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change}."]
         if gain.rows and (people := self.sealed.reference.human(self.metric)).value is not None:
-            sentences.append(f"Among {crowd(self.project, self.sealed.reference)} it is {people.text}.")
+            who = crowd(self.project, self.sealed.reference)
+            sentences.append(f"Among {who} it is {people.text}, over {counted(people.rows, 'shared row')}.")
         if self.failed:
             sentences.append(f"It failed on {counted(self.failed, 'sealed row')}.")
         return " ".join(sentences)

@@ -36,7 +36,7 @@ class Leaderboard:
 
 
 def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
-    metric = metric or evidence.blind.headline
+    metric = metric or evidence.blind.form.decisive[0]
     ranked, apart, shared = _field(evidence)
 
     def stand(version: JudgeVersion, reference: Reference | None) -> Standing:
@@ -57,7 +57,9 @@ def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
     else:
         notes = ["These judges share too few rows to be ranked: each is scored on its own rows."] if top else []
     if rest:
-        notes.append("Judges that answered too few of the labelled rows come last, unranked, scored on their own rows.")
+        notes.append("Judges with too few rows to compare come last, unranked, scored on their own rows.")
+        if any(evidence.learned(version) for version in apart):
+            notes.append("An aligned judge has only the rows that it did not learn from: label more to rank it.")
     return Leaderboard(top + rest, (shared or evidence.blind).human(metric), " ".join(notes))
 
 
@@ -66,7 +68,7 @@ def best_first(evidence: Evidence) -> list[JudgeVersion]:
     if len(evidence.judges) < 2:
         return evidence.judges
     ranked, apart, shared = _field(evidence)
-    metric = evidence.blind.headline
+    metric = evidence.blind.form.decisive[0]
 
     def order(version: JudgeVersion) -> float:
         return _order(metric, (shared or evidence.reference_for(version)).point(evidence.answers(version), metric))

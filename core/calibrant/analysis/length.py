@@ -100,6 +100,11 @@ def _halves(assessment: Assessment) -> list[tuple[str, pl.Series]]:
 def _sentence(leans: tuple[Lean, ...], long: str, who: str) -> str:
     clear = [lean for lean in leans if lean.clear]
     if not clear:
+        if any((lean.gap.low or 0) > 0 or (lean.gap.high or 0) < 0 for lean in leans):
+            return (
+                f"No clear sign that length sways the judge more than it sways {who}. Not every interval below "
+                f"includes 0, but among {len(leans)} outcomes chance alone can do that."
+            )
         return f"No sign that length sways the judge more than it sways {who}, within the intervals below."
     lean = max(clear, key=lambda lean: lean.gap.value or 0)
     value = lean.gap.value or 0

@@ -51,7 +51,8 @@ def rated_rows(
         judged = next((r for r in ratings[row.id] if r.version == filed_under and r.current), None)
         said = [Said(name, _shown(task, own[row.id])) for name, own in given.items() if row.id in own]
         if version and judged:
-            said.append(Said(version.judge, _shown(task, judged.value), judged.reason or judged.error or ""))
+            name = version.judge + f" version {version.number}" * bool(given)
+            said.append(Said(name, _shown(task, judged.value), judged.reason or judged.error or ""))
         by_people = [Said(_speaker(r, names), _shown(task, r.value), r.reason or "") for r in labels]
         values = [own[row.id] for own in given.values() if row.id in own] + ([judged.value] if judged else [])
         listed.append(RatedRow(row, by_people, said, values[-1] if values else None))

@@ -80,7 +80,10 @@ class _Case:
             headline = f"{self.name} failed on {failed:,} of {counted(labelled, 'labelled row')}"
             return "no", headline, reason if answered else "The Judges page shows why. Mend that and run it again."
         if answered < min(FEWEST_TO_SPEAK, labelled):
-            return "cannot tell", f"{self.name} has answered {answered} of the labelled rows", "Run it on the rest."
+            number = self.assessment.version.number
+            name = self.name + f" version {number}" * (number > 1)
+            reason = "Run it on the rest." + " Earlier versions keep their own answers." * (number > 1)
+            return "cannot tell", f"{name} has answered {answered} of the labelled rows", reason
         if rows < FEWEST_TO_SPEAK:
             return "cannot tell", f"only {counted(rows, 'row')} can be compared", more
         if (truths := self._truths).n_unique() == 1:
@@ -99,9 +102,8 @@ class _Case:
             return None
         gain, always = difference.gain, f"always answering {quote(self.reference.task.show(constant), 40)}"
         assert gain.value is not None and gain.low is not None
-        figures = (
-            f"{gain.title} is {difference.first.parts[0]} for the judge, and {difference.second.parts[0]} for that."
-        )
+        ours, theirs = difference.first.parts[0], difference.second.parts[0]
+        figures = f"{gain.title} is {ours} for the judge, and {theirs} for that constant answer."
         if difference.winner or (gain.value < 1e-12 and gain.rows >= FEWEST_ROWS):
             return "no", f"{self.name} does no better than {always}", figures
         needed = gain.rows * min(max(((gain.value - gain.low) / max(gain.value, 1e-12)) ** 2 - 1, 0.25), 3)

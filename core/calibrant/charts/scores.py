@@ -46,9 +46,12 @@ def interval_figure(
     if band and band.value is not None:
         figure.add_vrect(band.low, band.high, fillcolor=palette.fade(palette.PEOPLE, 0.25), line_width=0, layer="below")
         figure.add_vline(band.value, line={"color": palette.PEOPLE, "width": 2}, layer="below")
-        figure.add_annotation(
-            x=band.value, y=-0.75, text=f" {plain(band_name)} {band.parts[0]}", xanchor="left", showarrow=False
-        )
+        # Plotly stretches the axis to fit the text, so it goes on the side that has more room.
+        ends = [end for score in (band, *(score for _, score in entries)) for end in (score.low, score.high)]
+        known = [end for end in ends if end is not None]
+        anchor = "right" if 2 * band.value > min(known) + max(known) else "left"
+        text = f" {plain(band_name)} {band.parts[0]} "
+        figure.add_annotation(x=band.value, y=-0.75, text=text, xanchor=anchor, showarrow=False)
     return figure
 
 

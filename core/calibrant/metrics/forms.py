@@ -19,9 +19,9 @@ class Form(ABC):
 
     dtype: ClassVar[type] = object
     headline = "accuracy"
-    """The metric that leads the verdict and ranks the leaderboard."""
+    """The metric that leads the verdict."""
     decisive: tuple[str, ...] = ("accuracy", "balanced_accuracy")
-    """The metrics on which a judge must keep up with people. On the first it must also beat a constant answer."""
+    """The metrics on which a judge must keep up with people. The first ranks judges, constant answers too."""
     has_classes = True
     """Whether answers can be counted in a confusion matrix."""
     has_slots = False

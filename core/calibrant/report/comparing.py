@@ -79,7 +79,7 @@ class ScoreReport:
 
 def format_of(path: Path) -> str:
     suffix = path.suffix.lower().removeprefix(".")
-    return suffix if suffix in FORMATS else "html"
+    return "html" if suffix in ("", "htm") else suffix
 
 
 def _records(comparison: Comparison) -> list[Score]:

@@ -100,7 +100,7 @@ def annotators_table(test: AltTest, names: Mapping[int, str]) -> Table:
     for each in sorted(test.annotators(), key=lambda each: each.p_value):
         p_value = "< 0.001" if each.p_value < 0.001 else f"{each.p_value:.3f}"
         texts = [f"{each.rows:,}", percent(each.judge_wins), percent(each.annotator_wins), p_value]
-        table.rows.append([*map(Cell, [names[each.rater], *texts, "yes" if each.beaten else "not shown"])])
+        table.rows.append([*map(Cell, [names[each.rater], *texts, "yes" if each.beaten else "not proven"])])
     for rater, rows in test.skipped.items():
         table.rows.append([*map(Cell, [names[rater], str(rows), "", "", ""]), Cell("", "too few rows")])
     return table

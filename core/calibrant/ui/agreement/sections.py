@@ -34,7 +34,7 @@ def mistakes_section(chosen: Chosen) -> None:
 
 def pick_metric(chosen: Chosen, key: str) -> str:
     reference = chosen.assessment.reference
-    names = sorted(reference.metric_names, key=lambda name: name != reference.headline)
+    names = sorted(reference.metric_names, key=lambda name: name != reference.form.decisive[0])
     return st.selectbox(
         "Metric", names, format_func=lambda name: metric_named(name).title, key=f"metric:{key}", width=220
     )
@@ -85,6 +85,7 @@ def alt_test_section(chosen: Chosen) -> None:
             help=metric_named(advantage.metric).explanation,
         )
         show_table(tables.annotators_table(test, annotator_names(chosen.project)))
+        st.caption("The rate itself passes or fails. Its range is over annotators, so it is wide where they are few.")
 
 
 def slices_section(chosen: Chosen) -> None:
