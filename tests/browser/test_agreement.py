@@ -3,12 +3,15 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from calibrant.annotation.review import settle as settle_row
 from calibrant.models import JudgeSpec
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
+from calibrant.store.referrals import Referrals
 from calibrant.tasks import Choice, Scale, Task
+from calibrant.ui.agreement.rows import PAGE
 from calibrant.ui.context import LastAnnotator
-from tests.support.browser import choose, settle
+from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import FLAWS, NOTE, add_answers, add_labels, add_rows
 from tests.support.frames import RIGHT, wrong_on
 
@@ -107,3 +110,45 @@ def test_the_report_opens_offline_with_its_charts_and_prompts(project, page, tmp
     expect(page.get_by_text("Is <b>{answer}</b> good?")).to_be_visible()
     expect(page.get_by_role("heading", name="Method")).to_be_visible()
     assert not problems
+
+
+def test_a_correction_shows_at_once_and_no_click_replaces_it(project, server, page):
+    fill(project)
+    viewer = project.annotators.ensure("cy")
+    project.settings.save(LastAnnotator(name="cy"))
+    page.goto(f"{server.url}/agreement?project=sample")
+    settle(page)
+    click_point(page, 2)
+
+    press(page, "Correct…")
+    page.get_by_role("dialog").get_by_role("radio").last.click()
+    settle(page)
+    type_in(page, "Why?", "It dodges.")
+    press(page, "Save as cy")
+
+    expect(page.get_by_text("cy (after review): It dodges.")).to_be_visible()
+    expect(page.get_by_role("button", name="Save as cy")).to_have_count(0)
+    expect(page.get_by_role("button", name="Confirm")).to_have_count(1)
+    assert [(r.row, r.reason) for r in project.ratings.of_rows([3, 7], rater=viewer.rater)] == [(7, "It dodges.")]
+    press(page, "Change…")
+    expect(page.get_by_label("Why?")).to_have_value("It dodges.")
+
+
+def test_rows_sent_to_review_count_as_seen_and_texts_make_no_disputes(project, server, page):
+    add_rows(project, 12)
+    viewer, note = project.annotators.ensure("cy"), project.tasks.save(NOTE)
+    add_labels(project, note, "ann", [f"Note {n}." for n in range(12)])
+    add_answers(project, note, JUDGE, ["Fine."] * 12)
+    project.settings.save(LastAnnotator(name="cy"))
+    page.goto(f"{server.url}/agreement?project=sample&task=note")
+    page.get_by_text("List the rows").click()
+    press(page, "to Review")
+    press(page, "Open Review", "link")
+
+    expect(page.get_by_text("Texts nearly always differ")).to_be_visible()
+    expect(page.get_by_text("People disagree")).to_have_count(0)
+    sent = list(Referrals(project.db).of(note.id))
+    for row in sent:
+        settle_row(project, viewer, note, row, "Mine.")
+    assert len(sent) > PAGE
+    assert {rating.blind for rating in project.ratings.of_rows(sent, rater=viewer.rater)} == {False}

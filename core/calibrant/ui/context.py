@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 from cachetools import LRUCache
+from streamlit.errors import StreamlitAPIException
 
 from calibrant.models import Annotator, Setting
 from calibrant.names import quote
@@ -133,3 +135,10 @@ def cached(project: Project, key: Hashable, compute: Callable[[], T]) -> T:
         with _results_lock:
             _results[project.folder, key] = kept
     return kept[1]
+
+
+def redraw() -> NoReturn:
+    """Reruns the fragment at hand, or the page where a click came with a run of all of it."""
+    with suppress(StreamlitAPIException):
+        st.rerun(scope="fragment")
+    st.rerun()

@@ -44,6 +44,7 @@ def rows_section(
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(f"Send {counted(len(rows), 'row')} to Review", key=f"{key}:send", icon=":material/rate_review:"):
+            record_exposure(project, task, rows, to_judge=True)  # the list's heading may give away all their answers
             send_to_review(project, task, rows, "Sent from a chart of agreement.")
             page_link("review", "Sent. Open Review", task=task.name, queue="sent")
         download_table(download, f"{task.name} rows", key=key)

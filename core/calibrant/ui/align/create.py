@@ -7,6 +7,7 @@ from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import aligned_judge, aligned_judges
 from calibrant.alignment.planning import FEWEST_ROWS, plan
 from calibrant.alignment.teaching import labelled_rows
+from calibrant.judging.consent import consent_needed
 from calibrant.models.alignments import Order
 from calibrant.names import counted
 from calibrant.store import Project
@@ -72,7 +73,8 @@ def _order_form(project: Project, task: Task) -> None:
         f"The model answers **{md(task.name)}** with a plain prompt, with labelled examples, and with guidelines that "
         "it writes from its mistakes. The best of these is then scored on sealed rows."
     )
-    earlier = aligned_judge(project, task, "llm")
+    usable = (judge for judge in project.judges.all() if judge.version.spec.kind == "llm" and not consent_needed(judge))
+    earlier = aligned_judge(project, task, "llm") or next(usable, None)
     start = None
     if earlier:
         spec = earlier.version.spec

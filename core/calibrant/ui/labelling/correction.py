@@ -1,19 +1,21 @@
 """Confirming or correcting a judge's answer, under wherever it is shown."""
 
+from functools import partial
+
 import streamlit as st
 
 from calibrant.annotation.corrections import correct
 from calibrant.annotation.labels import own_labels
-from calibrant.models import Annotator
+from calibrant.models import Annotator, Rating
+from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.tasks import Task
-from calibrant.ui.context import viewer
+from calibrant.tasks import Answer, Task
+from calibrant.ui.context import redraw, viewer
 from calibrant.ui.labelling.answers import answer_input
 from calibrant.ui.labelling.names import name_form
 from calibrant.ui.text import md, refusals
 
 
-@st.fragment
 def correction_control(project: Project, task: Task, row: int, judge_value: str | None, key: str) -> None:
     """`judge_value` is the judge's answer in its stored form, or None where it failed."""
     key = f"correction:{key}:{row}"
@@ -24,30 +26,37 @@ def correction_control(project: Project, task: Task, row: int, judge_value: str 
                 if name_form(project, "Continue", f"{key}:name"):
                     st.rerun()
             return
-        if judge_value is not None and st.button("Confirm", icon=":material/check:", key=f"{key}:confirm"):
+
+        last, given = _last_word(project, person, task, row), None
+        if judge_value is not None and last is None:  # one click must not replace a correction and its reason
+            confirm = md(f"Confirm {quote(task.show(judge_value), 24)}")
+            if st.button(confirm, f"{key}:confirm", icon=":material/check:"):
+                given = task.decode(judge_value), ""
+        label = "Change…" if last else "Correct…"
+        with st.popover(label, icon=":material/edit:", key=f"{key}:open", on_change="rerun"):
+            given = _correction_form(person, task, last, key) or given
+        if given:
             with refusals():
-                correct(project, person, task, row, task.decode(judge_value))
-        with st.popover("Correct…", icon=":material/edit:", key=f"{key}:open"):
-            _correction_form(project, person, task, row, key)
-        _last_word(project, person, task, row, judge_value)
+                correct(project, person, task, row, *given)
+                redraw()
+        if last and last.value is not None:
+            said = "confirmed this" if last.value == judge_value else f"corrected this to {task.show(last.value)}"
+            st.caption(md(f"{person.name} {said}{f': {last.reason}' if last.reason else '.'}"))
 
 
-def _correction_form(project: Project, person: Annotator, task: Task, row: int, key: str) -> None:
-    answer = answer_input(task, key)
-    why = st.text_input(
-        "Why?", key=f"{key}:why", placeholder="Aligned judges learn from this, unless the row is sealed", width=420
-    )
-    if st.button(f"Save as {md(person.name)}", type="primary", key=f"{key}:save"):
-        if answer is None:
-            st.error("Give the right answer first.")
-            return
-        with refusals():
-            correct(project, person, task, row, answer, why)
-            st.success("Saved.")
+def _correction_form(person: Annotator, task: Task, last: Rating | None, key: str) -> tuple[Answer, str] | None:
+    """The answer and the reason, once they are saved."""
+    answer = answer_input(task, key, task.decode(last.value) if last and last.value is not None else None)
+    hint = "Aligned judges learn from this, unless the row is sealed"
+    why = st.text_input("Why?", (last and last.reason) or "", key=f"{key}:why", placeholder=hint, width=420)
+    close = partial(st.session_state.update, {f"{key}:open": False})
+    saved = st.button(f"Save as {md(person.name)}", f"{key}:save", type="primary", on_click=close)
+    if saved and answer is None:
+        st.toast("Nothing was saved. Give the right answer first.", icon=":material/error:")
+    return (answer, why) if saved and answer is not None else None
 
 
-def _last_word(project: Project, person: Annotator, task: Task, row: int, judge_value: str | None) -> None:
+def _last_word(project: Project, person: Annotator, task: Task, row: int) -> Rating | None:
+    """Their label, if they gave it in view of other answers."""
     label = own_labels(project, person, [row])[row].get(task.id)
-    if label and label.value is not None and not label.blind:
-        said = "confirmed this" if label.value == judge_value else f"corrected this to {task.show(label.value)}"
-        st.caption(md(f"{person.name} {said}{f': {label.reason}' if label.reason else '.'}"))
+    return label if label and label.value is not None and not label.blind else None

@@ -67,7 +67,9 @@ def _card(traffic: Traffic, entry: Entry) -> None:
             if entry.answer and entry.answer.value is not None:
                 st.markdown(f"**{md(_excerpt(task.show(entry.answer.value)))}**")
                 st.text(entry.answer.reason or "")
-                correction_control(project, task, row.id, entry.answer.value, key=f"log-{row.id}-{task.id}")
+                st.fragment(correction_control)(
+                    project, task, row.id, entry.answer.value, key=f"log-{row.id}-{task.id}"
+                )
             elif entry.withheld:
                 st.markdown(":material/visibility_off: **In an audit**")
                 st.caption("The score is hidden until somebody has labelled this log blind.")

@@ -8,7 +8,7 @@ from calibrant.annotation.review import Case, dismiss, open_case, settle
 from calibrant.models import Annotator, Judge, Rating
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import record_exposure
+from calibrant.ui.context import record_exposure, redraw
 from calibrant.ui.labelling.answers import answer_input
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
@@ -95,4 +95,4 @@ def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key
             dismiss(project, task, row)
         else:
             return
-        st.rerun(scope="fragment")
+        redraw()

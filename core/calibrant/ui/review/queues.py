@@ -5,7 +5,7 @@ import streamlit as st
 from calibrant.annotation.review_queues import Disputes, QueueName, open_queues
 from calibrant.models import Annotator, Judge
 from calibrant.store import Project
-from calibrant.tasks import Task
+from calibrant.tasks import Task, Text
 from calibrant.ui.context import page_link, visitor
 from calibrant.ui.labelling.names import name_form
 from calibrant.ui.review.case import show_case
@@ -63,11 +63,14 @@ def queue_section(
 def _pick_queue(task: Task, queues: dict[QueueName, list[int]], has_judge: bool) -> QueueName:
     """Never opens the judge's queue unasked: a glance at it would end a row's blindness."""
     names = [name for name in TITLES if has_judge or name != "judge"]
+    if isinstance(task.kind, Text):
+        names = ["flagged", "sent", "settled"]
+        st.caption("Texts nearly always differ, so none counts as a dispute. Agreement lists the least alike.")
     key = f"queue:{task.id}"
     if st.session_state.get(key) not in names:
         waiting = (name for name in names if queues[name] and name not in ("judge", "settled"))
         asked = st.query_params.pop("queue", None)
-        st.session_state[key] = asked if asked in names else next(waiting, "ties")
+        st.session_state[key] = asked if asked in names else next(waiting, names[0])
     st.segmented_control(
         "Queue",
         names,
