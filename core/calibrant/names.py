@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 
 def fold(name: str) -> str:
@@ -28,7 +29,13 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return f"Did you mean {quote(close)}?"
     if not candidates:
         return "There are none yet."
-    return f"Choose from {', '.join(quote(c) for c in candidates[:12])}{', …' if len(candidates) > 12 else ''}."
+    return f"Choose from {listed(map(quote, candidates), 12)}."
+
+
+def listed(texts: Iterable[str], most: int) -> str:
+    """The first few, with an ellipsis if there are more."""
+    first = list(islice(texts, most + 1))
+    return ", ".join(first[:most]) + ", …" * (len(first) > most)
 
 
 def find_name(name: str, known: Collection[str]) -> str | None:

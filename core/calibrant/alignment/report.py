@@ -103,7 +103,7 @@ class Report:
         """Sealed rows on which the judge gave no answer."""
         return self.sealed.after.join(self.sealed.reference.labels, on="row", how="semi")["value"].null_count()
 
-    @property
+    @cached_property
     def headline(self) -> str:
         rows = self.difference.gain.rows
         if not rows:

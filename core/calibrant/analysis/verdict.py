@@ -96,7 +96,7 @@ class _Case:
         return self.reference.sample(self.answers).frame["truth"]
 
     def no_better_than_constant(self) -> Finding | None:
-        metrics = dict.fromkeys([self.reference.headline, self.reference.form.decisive[0]])
+        metrics = dict.fromkeys([self.reference.headline, self.reference.form.ranking])
         constant, difference = min(map(self._against_constant, metrics), key=lambda each: _standing(each[1].gain))
         if difference.winner == "judge":
             return None
@@ -214,7 +214,7 @@ def _notes(case: _Case) -> list[str]:
         notes.insert(0, score.note)
     if case.reference.against == "majority_vote":
         notes.insert(0, "The judge is set against the majority, which is easier than one annotator against another.")
-    if (finer := case.reference.form.decisive[0]) != score.metric and score.value is not None:
+    if (finer := case.reference.form.ranking) != score.metric and score.value is not None:
         own, people = case.reference.score(case.answers, finer), case.reference.human(finer)
         notes.append(
             f"{own.title}: {own.text}" + f"; among {case.who}, {people.text}" * (people.value is not None) + "."

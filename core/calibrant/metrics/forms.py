@@ -21,7 +21,7 @@ class Form(ABC):
     headline = "accuracy"
     """The metric that leads the verdict."""
     decisive: tuple[str, ...] = ("accuracy", "balanced_accuracy")
-    """The metrics on which a judge must keep up with people. The first ranks judges, constant answers too."""
+    """The metrics on which a judge must keep up with people."""
     has_classes = True
     """Whether answers can be counted in a confusion matrix."""
     has_slots = False
@@ -31,6 +31,11 @@ class Form(ABC):
 
     def __init__(self, kind: Any, labels: pl.Series) -> None:
         self.kind = kind
+
+    @property
+    def ranking(self) -> str:
+        """The metric that ranks judges, and on which one must beat a constant answer."""
+        return self.decisive[0]
 
     @property
     def outcomes(self) -> list[str]:

@@ -16,7 +16,7 @@ from calibrant.exchange.staging import staged_store
 from calibrant.exchange.task_config import TaskConfig, apply_task_config
 from calibrant.files import Table
 from calibrant.models import Layout
-from calibrant.names import find_name, nearest, quote
+from calibrant.names import find_name, listed, nearest, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -105,8 +105,7 @@ def import_ratings(
         imported.notes.append(f"{table.name} has no column for {names}.{_near_miss(lacking, unused)}")
     if unused:
         remedy = " If one holds comments, name it with --reason-column." * (not any(c.reason_column for c in labels))
-        names = ", ".join(map(quote, unused[:12])) + ", …" * (len(unused) > 12)
-        imported.notes.append(f"Not imported: {names}.{remedy}")
+        imported.notes.append(f"Not imported: {listed(map(quote, unused), 12)}.{remedy}")
     return imported
 
 

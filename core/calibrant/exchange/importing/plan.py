@@ -11,7 +11,7 @@ from calibrant.exchange.importing.ratings import RatingPlan, Stored
 from calibrant.exchange.importing.request import Person, PersonColumn, Request
 from calibrant.exchange.importing.rows import RowPlan
 from calibrant.files import Table
-from calibrant.names import counted, fold, quote
+from calibrant.names import counted, fold, listed, quote
 from calibrant.store import Project
 from calibrant.store.imports import PastImports
 
@@ -55,7 +55,7 @@ class Plan:
         self.people = {who.name: who.model_labelled for given in answers if isinstance(who := given.rater, Person)}
         if people and (new := [quote(name) for name in self.people if fold(name) not in people]):
             # A misspelt name would otherwise become a second person unnoticed.
-            self.findings.notes.append(f"New among the annotators: {', '.join(new[:10])}{', …' * (len(new) > 10)}.")
+            self.findings.notes.append(f"New among the annotators: {listed(new, 10)}.")
 
     @property
     def problems(self) -> list[Problem]:

@@ -1,7 +1,7 @@
 """Which of a table's rows the project already has, and which are new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from calibrant.errors import InputError
@@ -152,11 +152,10 @@ class RowPlan:
         if not shown or not set(shown) <= set(self.shared):
             return
         holders: dict[int, set[str]] = defaultdict(set)
-        for row in self.project.rows.scan():
-            holders[hash(tuple([_content(row.cells.get(name)) for name in shown]))].add(row.original_id)
-        columns = [self.table.columns[self.sources[name]] for name in shown]
-        for index, key in enumerate(ids):
-            found = holders.get(hash(tuple([_content(cells[index]) for cells in columns])))
+        for key, content in self._stored_contents(shown):
+            holders[hash(content)].add(key)
+        for index, content in self._table_contents(shown, range(len(ids))):
+            key, found = ids[index], holders.get(hash(content))
             if key and found and key not in found:
                 cause = f"This line has the text of the row {quote(min(found))}, and the id {quote(key)}."
                 self.findings.fault(index, column, f"{cause} Correct the ids, or remove their column to match by text.")
@@ -197,11 +196,10 @@ class RowPlan:
             waiting[place].append(index)
         contents, taken = {content for content, _ in waiting}, set(ids)
         seen: Counter[tuple] = Counter()
-        for row in self.project.rows.scan():
-            content = tuple([_content(row.cells.get(name)) for name in names])
-            if content in contents and row.original_id not in taken:
+        for key, content in self._stored_contents(names):
+            if content in contents and key not in taken:
                 for index in waiting.get((content, seen[content]), ()):
-                    ids[index] = row.original_id
+                    ids[index] = key
                 seen[content] += 1
 
     def _number(self, missing: list[int], ids: list[str]) -> None:
@@ -214,14 +212,20 @@ class RowPlan:
 
     def _places(self, names: Sequence[str], indices: list[int]) -> Iterator[tuple[tuple, int]]:
         """Each row's content, and how often it came before. Two annotators' lines about one row get the same place."""
-        columns = [self.table.columns[self.sources[name]] for name in names]
         people = self.table.columns.get(self.request.annotator_column or "")
         seen: Counter[tuple] = Counter()
-        for index in indices:
-            content = tuple([_content(cells[index]) for cells in columns])
+        for index, content in self._table_contents(names, indices):
             sighting = (content, fold(cell_text(people[index]))) if people else content
             yield content, seen[sighting]
             seen[sighting] += 1
+
+    def _table_contents(self, names: Sequence[str], indices: Iterable[int]) -> Iterator[tuple[int, tuple]]:
+        columns = [self.table.columns[self.sources[name]] for name in names]
+        return ((index, tuple([_content(cells[index]) for cells in columns])) for index in indices)
+
+    def _stored_contents(self, names: Sequence[str]) -> Iterator[tuple[str, tuple]]:
+        for row in self.project.rows.scan():
+            yield row.original_id, tuple([_content(row.cells.get(name)) for name in names])
 
 
 def id_text(cell: Cell) -> str:

@@ -1,12 +1,13 @@
 """Confirming or correcting a judge's answer, under wherever it is shown."""
 
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
 
 from calibrant.annotation.corrections import correct
 from calibrant.annotation.labels import own_labels
-from calibrant.models import Annotator, Rating
+from calibrant.models import Annotator
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.tasks import Answer, Task
@@ -14,6 +15,11 @@ from calibrant.ui.context import redraw, viewer
 from calibrant.ui.labelling.answers import answer_input
 from calibrant.ui.labelling.names import name_form
 from calibrant.ui.text import md, refusals
+
+
+class _Word(NamedTuple):
+    value: str
+    reason: str
 
 
 def correction_control(project: Project, task: Task, row: int, judge_value: str | None, key: str) -> None:
@@ -39,16 +45,16 @@ def correction_control(project: Project, task: Task, row: int, judge_value: str 
             with refusals():
                 correct(project, person, task, row, *given)
                 redraw()
-        if last and last.value is not None:
+        if last:
             said = "confirmed this" if last.value == judge_value else f"corrected this to {task.show(last.value)}"
             st.caption(md(f"{person.name} {said}{f': {last.reason}' if last.reason else '.'}"))
 
 
-def _correction_form(person: Annotator, task: Task, last: Rating | None, key: str) -> tuple[Answer, str] | None:
+def _correction_form(person: Annotator, task: Task, last: _Word | None, key: str) -> tuple[Answer, str] | None:
     """The answer and the reason, once they are saved."""
-    answer = answer_input(task, key, task.decode(last.value) if last and last.value is not None else None)
+    answer = answer_input(task, key, task.decode(last.value) if last else None)
     hint = "Aligned judges learn from this, unless the row is sealed"
-    why = st.text_input("Why?", (last and last.reason) or "", key=f"{key}:why", placeholder=hint, width=420)
+    why = st.text_input("Why?", last.reason if last else "", key=f"{key}:why", placeholder=hint, width=420)
     close = partial(st.session_state.update, {f"{key}:open": False})
     saved = st.button(f"Save as {md(person.name)}", f"{key}:save", type="primary", on_click=close)
     if saved and answer is None:
@@ -56,7 +62,7 @@ def _correction_form(person: Annotator, task: Task, last: Rating | None, key: st
     return (answer, why) if saved and answer is not None else None
 
 
-def _last_word(project: Project, person: Annotator, task: Task, row: int) -> Rating | None:
+def _last_word(project: Project, person: Annotator, task: Task, row: int) -> _Word | None:
     """Their label, if they gave it in view of other answers."""
     label = own_labels(project, person, [row])[row].get(task.id)
-    return label if label and label.value is not None and not label.blind else None
+    return _Word(label.value, label.reason or "") if label and label.value is not None and not label.blind else None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from calibrant.annotation.task_edits import Usage, guideline_versions, orphans, save_task, usage
-from calibrant.names import quote
+from calibrant.names import listed, quote
 from calibrant.store import Project
 from calibrant.tasks import Kind, MultiLabel, OutcomeKind, Scale, Task
 from calibrant.ui.tasks.kinds import kind_fields, stored_kind_fields
@@ -112,7 +112,7 @@ def _outcome_moves(kind: Kind, orphaned: dict[str, Usage], key: str) -> dict[str
 
 def _scale_moves(scale: Scale, strays: list[str], key: str) -> dict[str, str | None] | None:
     ways = ["Move each to the nearest number on the new scale", "Take them away, to be labelled again"]
-    label = f"Off the new scale: {', '.join(strays[:10])}{', …' if len(strays) > 10 else ''}"
+    label = f"Off the new scale: {listed(strays, 10)}"
     if (way := st.radio(md(label), ways, None, key=f"{key}:move")) is None:
         return None
     return {stray: repr(scale.snap(float(stray))) if way == ways[0] else None for stray in strays}
