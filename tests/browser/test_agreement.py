@@ -119,6 +119,7 @@ def test_a_correction_shows_at_once_and_no_click_replaces_it(project, server, pa
     page.goto(f"{server.url}/agreement?project=sample")
     settle(page)
     click_point(page, 2)
+    expect(page.get_by_role("button", name="Correct…")).to_have_count(2)
 
     press(page, "Correct…")
     page.get_by_role("dialog").get_by_role("radio").last.click()
