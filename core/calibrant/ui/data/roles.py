@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from calibrant.exchange.columns import save_roles
-from calibrant.models.rows import show_cell
+from calibrant.exchange.columns import RatedOutputs, check_roles, save_roles
+from calibrant.models.rows import Layout, show_cell
 from calibrant.store import Project
+from calibrant.ui.context import redraw
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
 
@@ -59,11 +60,24 @@ def roles_section(project: Project) -> None:
         split = chat_fields(outputs, chats, layout.split_chats, key)
         group = group_field(layout.columns, layout.group_column, key)
         roles = layout.replace(inputs=inputs, outputs=outputs, split_chats=split, group_column=group)
-        st.caption("The other columns are metadata, for slices and samples. Labels that were given stay as they are.")
-        if st.button("Save columns", type="primary"):
-            with refusals():
-                save_roles(project, roles)
-                st.toast("Saved the columns.")
+        st.caption("The other columns are metadata, for slices and samples.")
+        with refusals():
+            _save_button(project, roles, key)
     with right:
         st.markdown("The first row, as annotators and judges now see it")
         show_row(project, first[0], height=360)
+
+
+def _save_button(project: Project, roles: Layout, key: str) -> None:
+    ratings_fit = blocked = False
+    try:
+        check_roles(project, roles)
+    except RatedOutputs as rated:
+        st.warning(md(f"{rated.cause} To judge that too, start another project from the same rows."))
+        claim = f"The ratings were about {rated.after} all along, and {rated.before} was chosen by mistake"
+        ratings_fit = st.checkbox(md(claim), key=f"{key}:fit:{rated.after}")
+        blocked = not ratings_fit
+    if st.button("Save columns", type="primary", disabled=blocked):
+        save_roles(project, roles, ratings_fit=ratings_fit)
+        st.toast("Saved the columns.")
+        redraw()
