@@ -10,6 +10,7 @@ from threading import Event
 
 from calibrant.errors import InputError, ProviderError
 from calibrant.judging.answer_form import AnswerForm
+from calibrant.judging.consent import consent_to_call
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.plan import check_priced
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message, Prompter, second_try
@@ -122,8 +123,8 @@ def ask_all(
     """
     if max_cost is not None:
         check_priced(spec)
-    if not connection.confirmed and spec.api_base:
-        raise InputError(f"This project came from elsewhere. Agree on the Judges page to calling {spec.api_base}.")
+    if warning := consent_to_call(spec, connection):
+        raise InputError(f"{warning} Agree to that on the Judges page first.")
     store = Calls(project.db)
     digests = [question.digest(spec) for question in questions]
     known = store.cached(set(digests))
