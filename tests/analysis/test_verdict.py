@@ -24,13 +24,13 @@ def assess(project, task, people, judge, **options):
     ("people", "judge", "title", "reason"),
     [
         (PEOPLE, RIGHT, "Yes: gpt can stand in for people", "ε = 0.2"),
-        (PEOPLE, wrong_on(range(5, 101, 3)), "No: gpt agrees with people less than they", "not chance"),
+        (PEOPLE, wrong_on(range(5, 101, 3)), "No: gpt agrees with people less than they", "may close the gap"),
         ([RIGHT] * 3, wrong_on(range(5, 101, 12)), "With care: gpt passes the Alt-Test, but trails people", "92%"),
         (PEOPLE, RIGHT[:60], "With care: gpt can stand in", "has not been run on 40"),
-        ([LOPSIDED] * 3, ["good"] * 100, 'No: gpt does no better than always answering "good"', "95% for that"),
+        ([LOPSIDED] * 3, ["good"] * 100, 'No: gpt does no better than always answering "good"', "50% for that"),
         (
             [LOPSIDED] * 3,
-            wrong_on([1, 2, 3], LOPSIDED),
+            ["good"] * 99 + ["bad"],
             "Cannot tell yet: gpt may be no better than",
             "more labelled rows",
         ),

@@ -36,7 +36,7 @@ class Leaderboard:
 
 
 def leaderboard(evidence: Evidence, metric: str | None = None) -> Leaderboard:
-    metric = metric or evidence.blind.form.ranking
+    metric = metric or evidence.blind.lead.name
     ranked, apart, shared = _field(evidence)
 
     def stand(version: JudgeVersion, reference: Reference | None) -> Standing:
@@ -68,7 +68,7 @@ def best_first(evidence: Evidence) -> list[JudgeVersion]:
     if len(evidence.judges) < 2:
         return evidence.judges
     ranked, apart, shared = _field(evidence)
-    metric = evidence.blind.form.ranking
+    metric = evidence.blind.lead.name
 
     def order(version: JudgeVersion) -> float:
         return _order(metric, (shared or evidence.reference_for(version)).point(evidence.answers(version), metric))

@@ -43,7 +43,7 @@ def pairwise_agreement(project: Project, task: Task, metric: str | None = None) 
             names[first],
             names[second],
             Reference(task, pl.concat([labels[first], labels[second]]), form=everyone.form).human(
-                metric or everyone.headline
+                metric or everyone.form.plain
             ),
         )
         for first, second in combinations(sorted(labels), 2)

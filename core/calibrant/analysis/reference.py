@@ -1,5 +1,6 @@
 """People's side of a comparison, and every score of a judge's answers against it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, get_args
@@ -11,18 +12,15 @@ from calibrant.analysis.results import HUMANS, Difference, Score
 from calibrant.analysis.settling import settled
 from calibrant.errors import InputError
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
+from calibrant.metrics.lead import COVERAGE, lead_of
 from calibrant.metrics.lookup import values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
-from calibrant.metrics.registry import describe
 from calibrant.metrics.sample import Sample
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task
 
 Against = Literal["pooled", "individual_average", "majority_vote"]
-
-COVERAGE = "coverage"
-describe(COVERAGE, "Coverage", "The share of labelled rows that the judge answered.", percent=True)
 
 _NO_ROWS = pl.DataFrame(schema={"row": pl.Int64, "value": pl.String})
 
@@ -44,7 +42,9 @@ class Reference:
         self.labels = _typed(labels, "rater").drop_nulls("value")
         self.adjudicated = _NO_ROWS if adjudicated is None or against != "majority_vote" else _typed(adjudicated)
         self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
-        self.headline = self.form.headline
+        self.lead = lead_of(task)
+        """The one measure that decides. Every method here takes it, or its name, as a metric."""
+        self.headline = self.lead.name
         self._latest: tuple[pl.DataFrame, Sample] | None = None
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
@@ -92,7 +92,9 @@ class Reference:
 
     @property
     def _fitting(self) -> list[Metric]:
-        return [metric for metric in metrics_for(self.task.kind) if self.form.has_classes or not metric.needs_classes]
+        """The lead measure first."""
+        others = (metric for metric in metrics_for(self.task.kind) if metric.name != self.lead.name)
+        return [self.lead, *(metric for metric in others if self.form.has_classes or not metric.needs_classes)]
 
     def metric(self, wanted: str | Metric) -> Metric:
         if isinstance(wanted, Metric):
@@ -207,9 +209,23 @@ class Reference:
         """The answers of a judge that gives this one on every row."""
         return self.rows.to_frame().with_columns(value=pl.lit(value))
 
+    def best_constant(self, answers: pl.DataFrame | None = None) -> str:
+        """The stored value that is best by the lead measure on every row, or on those that `answers` answer."""
+        reference = self if answers is None else self.only(self.answered(answers)["row"])
+        truths = reference.labels["value"] if reference.truths.is_empty() else reference.truths["truth"]
+
+        def merit(value: str) -> float:
+            point = reference.point(reference.always(value), self.lead)
+            return -math.inf if point is None else round(self.lead.merit(point), 9)
+
+        return max(self.form.all_constants(truths), key=merit)
+
 
 def unpaired_difference(
-    first: tuple[Reference, pl.DataFrame], second: tuple[Reference, pl.DataFrame], metric: str, names: Sequence[str]
+    first: tuple[Reference, pl.DataFrame],
+    second: tuple[Reference, pl.DataFrame],
+    metric: str | Metric,
+    names: Sequence[str],
 ) -> Difference:
     """One metric on two sets of rows that have none in common, each given as (reference, answers)."""
     chosen = first[0].metric(metric)

@@ -92,6 +92,10 @@ class Difference:
 
     @property
     def sentence(self) -> str:
+        return self.told()
+
+    def told(self, counting: float = 1.0) -> str:
+        """`counting` is the share of newly labelled rows that would count here: for an aligned judge, the sealed."""
         first, second, gain = self.first, self.second, self.gain
         if gain.value is None or gain.low is None or gain.high is None:
             return f"{first.rater} and {second.rater} cannot be compared. {gain.note}"
@@ -100,12 +104,23 @@ class Difference:
             gain = replace(gain, value=-gain.value, low=-gain.high, high=-gain.low)
         where = f" on the same {counted(gain.rows, 'row')}" if self.paired else ""
         size, ends = gain.shown(decimals=int(metric_named(gain.metric).percent))
-        points = f"{size.replace('%', ' points')} ({ends.replace('%', '')})"
+        points = f"{in_points(size)} ({ends.replace('%', '')})"
         figures = f"{gain.title} is {first.parts[0]} against {second.parts[0]}{where}, a lead of {points}."
         if self.winner:
             return f"{first.rater} is better than {second.rater}. {figures}"
-        more = f"About {counted(about(3 * gain.rows), 'more labelled row')} would halve that interval."
+        more = f"About {more_labels(3 * gain.rows, counting)} would halve that interval."
         return f"{first.rater} and {second.rater} cannot be told apart. {figures} {more}"
+
+
+def in_points(shown: str) -> str:
+    """A difference, as `Metric.show` wrote it, with percentages turned into points."""
+    return shown.removeprefix("+").replace("%", " point" if shown == "1%" else " points")
+
+
+def more_labels(needed: float, counting: float = 1.0) -> str:
+    """How many rows to label so that `needed` more count, where only the share `counting` of them will."""
+    rows = counted(about(needed / counting), "more labelled row")
+    return rows if counting == 1 else f"{rows} (only the sealed ones count: about {about(needed):,})"
 
 
 def about(number: float) -> int:

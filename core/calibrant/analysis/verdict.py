@@ -65,7 +65,7 @@ class _Case:
         self.assessment, self.reference, self.answers = assessment, assessment.reference, assessment.answers
         self.name, self.who = assessment.name, assessment.who
         self.score, self.coverage = self.reference.scores(
-            self.answers, self.name, [self.reference.headline, "coverage"]
+            self.answers, self.name, [self.reference.form.plain, "coverage"]
         )
 
     def too_little(self) -> Finding | None:
@@ -96,7 +96,7 @@ class _Case:
         return self.reference.sample(self.answers).frame["truth"]
 
     def no_better_than_constant(self) -> Finding | None:
-        metrics = dict.fromkeys([self.reference.headline, self.reference.form.ranking])
+        metrics = dict.fromkeys([self.reference.form.lead])
         constant, difference = min(map(self._against_constant, metrics), key=lambda each: _standing(each[1].gain))
         if difference.winner == "judge":
             return None
@@ -150,7 +150,7 @@ class _Case:
     @cached_property
     def _gaps(self) -> list["_Gap"]:
         """Against pooled labels, since people are scored against single people too."""
-        reference, metrics = self.reference, self.reference.form.decisive
+        reference, metrics = self.reference, [self.reference.form.lead]
         if reference.against != "pooled":
             reference = Reference(reference.task, reference.labels, form=reference.form)
         pairs = zip(reference.scores(self.answers, self.name, metrics), self.reference.humans(metrics), strict=True)
@@ -214,7 +214,7 @@ def _notes(case: _Case) -> list[str]:
         notes.insert(0, score.note)
     if case.reference.against == "majority_vote":
         notes.insert(0, "The judge is set against the majority, which is easier than one annotator against another.")
-    if (finer := case.reference.form.ranking) != score.metric and score.value is not None:
+    if (finer := case.reference.form.lead) != score.metric and score.value is not None:
         own, people = case.reference.score(case.answers, finer), case.reference.human(finer)
         notes.append(
             f"{own.title}: {own.text}" + f"; among {case.who}, {people.text}" * (people.value is not None) + "."

@@ -16,7 +16,7 @@ from pydantic import (
 
 from calibrant.annotation.task_edits import save_general_guidelines, save_task
 from calibrant.errors import explain
-from calibrant.exchange.columns import save_layout, with_roles, without_columns
+from calibrant.exchange.columns import save_layout, with_roles
 from calibrant.models import AnsweringMethod, JudgeDefaults, Layout
 from calibrant.names import find_name, fold, quote, suggest
 from calibrant.store import Project
@@ -120,7 +120,7 @@ def apply_task_config(project: Project, config: TaskConfig) -> None:
         answering_method=config.answering_method, structured_outputs_fallback=config.structured_outputs_fallback
     )
     with project.db.write():
-        save_layout(project, without_columns(with_roles(project.layout, config.roles), config.task_schemas))
+        save_layout(project, with_roles(project.layout, config.roles))
         if config.annotation_prompt:
             save_general_guidelines(project, config.annotation_prompt)
         if project.settings.get(JudgeDefaults) != defaults:

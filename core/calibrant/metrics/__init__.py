@@ -2,6 +2,7 @@
 
 from calibrant.metrics import alt_test, choice, multilabel, outcomes, scale, text
 from calibrant.metrics.forms import Form, form_of
+from calibrant.metrics.lead import lead_of
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Metric, Undefined, metric, metric_named, metrics_for
 from calibrant.metrics.weights import Draws
@@ -15,6 +16,7 @@ __all__ = [
     "alt_test",
     "choice",
     "form_of",
+    "lead_of",
     "metric",
     "metric_named",
     "metrics_for",

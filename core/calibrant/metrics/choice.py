@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -25,6 +26,11 @@ class ChoiceForm(Form, kind=Choice):
 
     def extremes(self, values: Sequence[str]) -> list[str]:
         return list(map(self.kind.encode, self.kind.names))
+
+    def all_constants(self, labels: pl.Series) -> list[str]:
+        """Commonest first, since balanced accuracy scores them all alike."""
+        counts = labels.value_counts(name="count").sort("count", labels.name, descending=[True, False])
+        return counts[labels.name].head(MOST_RIVALS).to_list()
 
     def classes(self, truth: NDArray, answer: NDArray) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
         used = {*truth, *answer}

@@ -18,10 +18,10 @@ class Form(ABC):
     """One task's answers as arrays. "Values" are in their stored form; `decode` turns them into an array."""
 
     dtype: ClassVar[type] = object
-    headline = "accuracy"
-    """The metric that leads the verdict."""
-    decisive: tuple[str, ...] = ("accuracy", "balanced_accuracy")
-    """The metrics on which a judge must keep up with people."""
+    lead: ClassVar[str] = "balanced_accuracy"
+    """The measure that leads where the task's goals have no bars."""
+    plain = "accuracy"
+    """Agreement in the words that are easiest to grasp. It decides nothing."""
     has_classes = True
     """Whether answers can be counted in a confusion matrix."""
     has_slots = False
@@ -31,11 +31,6 @@ class Form(ABC):
 
     def __init__(self, kind: Any, labels: pl.Series) -> None:
         self.kind = kind
-
-    @property
-    def ranking(self) -> str:
-        """The metric that ranks judges, and on which one must beat a constant answer."""
-        return self.decisive[0]
 
     @property
     def outcomes(self) -> list[str]:
@@ -84,9 +79,17 @@ class Form(ABC):
         counts = labels.value_counts(name="count")
         return counts.sort("count", labels.name, descending=[True, False])[labels.name].head(1).to_list()
 
+    def all_constants(self, labels: pl.Series) -> list[str]:
+        """Those, and the others among which lies the best by the lead measure, whatever the goals."""
+        return self.constants(labels)
+
+
+def form_type(kind: BaseKind) -> type[Form]:
+    return _FORMS[type(kind)]
+
 
 def form_of(kind: BaseKind, labels: pl.Series) -> Form:
-    return _FORMS[type(kind)](kind, labels)
+    return form_type(kind)(kind, labels)
 
 
 def codes_of(values: pl.Series, distinct: pl.Series) -> NDArray:

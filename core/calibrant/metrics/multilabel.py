@@ -18,7 +18,7 @@ MOST_RIVALS = 12
 
 class MultiLabelForm(Form, kind=MultiLabel):
     dtype = bool
-    decisive = ("jaccard", "f1_macro")
+    lead = "f1_macro"
     has_slots = True
 
     def decode(self, values: pl.Series) -> NDArray:
@@ -63,6 +63,11 @@ class MultiLabelForm(Form, kind=MultiLabel):
         """The commonest label, and the slots that are selected at least a third of the time, which suits Jaccard."""
         frequent = [] if labels.is_empty() else [self.encode_one(self.decode(labels).mean(axis=0) >= 1 / 3)]
         return list(dict.fromkeys([*super().constants(labels), *frequent]))
+
+    def all_constants(self, labels: pl.Series) -> list[str]:
+        """F1 pays nothing for leaving an outcome out, so its best is every outcome that people used."""
+        used = [] if labels.is_empty() else [self.encode_one(self.decode(labels.unique()).any(axis=0))]
+        return list(dict.fromkeys([*self.constants(labels), *used, self.kind.encode([])]))
 
 
 @metric(MultiLabel)

@@ -16,6 +16,13 @@ describe("precision", "Precision", "When the judge gives this outcome, how often
 describe("recall", "Recall", "When people gave this outcome, how often the judge gives it too.", percent=True)
 describe("f1", "F1", "From 0 to 1, a mean of precision and recall that is high only when both are.")
 describe("kappa", "Kappa", "Agreement beyond chance on whether this outcome is selected: 1 is perfect, 0 is chance.")
+describe(
+    "false_alarms",
+    "False alarms",
+    "When people did not give this outcome, how often the judge gives it. Lower is better.",
+    percent=True,
+    higher_is_better=False,
+)
 describe("excess", "Excess", "How much more often than people the judge gives this outcome.", percent=True)
 
 AVERAGES = ("macro", "micro", "weighted", "samples")
@@ -27,8 +34,9 @@ _NEVER = {"precision": "The judge never gave", "recall": "People never gave", "f
 
 
 def of_outcome(figure: str, outcome: str) -> Metric:
-    """The metric `precision:OUTCOME`, and likewise for recall, f1, kappa and excess."""
-    compute = {"kappa": _kappa, "excess": _excess}.get(figure) or partial(_proportion, figure)
+    """The metric `precision:OUTCOME`, and likewise for recall, f1, kappa, false_alarms and excess."""
+    own = {"kappa": _kappa, "excess": _excess, "false_alarms": _false_alarms}
+    compute = own.get(figure) or partial(_proportion, figure)
     return replace(metric_named(f"{figure}:{outcome}"), compute=partial(compute, outcome), needs_classes=True)
 
 
@@ -65,8 +73,17 @@ def _proportion(figure: str, outcome: str, pairs: Pairs) -> Draws | Undefined:
     among = _among(figure, truth, answer)
     if among[0] == 0:
         return Undefined(f"{_NEVER[figure]} {quote(outcome)}.")
-    agreeing, other = pairs.weights.half_rows()
+    agreeing, other = pairs.weights.half_rows(pairs.second)
     return (both + agreeing) / (among + agreeing + other)
+
+
+def _false_alarms(outcome: str, pairs: Pairs) -> Draws | Undefined:
+    both, truth, answer = _counts(pairs.bare_tally, outcome)
+    among = pairs.weights.sum(np.ones(len(pairs.truth)), pseudo=False) - truth
+    if among[0] < 1e-9:
+        return Undefined(f"People always gave {quote(outcome)}.")
+    agreeing, other = pairs.weights.half_rows(pairs.second)
+    return (answer - both + other) / (among + agreeing + other)
 
 
 def _kappa(outcome: str, pairs: Pairs) -> Draws | Undefined:

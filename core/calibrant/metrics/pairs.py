@@ -43,6 +43,8 @@ class Pairs:
     truth: NDArray
     answer: NDArray
     weights: Weights
+    second: bool = False
+    """Whether these are the answers of the second of two judges under the same weights."""
 
     def sum(self, values: Any) -> Draws:
         return self.weights.sum(np.asarray(values, dtype=float))

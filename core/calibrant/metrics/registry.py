@@ -34,11 +34,14 @@ class Metric:
     percent: bool = False
     higher_is_better: bool = True
     """Otherwise nearer to 0 is better."""
+    signed: bool = False
     needs_classes: bool = False
     people_only: bool = False
     most_rows: int | None = None
     """For a slow metric: past so many rows, it is measured on a random sample of them."""
     caveat: Callable[["Pairs"], str] | None = None
+    bars: tuple[tuple["Metric", float], ...] = ()
+    """Makes this the smallest margin of these figures over their bars."""
 
     def merit(self, values: Any) -> Any:
         """The values, turned so that more is better."""
@@ -47,7 +50,7 @@ class Metric:
     def show(self, value: float, decimals: int = 0) -> str:
         """The value in few digits. Only a perfect score shows as 100%."""
         if not self.percent:
-            return f"{round(value, decimals + 2) + 0.0:.{decimals + 2}f}".replace("-", "−")
+            return f"{round(value, decimals + 2) + 0.0:{'+' * self.signed}.{decimals + 2}f}".replace("-", "−")
         if 0.995 <= value < 1:
             decimals = max(decimals, 1)
             value = math.floor(value * 10 ** (decimals + 2)) / 10 ** (decimals + 2)

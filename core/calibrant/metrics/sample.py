@@ -58,6 +58,10 @@ class Sample:
     def measure(self, metric: Metric, side: str = "answer") -> Measured | Undefined:
         if self.frame.is_empty():
             return Undefined("No row has both a label and an answer.")
+        if metric.bars:
+            return self._smallest_margin(metric, side)
+        if metric.needs_classes and not self.form.has_classes:
+            return Undefined("The labels take too many values to be counted in classes. Give the scale a step.")
         if metric.most_rows and self.rows > metric.most_rows:
             return self._on_some_rows(metric, side, metric.most_rows)
         parts = self.pairs(side)
@@ -75,6 +79,23 @@ class Sample:
                 "and the interval may be too narrow. Pooled labels avoid this."
             )
         return Measured(np.mean(defined, axis=0), " ".join(filter(None, notes)))
+
+    def _smallest_margin(self, metric: Metric, side: str) -> Measured | Undefined:
+        margins, notes = [], []
+        for figure, bar in metric.bars:
+            result = self.measure(figure, side)
+            if isinstance(result, Undefined):
+                # What the labels allow and only these answers prevent, such as the precision of an outcome that is
+                # never given, counts as 0. Otherwise a constant answer could not be ranked.
+                perfect = self.measure(figure, "truth")
+                if isinstance(perfect, Undefined):
+                    return result
+                result = Measured(np.zeros_like(perfect.draws), f"{result.reason} That counts as 0.")
+            margins.append(figure.merit(result.draws) - figure.merit(bar))
+            notes.append(result.note)
+        draws = min(map(len, margins))  # a metric made with `Pairs.apply` has fewer
+        smallest = np.min([margin[:draws] for margin in margins], axis=0)
+        return Measured(smallest, " ".join(dict.fromkeys(filter(None, notes))))
 
     def _on_some_rows(self, metric: Metric, side: str, most: int) -> Measured | Undefined:
         some = self.frame.filter(pl.col("row").hash(seed=0).rank("dense") <= most)
@@ -94,7 +115,8 @@ class Sample:
             if "rater" in cells.columns:
                 owned = cells.with_row_index("cell").drop_nulls("rater").partition_by("rater")
                 parts = [weights.part(own["cell"].to_numpy().astype(int)) for own in owned]
-            self._pairs[side] = [Pairs(self.form, truth[kept], answer[kept], part) for part, kept in parts]
+            second = side == "other"
+            self._pairs[side] = [Pairs(self.form, truth[kept], answer[kept], part, second) for part, kept in parts]
         return self._pairs[side]
 
     @cached_property

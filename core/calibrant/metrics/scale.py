@@ -21,14 +21,14 @@ MOST_STEPS = 1001
 
 
 class ScaleForm(Form, kind=Scale):
-    decisive = ("mae",)
+    lead = "mae"
 
     def __init__(self, kind: Scale, labels: pl.Series) -> None:
         super().__init__(kind, labels)
         distinct = labels.unique()
         self.as_matrix = len(distinct) <= MOST_MATRIX_VALUES
         self.has_classes = self.as_matrix or kind.points(MOST_STEPS) is not None
-        self.headline = "accuracy" if self.as_matrix else "mae"
+        self.plain = "accuracy" if self.as_matrix else "mae"
         self.decimals = max(map(_decimals, distinct), default=0) if self.as_matrix else 10
         self._matrix_values = sorted(map(float, distinct)) if self.as_matrix else []
 

@@ -33,8 +33,8 @@ def downloading() -> Iterator[None]:
 
 
 class TextForm(Form, kind=Text):
-    headline = "text_similarity"
-    decisive: tuple[str, ...] = ("text_similarity",)
+    lead = "text_similarity"
+    plain = "text_similarity"
     has_classes = False
 
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:

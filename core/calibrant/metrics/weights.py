@@ -61,10 +61,15 @@ class Weights:
         used = len(by_unit) - (0 if pseudo else self.pseudo_cells)
         return np.concatenate([[self.observed @ values], self.draws[:, :used] @ by_unit[:used]])
 
-    def half_rows(self) -> NDArray[np.float64]:
+    def half_rows(self, second: bool = False) -> NDArray[np.float64]:
         """Two draws of half a row each: the pseudo-row of one proportion, which makes its interval Jeffreys'."""
         one_row = self.units.data[-1] if self.pseudo_cells else 0.0
         halves = np.random.default_rng(SEED + 1).standard_gamma(0.5, size=(2, len(self.draws)))
+        if second:
+            # The second of two judges agrees on a quarter from each half. With the same halves, they would cancel
+            # out of a difference, and a single row would tell two judges apart.
+            quarters = halves * np.random.default_rng(SEED + 3).beta(0.25, 0.25, size=halves.shape)
+            halves = np.array([quarters.sum(axis=0), (halves - quarters).sum(axis=0)])
         return np.hstack([np.zeros((2, 1)), halves * one_row])
 
     def part(self, cells: NDArray) -> tuple["Weights", NDArray]:

@@ -2,14 +2,22 @@
 
 import time
 
+from pydantic import Field
 from sqlalchemy import delete, insert, select, update
 
 from calibrant.errors import InputError, NotFoundError
+from calibrant.models import Setting
 from calibrant.names import fold, quote, suggest
 from calibrant.store.database import Part
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import guidelines, tasks
-from calibrant.tasks import Task
+from calibrant.tasks import Goals, Task
+
+
+class StoredGoals(Setting):
+    key = "goals"
+
+    by_task: dict[int, Goals] = Field(default_factory=dict)
 
 
 class Tasks(Part):
@@ -17,7 +25,9 @@ class Tasks(Part):
         current = (guidelines.c.task == tasks.c.id) & (guidelines.c.version == tasks.c.guidelines_version)
         query = select(tasks, guidelines.c.text.label("guidelines")).join(guidelines, current).order_by(tasks.c.id)
         with self.db.read() as connection:
-            return [Task.model_validate(dict(record)) for record in connection.execute(query).mappings()]
+            goals = Settings(self.db).get(StoredGoals).by_task
+            records = connection.execute(query).mappings()
+            return [Task.model_validate({**record, "goals": goals.get(record["id"], Goals())}) for record in records]
 
     def get(self, name: str) -> Task:
         known = self.all()
@@ -33,6 +43,12 @@ class Tasks(Part):
             before = known.pop(task.id, None)
             if any(fold(other.name) == fold(task.name) for other in known.values()):
                 raise InputError(f"There is already a task {quote(task.name)}. Choose another name.")
+            if lost := task.goals.outcomes - task.outcome_names.keys():
+                name = (before.outcome_names if before else {}).get(min(lost), "an outcome")
+                raise InputError(
+                    f"The goals of {quote(task.name)} name {quote(name)}, which would no longer be an outcome. "
+                    "Change the goals too."
+                )
             rewritten = before is None or before.guidelines != task.guidelines
             version = (before.guidelines_version if before else 0) + rewritten
             values = task.model_dump(mode="json", include={"name", "kind", "required"}) | {
@@ -47,8 +63,16 @@ class Tasks(Part):
                 connection.execute(
                     insert(guidelines).values(task=key, version=version, text=task.guidelines, created_at=time.time())
                 )
+            self._save_goals(key, task.goals)
             Settings(self.db).mark_edit()
         return task.model_copy(update={"id": key, "guidelines_version": version})
+
+    def _save_goals(self, key: int, goals: Goals) -> None:
+        settings = Settings(self.db)
+        stored = settings.get(StoredGoals).by_task
+        if stored.get(key, Goals()) != goals:
+            changed = stored | {key: goals}
+            settings.save(StoredGoals(by_task={task: each for task, each in changed.items() if each != Goals()}))
 
     def guideline_history(self, task: Task) -> dict[int, str]:
         query = select(guidelines.c.version, guidelines.c.text).where(guidelines.c.task == task.id)
@@ -59,4 +83,5 @@ class Tasks(Part):
         """Removes the task with all of its ratings."""
         with self.db.write() as connection:
             connection.execute(delete(tasks).where(tasks.c.id == task.id))
+            self._save_goals(task.id, Goals())
             Settings(self.db).mark_edit()

@@ -2,6 +2,7 @@
 
 from calibrant.tasks.base import Answer, Outcome, OutcomeKind, UnknownOutcome
 from calibrant.tasks.choice import Choice
+from calibrant.tasks.goals import Goal, Goals
 from calibrant.tasks.multilabel import MultiLabel
 from calibrant.tasks.scale import Scale
 from calibrant.tasks.task import Kind, Task
@@ -10,6 +11,8 @@ from calibrant.tasks.text import Text
 __all__ = [
     "Answer",
     "Choice",
+    "Goal",
+    "Goals",
     "Kind",
     "MultiLabel",
     "Outcome",

@@ -163,6 +163,8 @@ class OutcomeKind(BaseKind):
 def _as_number(text: str) -> float:
     """NaN, which equals nothing, for text that is no number."""
     try:
-        return float(text.replace(",", ".").replace("_", "x"))
+        number = float(text.replace(",", ".").replace("_", "x"))
     except ValueError:
         return float("nan")
+    # Arithmetic leaves noise in the last two of a fraction's 17 digits, as in 1.0000000000000002.
+    return number if number.is_integer() else float(f"{number:.15g}")

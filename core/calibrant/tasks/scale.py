@@ -14,6 +14,8 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 TOLERANCE = 1e-6
 """How far from a step, as a share of the step, a number may lie and still be on it."""
+NOISE = 1e-12
+"""The share of a number by which floating-point arithmetic may have carried it past an end of the scale."""
 
 
 class Scale(BaseKind):
@@ -51,6 +53,10 @@ class Scale(BaseKind):
         steps = (number - self.min) / self.step if self.step else 0
         return abs(steps - round(steps)) < TOLERANCE
 
+    def _holds(self, number: float) -> bool:
+        slack = NOISE * max(abs(self.min), abs(self.max))
+        return self.min - slack <= number <= self.max + slack and self._on_step(number)
+
     def _range(self) -> str:
         return f"{self.show(self.min)} to {self.show(self.max)}"
 
@@ -61,7 +67,7 @@ class Scale(BaseKind):
             readings.add(float(text.replace(",", "")))
         if not readings:
             raise ValueError(f"{quote(cell)} is not a number. {quote(task)} takes {self.describe()}.")
-        fitting = sorted(number for number in readings if self.min <= number <= self.max and self._on_step(number))
+        fitting = sorted(number for number in readings if self._holds(number))
         if not fitting:
             raise ValueError(f"{quote(cell)} is not on the scale. {quote(task)} takes {self.describe()}.")
         if len({self.snap(number) for number in fitting}) > 1:
@@ -85,7 +91,7 @@ class Scale(BaseKind):
         return statistics.median_low(answers) if self.step else statistics.median(answers)
 
     def strays(self, answer: float) -> list[str]:
-        return [] if self.min <= answer <= self.max and self._on_step(answer) else [self.show(answer)]
+        return [] if self._holds(answer) else [self.show(answer)]
 
     def signature(self) -> str:
         return f"scale {self.min} {self.max} {self.step}"

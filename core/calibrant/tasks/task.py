@@ -5,8 +5,9 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from calibrant.names import fold
-from calibrant.tasks.base import Answer
+from calibrant.tasks.base import Answer, OutcomeKind
 from calibrant.tasks.choice import Choice
+from calibrant.tasks.goals import Goals
 from calibrant.tasks.multilabel import MultiLabel
 from calibrant.tasks.scale import Scale
 from calibrant.tasks.text import Text
@@ -24,6 +25,7 @@ class Task(BaseModel):
     guidelines: str = ""
     guidelines_version: int = 1
     required: bool = True
+    goals: Goals = Goals()
 
     @field_validator("name")
     @classmethod
@@ -33,6 +35,26 @@ class Task(BaseModel):
         if fold(name) == "original_id":
             raise ValueError('"original_id" is the id column of ratings files, so a task needs another name.')
         return name.strip()
+
+    @property
+    def outcome_names(self) -> dict[int, str]:
+        """By id. Empty for a kind without outcomes."""
+        return {each.id: each.name for each in self.kind.outcomes} if isinstance(self.kind, OutcomeKind) else {}
+
+    @property
+    def failure(self) -> str | None:
+        """The name of the outcome that the goals hunt."""
+        return None if self.goals.failure is None else self.outcome_names.get(self.goals.failure)
+
+    @property
+    def bars(self) -> dict[str, float]:
+        """The goals' bars, under the keys of `score --min`."""
+        names = self.outcome_names
+        return {
+            goal.figure if goal.outcome is None else f"{goal.figure}:{names[goal.outcome]}": goal.bar
+            for goal in self.goals.bars
+            if goal.outcome is None or goal.outcome in names
+        }
 
     def parse(self, cell: object) -> Answer | None:
         """The answer in a cell, or None for an empty one. Raises ValueError with the cause."""

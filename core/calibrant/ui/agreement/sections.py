@@ -34,7 +34,7 @@ def mistakes_section(chosen: Chosen) -> None:
 
 def pick_metric(chosen: Chosen, key: str) -> str:
     reference = chosen.assessment.reference
-    names = sorted(reference.metric_names, key=lambda name: name != reference.form.ranking)
+    names = reference.metric_names
     return st.selectbox(
         "Metric", names, format_func=lambda name: metric_named(name).title, key=f"metric:{key}", width=220
     )
