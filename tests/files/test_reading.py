@@ -114,7 +114,7 @@ def test_an_unnamed_column_with_cells_is_kept():
 def test_an_accent_late_in_a_long_file_decides_its_encoding():
     read = table(("id,a\n" + "1,plain\n" * 40_000 + "2,café\n").encode("cp1252"))
     assert read.columns["a"][-1] == "café"
-    assert "Windows-1252" in read.notes[0]
+    assert "windows-1252" in read.notes[0]
 
 
 def test_json_keeps_numbers_as_written_and_structures_as_they_are():

@@ -1,5 +1,6 @@
 """Rows on their way into a project."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -89,8 +90,13 @@ class DataLoader:
     """The reader tells formats apart by content, so the three names for loading a file are one function."""
 
     @staticmethod
-    def load(file_path: str | PathLike[str], name: str = "rows", id_column: str | None = None) -> EvalData:
-        return EvalData(read_table(file_path, expect=[id_column or "id"]), name, id_column)
+    def load(
+        file_path: str | PathLike[str], name: str = "rows", id_column: str | None = None, encoding: str | None = None
+    ) -> EvalData:
+        table = read_table(file_path, expect=[id_column or "id"], encoding=encoding)
+        if table.decoding and table.decoding.guessed:
+            warnings.warn(f"{table.name}: {table.decoding.note('encoding=')}", stacklevel=2)
+        return EvalData(table, name, id_column)
 
     load_csv = load_json = load_parquet = load
 

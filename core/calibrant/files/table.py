@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from calibrant.errors import InputError, Problem
 from calibrant.files import limits
+from calibrant.files.decoding import Decoding
 from calibrant.models import Cell, cell_text
 from calibrant.names import find_name, quote, suggest
 
@@ -32,6 +33,10 @@ class Table:
     """What the reader decided, where the user might have meant something else."""
     starts: Sequence[int] = ()
     """For CSV, the line of each row that a spreadsheet would show, title and empty ones included."""
+    decoding: Decoding | None = None
+    """None where the file is not text."""
+    earlier: dict[str, list[Cell]] = field(default_factory=dict)
+    """Columns as version 0.1.0 read them, where that differs. Stored rows may hold either spelling."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -54,11 +59,16 @@ class Table:
 
     def take(self, indices: Iterable[int]) -> "Table":
         kept = list(indices)
-        columns = {name: [cells[i] for i in kept] for name, cells in self.columns.items()}
-        return replace(self, columns=columns, lines=[self.lines[i] for i in kept])
+        columns, earlier = (
+            {name: [cells[i] for i in kept] for name, cells in part.items()} for part in (self.columns, self.earlier)
+        )
+        return replace(self, columns=columns, earlier=earlier, lines=[self.lines[i] for i in kept])
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        return replace(self, columns={names.get(name, name): cells for name, cells in self.columns.items()})
+        columns, earlier = (
+            {names.get(name, name): cells for name, cells in part.items()} for part in (self.columns, self.earlier)
+        )
+        return replace(self, columns=columns, earlier=earlier)
 
     def problem(self, index: int, column: str | None, cause: str) -> Problem:
         value = None if column is None else cell_text(self.columns[column][index])[:200]
@@ -90,7 +100,7 @@ def _faults(cells: list[Cell]) -> Iterator[tuple[int, str]]:
             return
     for index, cell in enumerate(cells):
         if isinstance(cell, list | dict):
-            if _too_deep(cell):
+            if too_deep(cell):
                 yield index, limits.TOO_DEEP
                 continue
             cell = json.dumps(cell, ensure_ascii=False)
@@ -105,8 +115,9 @@ def _faults(cells: list[Cell]) -> Iterator[tuple[int, str]]:
             yield index, f"This cell is larger than {limits.CELL_BYTES // limits.MB} MB, the limit. Shorten it."
 
 
-def _too_deep(cell: Cell) -> bool:
-    level = [cell]
+def too_deep(cell: object) -> bool:
+    """Whether a value nests lists and objects past the limit, whether it came in a file or over REST."""
+    level = [cell] if isinstance(cell, list | dict) else []
     for _ in range(limits.NESTING):
         inside = (item for value in level for item in (value.values() if isinstance(value, dict) else value))
         level = [item for item in inside if isinstance(item, list | dict)]
