@@ -1,11 +1,14 @@
 """Pick or create a project, see where it stands, and get the one next step."""
 
+from dataclasses import replace
+
 import streamlit as st
 
+from calibrant.errors import CalibrantError
 from calibrant.exchange.status import project_status
 from calibrant.ui.context import cached, current_project, deployment, project_name
 from calibrant.ui.export import export_section
-from calibrant.ui.projects import ask_to_delete, create_form, standing, welcome
+from calibrant.ui.projects import ask_to_delete, create_form, damaged, standing, welcome
 from calibrant.ui.text import md
 
 workspace = deployment().workspace
@@ -13,8 +16,13 @@ if not workspace.has(project_name() or ""):
     welcome(workspace)
     st.stop()
 
-project = current_project()
-status = cached(project, "status", lambda: project_status(project))
+try:
+    project = current_project()
+    status = cached(project, "status", lambda: project_status(project))
+except CalibrantError as error:
+    damaged(workspace, project_name() or "", error)
+    st.stop()
+status = replace(status, logs=project.rows.count("logs"))  # logs arrive without renewing the cache
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title(md(project.name), anchor=False)
@@ -22,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.popover("New project", icon=":material/add:"):
             create_form(workspace)
         if st.button("Delete project", icon=":material/delete:"):
-            ask_to_delete(workspace, project, status)
+            ask_to_delete(workspace, project.name, status)
 if project.about.notice:
     st.caption(md(project.about.notice))
 

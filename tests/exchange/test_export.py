@@ -1,14 +1,17 @@
 import csv
+import io
 import json
 import shutil
 import threading
+import zipfile
 
 import pytest
 
 from calibrant.exchange import lossless
 from calibrant.exchange.opening import MANIFEST, open_project
 from calibrant.exchange.views import Views
-from calibrant.export import export_project
+from calibrant.exchange.workspace import Workspace
+from calibrant.export import export_archive, export_project
 from calibrant.judging.config import JudgeConfig, save_judge
 from calibrant.monitoring.logs import NewLog, add_sample_logs
 from calibrant.store import migrations
@@ -144,8 +147,31 @@ def test_a_failed_export_leaves_nothing(filled, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Views, "annotations", full_disk)
     finished = calibrant("export", filled.folder, tmp_path / "out")
-    assert (finished.status, finished.err) == (1, "No space left on device.\n")
-    assert not (tmp_path / "out").exists()
+    assert finished.status == 1
+    assert finished.err.startswith(f"Nothing was exported to {tmp_path / 'out'}: No space left on device.")
+    assert [path.name for path in tmp_path.iterdir()] == ["projects"]
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_an_export_takes_the_place_of_one_that_was_killed(filled, tmp_path, exists):
+    out = tmp_path / "exports" / "out"
+    left = (out if exists else out.parent) / ".exporting-0123abcd"
+    (left / "store").mkdir(parents=True)
+    export_project(filled, out)
+    assert (out / MANIFEST).exists() and not list(out.parent.rglob(".*"))
+
+
+def test_an_export_that_was_unzipped_too_deep_opens_under_the_outer_name(filled, tmp_path):
+    outer = tmp_path / "served" / "copy (1)"
+    (outer / "__MACOSX").mkdir(parents=True)
+    zipfile.ZipFile(io.BytesIO(export_archive(filled, "json"))).extractall(outer)
+    workspace = Workspace(outer.parent)
+    assert (workspace.names(), workspace.only) == (["copy (1)"], None)
+    opened = workspace.open("copy (1)")
+    assert (opened.name, opened.rows.count()) == ("copy (1)", 3)
+    assert open_project(outer).about.uid == open_project(outer / "sample-export").about.uid == opened.about.uid
+    workspace.delete("copy (1)")
+    assert not outer.exists()
 
 
 def edit_manifest(out, change):

@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from calibrant import JudgeResults
+from calibrant.annotation.team import delete_member
+from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.exchange.views import views_in_place, write_judge_results
 from calibrant.models import JudgeSpec, Rating
+from calibrant.report.comparing import score_project
 from calibrant.store.views import ViewFiles
 from calibrant.tasks import Scale, Task
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
@@ -76,3 +80,72 @@ def test_answers_are_written_with_the_range_that_they_were_given_on(project):
     write_judge_results(project, "j", "run")
     results = JudgeResults.load_state(next(project.folder.glob("results/*_state.json")))
     assert (results.data["stars"].item(), results.task_schemas["stars"].max) == (0.25, 1)
+
+
+@pytest.fixture
+def excel(monkeypatch):
+    """The names of files that are held as Windows holds them: nobody may replace or remove one."""
+    held, replace, unlink = set(), Path.replace, Path.unlink
+
+    def free(path):
+        if path.name in held:
+            raise PermissionError(13, "Access is denied")
+        return path
+
+    monkeypatch.setattr(Path, "replace", lambda draft, path: replace(draft, free(path)))
+    monkeypatch.setattr(Path, "unlink", lambda path, **options: unlink(free(path), **options))
+    return held
+
+
+def test_a_view_goes_beside_a_file_that_is_held_open_until_it_is_let_go(project, excel):
+    write(project, b"1")
+    excel.add("a.json")
+    write(project, b"2")
+    assert files_in(project.folder) == {"scores/a.json": b"1", "scores/a.calibrant.json": b"2"}
+    excel.clear()
+    write(project, b"3")
+    assert files_in(project.folder) == {"scores/a.json": b"3"}
+
+
+@pytest.fixture
+def viewed(project):
+    add_rows(project, 2)
+    task = project.tasks.save(VERDICT)
+    for name in ("ann", "ann_b"):
+        add_labels(project, task, name, ["good", "bad"])
+    for judge in ("gpt", "gpt_b"):
+        add_answers(project, task, judge, ["good", "bad"])
+        for run, data_format in (("first", "json"), ("second", "csv")):
+            write_judge_results(project, judge, run, data_format)
+    views_in_place(project, "csv").annotations()
+    score_project(project).write_folders()
+    return project
+
+
+def test_a_deleted_raters_files_go_unless_someone_changed_them(viewed):
+    (edited,) = viewed.folder.glob("results/second_gpt_2*_results.csv")
+    edited.write_text("my notes")
+    others = {name for name in files_in(viewed.folder) if "_b_" in name}
+    assert len(others) == 6
+    judge = viewed.judges.get("gpt")
+    viewed.judges.delete(judge)
+    remove_stale_views(viewed, judge)
+    assert not any(b'"gpt"' in content for content in files_in(viewed.folder).values())
+    score_project(viewed).write_folders()
+    delete_member(viewed, viewed.annotators.find("ann"))
+    assert set(files_in(viewed.folder)) == {*others, f"results/{edited.name}"}
+
+
+def test_a_deleted_persons_file_that_is_held_open_goes_later(viewed, excel):
+    (table,) = viewed.folder.glob("annotations/*_ann_data.csv")
+    excel.add(table.name)
+    delete_member(viewed, viewed.annotators.find("ann"))
+    excel.clear()
+    views_in_place(viewed, "csv")
+    assert [path.name.split("_ann_")[1] for path in sorted(table.parent.iterdir())] == ["b_data.csv", "b_metadata.json"]
+
+
+def test_scores_follow_a_tasks_new_name(viewed):
+    viewed.tasks.save(viewed.tasks.get("verdict").model_copy(update={"name": "fine"}))
+    score_project(viewed).write_folders()
+    assert {path.name for path in viewed.folder.glob("scores/*/*")} == {"fine.json"}

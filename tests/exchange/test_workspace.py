@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from calibrant.errors import InputError, NotFoundError
+from calibrant.errors import CalibrantError, InputError, NotFoundError
 from calibrant.exchange.workspace import Workspace
 from calibrant.store import Project
 
@@ -56,3 +56,14 @@ def test_one_project_can_be_served_without_its_neighbours(tmp_path):
     assert workspace.names() == ["mine"]
     with pytest.raises(NotFoundError):
         workspace.open("other")
+
+
+@pytest.mark.parametrize("file", ["calibrant_export.json", "calibrant.db"])
+def test_a_project_that_does_not_open_can_be_deleted(tmp_path, file):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p" / file).write_text("damaged " * 100)
+    workspace = Workspace(tmp_path)
+    with pytest.raises(CalibrantError):
+        workspace.open("p")
+    workspace.delete("p")
+    assert workspace.names() == []

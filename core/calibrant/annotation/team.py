@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from calibrant.annotation.labels import needed_labels
 from calibrant.errors import InputError
+from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.models import Annotator
 from calibrant.names import quote
 from calibrant.store import Project
@@ -85,9 +86,10 @@ def contribution(project: Project, person: Annotator) -> Contribution:
 
 
 def delete_member(project: Project, person: Annotator) -> None:
-    """Removes the person with all their labels and decisions, and ends their invite."""
+    """Removes the person with all their labels and decisions, their files, and their invite."""
     with project.db.write():
         for invite in project.tokens.active("invite"):
             if project.annotators.find(invite.name) == person:
                 project.tokens.revoke(invite)
         project.annotators.delete(person)
+    remove_stale_views(project, person)

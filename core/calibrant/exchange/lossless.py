@@ -4,12 +4,15 @@ import secrets
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 from pydantic import BaseModel
 
+from calibrant.disk import write_new
 from calibrant.errors import FileError, Problem, StoreError
 from calibrant.exchange.opening import MANIFEST
 from calibrant.exchange.states import inside, read_state
@@ -48,11 +51,9 @@ class Manifest(Origin):
 def write_tables(project: Project, folder: Path, data_format: ResultsFormat) -> None:
     dump, tables = Dump(project.db), {}
     suffix = "jsonl" if data_format == "json" else data_format
-    (folder / "store").mkdir()
     for name, schema, batches in dump.tables():
         place = f"store/{name}.{suffix}"
-        with (folder / place).open("xb") as file:
-            write_batches(file, suffix, schema, batches)
+        write_new(folder / place, partial(_write_table, suffix, schema, batches))
         tables[name] = TableFile(file=place, sha256=file_digest(folder / place))
     manifest = Manifest(
         release=version("calibrant"),
@@ -62,7 +63,11 @@ def write_tables(project: Project, folder: Path, data_format: ResultsFormat) -> 
         tables=tables,
         counters=dump.counters(),
     )
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    write_new(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
+
+
+def _write_table(suffix: str, schema: Schema, batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    write_batches(file, suffix, schema, batches)
 
 
 def is_export(folder: Path) -> bool:

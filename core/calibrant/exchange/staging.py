@@ -1,11 +1,11 @@
 """Adds a store to a folder whole, or not at all."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from calibrant.disk import scratch
 from calibrant.errors import StoreError
 from calibrant.store.project import STORE_FILE
 
@@ -21,15 +21,15 @@ def staged_store(folder: Path) -> Iterator[Path]:
         raise StoreError(
             f"{_journal(store)} belongs to a {STORE_FILE} that is gone. Put that back, or remove this too."
         )
-    try:
-        staging = tempfile.TemporaryDirectory(prefix=".opening-", dir=folder, ignore_cleanup_errors=True)
-    except OSError as error:
-        raise StoreError(
-            f"No store can be added to {folder}: {error.strerror}. Copy the folder to a place where you may write."
-        ) from error
-    with staging as aside:
-        yield Path(aside)
-        built = Path(aside) / STORE_FILE
+    with ExitStack() as stack:
+        try:
+            aside = stack.enter_context(scratch(folder, "opening"))
+        except OSError as error:
+            raise StoreError(
+                f"No store can be added to {folder}: {error.strerror}. Copy the folder to a place where you may write."
+            ) from error
+        yield aside
+        built = aside / STORE_FILE
         if _journal(built).exists():
             raise RuntimeError("The store is still open, so its file does not hold all that was written.")
         with suppress(OSError):

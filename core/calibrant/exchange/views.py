@@ -5,10 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from calibrant.disk import Writer
 from calibrant.errors import InputError
 from calibrant.exchange.opening import MAIN_STATE
 from calibrant.exchange.result_tables import JudgeTable, PersonTable, ResultTable
 from calibrant.exchange.row_tables import id_column, write_rows
+from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.exchange.states import (
     AnnotationsState,
     DataFile,
@@ -28,9 +30,9 @@ from calibrant.models.runs import ResultsFormat
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.standing import Standing
-from calibrant.store.views import ViewFiles, Writer
+from calibrant.store.views import ViewFiles
 
-Destination = Callable[[str, Writer], Path]
+Destination = Callable[[str, bytes | Writer], Path]
 """Writes the file of that name, and says where it went."""
 
 
@@ -40,6 +42,7 @@ def write_judge_results(project: Project, judge_id: str, run_id: str, data_forma
 
 
 def views_in_place(project: Project, data_format: ResultsFormat) -> "Views":
+    remove_stale_views(project)
     return Views(project, ViewFiles(project.db).write, data_format)
 
 
@@ -97,7 +100,7 @@ class Views:
         )
 
     def _state(self, name: str, state: BaseModel) -> None:
-        self.write(name, lambda file: file.write(state.model_dump_json(indent=2).encode()))
+        self.write(name, state.model_dump_json(indent=2).encode())
 
 
 def _task_state(project: Project) -> TaskState | None:

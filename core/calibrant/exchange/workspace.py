@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from calibrant.errors import InputError, NotFoundError
-from calibrant.exchange.opening import is_project, open_project
+from calibrant.exchange.opening import is_project, open_project, unwrapped
+from calibrant.exchange.staging import staged_store
 from calibrant.names import fold, quote
 from calibrant.store import Project
 
@@ -27,7 +28,7 @@ class Workspace:
         """Where the server may keep files of its own."""
         self.trash = self.folder / ".trash"
         self._open: dict[str, tuple[int | None, Project]] = {}
-        self._lock = threading.Lock()
+        self._locks: dict[str, threading.Lock] = {}
 
     def names(self) -> list[str]:
         folders = self.folder.iterdir() if self.folder.is_dir() else []
@@ -36,18 +37,21 @@ class Workspace:
     def has(self, name: str) -> bool:
         """False for any name that is not a plain folder name, so that none leads out of the workspace."""
         plain = name.isprintable() and 0 < len(name) < 200 and not re.search(r"^\.|[/\\:]", name)
-        return plain and self.only in (None, name) and is_project(self.folder / name)
+        return plain and self.only in (None, name) and is_project(self.place(name))
+
+    def place(self, name: str) -> Path:
+        return unwrapped(self.folder / name)
 
     def open(self, name: str) -> Project:
         """The same object each time, until the project is replaced on disk."""
-        if not self.has(name):
-            raise NotFoundError(f"There is no project {quote(name)} here.")
-        with self._lock:
+        self._require(name)
+        with self._lock(name):
             identity, project = self._open.get(name, (None, None))
             if project is None or identity != _identity(project):
                 if project is not None:
                     project.close()
                 project = open_project(self.folder / name)
+                project.name = name
                 self._open[name] = _identity(project), project
             return project
 
@@ -62,7 +66,9 @@ class Workspace:
             )
         if any(fold(name) == fold(other) for other in self.names()):
             raise InputError(f"There is already a project {quote(name)}. Choose another name.")
-        Project.create(self.folder / name).close()
+        (self.folder / name).mkdir(parents=True, exist_ok=True)
+        with staged_store(self.folder / name) as aside:
+            Project.create(aside).close()
         return self.open(name)
 
     def delete(self, name: str, keep: Path | None = None) -> None:
@@ -70,15 +76,23 @@ class Workspace:
 
         `keep` stays in place: in a checkout, the demo's source files lie in the demo's folder.
         """
-        project = self.open(name)
-        with self._lock:
-            self._open.pop(name, None)
-            project.close()
+        self._require(name)  # not opened, so that a damaged one can go too
+        with self._lock(name):
+            if name in self._open:
+                self._open.pop(name)[1].close()
             self.trash.mkdir(exist_ok=True)
             moved = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=self.trash)) / name
             (self.folder / name).rename(moved)
-            if keep is not None and keep.parent == project.folder:
+            if keep is not None and keep.parent == self.folder / name:
                 shutil.copytree(moved / keep.name, keep)
+
+    def _require(self, name: str) -> None:
+        if not self.has(name):
+            raise NotFoundError(f"There is no project {quote(name)} here.")
+
+    def _lock(self, name: str) -> threading.Lock:
+        """One for each project, since opening a large export takes a while."""
+        return self._locks.setdefault(name, threading.Lock())
 
 
 def _identity(project: Project) -> int | None:

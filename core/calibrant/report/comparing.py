@@ -13,7 +13,9 @@ from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Against
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
+from calibrant.disk import write_new, write_whole
 from calibrant.errors import InputError
+from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.files.spreadsheets import csv_bytes
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.metrics.text import downloading
@@ -67,14 +69,14 @@ class ScoreReport:
         path = Path(filename)
         content = self.encode(format or format_of(path))
         if str(filename) == path.name:
-            return ViewFiles(self.project.db).write(f"scores/{path.name}", lambda file: file.write(content))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+            return ViewFiles(self.project.db).write(f"scores/{path.name}", content)
+        write_whole(path, content)
         return path
 
     def write_folders(self) -> None:
+        remove_stale_views(self.project)
         for name, content in score_files(self.groups).items():
-            ViewFiles(self.project.db).write(name, lambda file, content=content: file.write(content))  # type: ignore[misc]
+            ViewFiles(self.project.db).write(name, content)
 
 
 def format_of(path: Path) -> str:
@@ -147,5 +149,4 @@ def _configured_report(
 def write_scores(project: Project, folder: Path) -> None:
     """The `scores` folder of an export. It writes nothing to the store, and downloads nothing."""
     for name, content in score_files(score_project(project).groups).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        write_new(folder / name, content)

@@ -86,7 +86,7 @@ class Access:
         """Turns sign-in on where a project was moved here with its invites."""
         for name in self.workspace.names():
             try:
-                if Project.exists(self.workspace.folder / name) and self.workspace.open(name).tokens.active("invite"):
+                if Project.exists(self.workspace.place(name)) and self.workspace.open(name).tokens.active("invite"):
                     self._require_sign_in()
             except CalibrantError:
                 continue  # its pages will say why it does not open

@@ -2,17 +2,14 @@
 
 import hashlib
 import itertools
-import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
 
 from sqlalchemy import delete, insert, select
 
+from calibrant.disk import Writer, drafted
 from calibrant.store.database import Part
 from calibrant.store.tables.exchange import view_files
-
-Writer = Callable[[BinaryIO], object]
 
 
 def file_digest(path: Path) -> str:
@@ -21,32 +18,56 @@ def file_digest(path: Path) -> str:
 
 
 class ViewFiles(Part):
-    def write(self, name: str, writer: Writer) -> Path:
+    def write(self, name: str, content: bytes | Writer) -> Path:
         """Writes a file whole or not at all, and returns its path.
 
-        A file that Calibrant did not write, or that someone has changed since, stays as it is: `x.json` then goes
-        beside it, as `x.calibrant.json`.
+        A file that Calibrant did not write, that someone has changed since, or that another program holds, stays as
+        it is: `x.json` then goes beside it, as `x.calibrant.json`.
         """
-        folder = self.db.file.parent
-        draft = (folder / name).with_name(f".{secrets.token_hex(8)}.part")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                writer(file)
+        folder, places = self.db.file.parent, _places(name)
+        with drafted(folder / name, content) as draft:
             digest = file_digest(draft)
-            place = next(place for place in _places(name) if self._may_replace(place))
-            # The new file is on record before it appears, so that a crash in between disowns neither.
-            self._record(place, digest, only=False)
-            draft.replace(folder / place)
-            self._record(place, digest, only=True)
-        finally:
-            draft.unlink(missing_ok=True)
+            place = next(place for place in places if self._move(draft, digest, place))
+        self.remove([next(places)])  # an older one, from a time when this place was taken
         return folder / place
 
-    def _may_replace(self, place: str) -> bool:
+    def names(self) -> list[str]:
+        with self.db.read() as connection:
+            return list(connection.scalars(select(view_files.c.path).distinct()))
+
+    def remove(self, places: Iterable[str]) -> bool:
+        """Only those that are as Calibrant wrote them. False if another program holds one, which then stays."""
+        held = False
+        for place in places:
+            try:
+                if self._is_own(place):
+                    (self.db.file.parent / place).unlink(missing_ok=True)
+                    with self.db.write() as connection:
+                        connection.execute(delete(view_files).where(view_files.c.path == place))
+            except OSError:
+                held = True
+        return not held
+
+    def _move(self, draft: Path, digest: str, place: str) -> bool:
+        path = self.db.file.parent / place
+        taken = path.is_symlink() or path.exists()
+        try:
+            if taken and not self._is_own(place):
+                return False
+            # The new file is on record before it appears, so that a crash in between disowns neither.
+            self._record(place, digest, only=False)
+            draft.replace(path)
+        except PermissionError:
+            if not taken:
+                raise
+            return False  # Windows lets nobody replace a file that Excel has open
+        self._record(place, digest, only=True)
+        return True
+
+    def _is_own(self, place: str) -> bool:
         path = self.db.file.parent / place
         if path.is_symlink() or not path.is_file():
-            return not (path.is_symlink() or path.exists())
+            return False
         with self.db.read() as connection:
             own = connection.scalars(select(view_files.c.digest).where(view_files.c.path == place)).all()
         return bool(own) and file_digest(path) in own

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
+from calibrant.errors import CalibrantError
 from calibrant.exchange.demo import build_demo
 from calibrant.exchange.next_step import next_step
 from calibrant.exchange.status import Status
 from calibrant.exchange.workspace import Workspace
 from calibrant.names import counted, quote
 from calibrant.server.site import DEMO_SOURCE
-from calibrant.store import Project
 from calibrant.ui.context import page_link, switch_page
-from calibrant.ui.text import md, refusals
+from calibrant.ui.text import md, refusals, show_error
 
 
 def welcome(workspace: Workspace) -> None:
@@ -59,20 +59,36 @@ def standing(status: Status) -> None:
             switch_page(step.page)
 
 
+def damaged(workspace: Workspace, name: str, error: CalibrantError) -> None:
+    st.title(md(name), anchor=False)
+    st.markdown("This project does not open.")
+    show_error(error)
+    if not workspace.only:
+        with st.container(horizontal=True):
+            with st.popover("New project", icon=":material/add:"):
+                create_form(workspace)
+            if st.button("Delete project", icon=":material/delete:"):
+                ask_to_delete(workspace, name, None)
+
+
 @st.dialog("Delete this project?")
-def ask_to_delete(workspace: Workspace, project: Project, status: Status) -> None:
+def ask_to_delete(workspace: Workspace, name: str, status: Status | None) -> None:
+    st.markdown(md(f"{quote(name)} goes, with {_holdings(status) if status else 'all of its files'}."))
+    st.caption(md(f"Its folder moves to {workspace.trash}. Empty that to erase it for good."))
+    with st.container(horizontal=True):
+        delete, keep = st.button("Delete it", type="primary"), st.button("Keep it")
+    if delete:
+        workspace.delete(name, keep=DEMO_SOURCE)
+        st.query_params.clear()
+    if delete or keep:
+        st.rerun()
+
+
+def _holdings(status: Status) -> str:
     held = [
         counted(status.rows, "row"),
         counted(status.tasks, "task"),
         f"the labels of {counted(len(status.annotators), 'annotator')}",
         f"the answers of {counted(len(status.judges), 'judge')}",
     ]
-    st.markdown(md(f"{quote(project.name)} goes, with {', '.join(held)} and {counted(status.logs, 'logged call')}."))
-    st.caption(md(f"Its folder moves to {workspace.trash}. Empty that to erase it for good."))
-    with st.container(horizontal=True):
-        delete, keep = st.button("Delete it", type="primary"), st.button("Keep it")
-    if delete:
-        workspace.delete(project.name, keep=DEMO_SOURCE)
-        st.query_params.clear()
-    if delete or keep:
-        st.rerun()
+    return f"{', '.join(held)} and {counted(status.logs, 'logged call')}"
