@@ -79,16 +79,8 @@ def _add(connection: Connection, batch: list[Rating]) -> int:
     batch = _without_repeats(connection, batch)
     if not batch:
         return 0
-    keys = list({rating.row for rating in batch})
-    _complete(connection, batch, keys)
-
-    live: dict[tuple, list[Rating]] = defaultdict(list)
-    rivals = (ratings.c.role == "adjudication") | (ratings.c.rater + 0).in_({rating.rater for rating in batch})
-    for record in connection.execute(
-        _SELECT.where(ratings.c.row.in_(keys), rivals, ratings.c.current | ratings.c.current_blind)
-    ):
-        rating = Rating(*record)
-        live[_slot(rating)].append(rating)
+    _complete(connection, batch)
+    live = _live(connection, batch)
 
     superseded: dict[int, Rating] = {}
     for rating in batch:
@@ -114,6 +106,24 @@ def _add(connection: Connection, batch: list[Rating]) -> int:
     return len(batch)
 
 
+def _live(connection: Connection, batch: list[Rating]) -> dict[tuple, list[Rating]]:
+    """The revisions that the batch may supersede, by slot. No other rater's are read, however many share the rows."""
+    keys: dict[tuple[int, int | None], set[int]] = defaultdict(set)
+    for rating in batch:
+        row, task, _, rater, _ = _slot(rating)
+        keys[task, rater].add(row)
+    # As in `_narrow`, an expression in place of the role keeps SQLite on the index by row.
+    is_settled = ratings.c.role.concat("") == "adjudication"
+    live: dict[tuple, list[Rating]] = defaultdict(list)
+    for (task, rater), of_rows in keys.items():
+        whose = is_settled if rater is None else ~is_settled & (ratings.c.rater == rater)
+        query = _SELECT.where(ratings.c.row.in_(of_rows), ratings.c.task == task, whose)
+        for record in connection.execute(query.where(ratings.c.current | ratings.c.current_blind)):
+            rating = Rating(*record)
+            live[_slot(rating)].append(rating)
+    return live
+
+
 def _without_repeats(connection: Connection, batch: list[Rating]) -> list[Rating]:
     sent = [rating.key for rating in batch if rating.key is not None]
     if not sent:
@@ -127,18 +137,19 @@ def _without_repeats(connection: Connection, batch: list[Rating]) -> list[Rating
     return new
 
 
-def _complete(connection: Connection, batch: list[Rating], keys: list[int]) -> None:
+def _complete(connection: Connection, batch: list[Rating]) -> None:
     """Fills in what only the store knows, blindness above all.
 
     A label is blind unless its annotator was first shown any other answer; an adjudication, unless they were shown a
     judge's. Imported labels count as blind.
     """
-    now = time.time()
+    now, keys = time.time(), {rating.row for rating in batch}
+    given_here = {rating.row for rating in batch if rating.role != "answer" and not rating.imported}
     populations = dict(connection.execute(select(rows.c.id, rows.c.population).where(rows.c.id.in_(keys))).all())
     guidelines = dict(connection.execute(select(tasks.c.id, tasks.c.guidelines_version)).all())
     shown = {
         (seen.row, seen.task, seen.rater, seen.to_judge): seen.created_at
-        for seen in connection.execute(select(exposures).where(exposures.c.row.in_(keys)))
+        for seen in connection.execute(select(exposures).where(exposures.c.row.in_(given_here)))
     }
     for rating in batch:
         rating.id = None
