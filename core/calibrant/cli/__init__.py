@@ -1,5 +1,7 @@
 """The `calibrant` command. Commands import their work when called, so that `--help` answers at once."""
 
+import io
+import os
 import sys
 
 import typer
@@ -17,6 +19,11 @@ for module in (serve, data, run, score, align, deploy, export):
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a file or a pipe its old code page, which lacks "ε" and most of the world's text.
+            redirected = not stream.isatty() and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if redirected else None, errors="backslashreplace")
     try:
         app()
     except Exception as error:
