@@ -48,3 +48,21 @@ def test_a_broken_row_is_not_left_out_in_silence(tmp_path):
     (tmp_path / "rows.csv").write_text("id,text\n1,a\n2,b,extra\n3,c\n4,d\n")
     with pytest.raises(CalibrantError, match="line 3"):
         DataLoader.load_csv(tmp_path / "rows.csv", "rows")
+
+
+def test_a_pandas_frame_may_mix_kinds_of_value():
+    chats = [[{"role": "user", "content": "Hi"}], [{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]]
+    frame = pandas.DataFrame(
+        {"a": ["Lima", 42], "chat": chats, "meta": [{"x": 1}, {"y": 2}], 7: [pandas.NA, (1, "b")], "big": [2**70, 1]}
+    )
+    read = DataLoader.load_from_dataframe(frame).table
+    assert read.record(0) == {"id": "1", "a": "Lima", "chat": chats[0], "meta": {"x": 1}, "7": None, "big": 2**70}
+    assert read.record(1) == {"id": "2", "a": 42, "chat": chats[1], "meta": {"y": 2}, "7": [1, "b"], "big": 1}
+    assert read.earlier["meta"] == [{"x": 1, "y": None}, {"x": None, "y": 2}]
+
+
+def test_a_guessed_encoding_is_told_and_can_be_corrected(tmp_path):
+    (file := tmp_path / "rows.csv").write_bytes("id,text\n1,Başkent\n".encode("cp1254"))
+    with pytest.warns(UserWarning, match='line 2 reads "1,Baþkent"'):
+        DataLoader.load_csv(file)
+    assert DataLoader.load_csv(file, encoding="windows-1254").data["text"].to_list() == ["Başkent"]

@@ -4,10 +4,19 @@ import zipfile
 
 import polars as pl
 import pytest
+from pydantic import BaseModel
 
 from calibrant.errors import FileError
-from calibrant.files import limits, read_table, table_from_frame
-from tests.support.tables import table, workbook
+from calibrant.files import Upload, limits, read_table, read_yaml, reading, table_from_frame
+from calibrant.files.batches import read_batches
+from tests.support.tables import parquet, table, workbook
+
+
+@pytest.fixture
+def lower(monkeypatch):
+    """Lowers a limit, and reads in this process, since a child would not know of it."""
+    monkeypatch.setattr(reading, "_is_slight", lambda file: True)
+    return lambda name, value: monkeypatch.setattr(limits, name, value)
 
 
 def test_a_file_past_200_mb_is_refused(tmp_path):
@@ -40,16 +49,16 @@ def test_a_million_and_one_rows_are_refused():
         lambda count: (workbook(S=[["id", "a"], *[[1, "x"]] * count]), "f.xlsx"),
     ],
 )
-def test_every_reader_takes_the_last_row_within_the_limit_and_refuses_the_next(monkeypatch, make):
-    monkeypatch.setattr(limits, "ROWS", 100)
+def test_every_reader_takes_the_last_row_within_the_limit_and_refuses_the_next(lower, make):
+    lower("ROWS", 100)
     assert len(table(*make(100))) == 100
     with pytest.raises(FileError, match="rows, which is the limit"):
         table(*make(101))
 
 
-def test_endless_empty_rows_or_cells_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "ROWS_WITH_EMPTY", 100)
-    monkeypatch.setattr(limits, "CELLS", 100)
+def test_endless_empty_rows_or_cells_are_refused(lower):
+    lower("ROWS_WITH_EMPTY", 100)
+    lower("CELLS", 100)
     for padding, message in [("\n", "rows with the empty ones"), (",", "cells, which is the limit")]:
         with pytest.raises(FileError, match=message):
             table("id,a\n1,x" + padding * 101)
@@ -67,8 +76,8 @@ def test_rows_that_each_have_keys_of_their_own_are_refused():
         table("\n".join(json.dumps({f"key{n}": 1}) for n in range(1001)), "f.jsonl")
 
 
-def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 2**20)
+def test_a_workbook_is_refused_by_its_unpacked_size(lower):
+    lower("UNPACKED_BYTES", 2**20)
     file = io.BytesIO(workbook(S=[["a"], ["x"]]))
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet2.xml", " " * 2**20)
@@ -81,9 +90,42 @@ def test_a_stray_cell_in_a_sheets_far_corner_is_refused():
         table(workbook(S=[["a"], ["x"], *[[]] * 10_000, [*[None] * 16_000, "stray"]]), "f.xlsx")
 
 
-def test_a_parquet_file_is_refused_by_its_unpacked_size(monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 2**20)
+def test_a_parquet_file_is_refused_by_its_unpacked_size(lower):
+    lower("UNPACKED_BYTES", 2**20)
     file = io.BytesIO()
     pl.DataFrame({"a": ["x" * 1000] * 2000}).write_parquet(file)
     with pytest.raises(FileError, match="unpacks to more than"):
         table(file.getvalue(), "f.parquet")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ("n" * 2000 + "\n" + "x\n" * 1000, "f.csv"),
+        (json.dumps({"a": [[]] * 20_000}), "f.jsonl"),
+        (workbook(S=[["a"], *[["x" * 2000]] * 1000]), "f.xlsx"),
+        (parquet(pl.DataFrame({"a": [{"text": "x" * 2000}] * 1000})), "f.parquet"),
+    ],
+    ids=["a long name", "empty lists", "a shared string", "a string in a struct"],
+)
+def test_a_table_is_measured_as_it_would_be_stored(lower, content):
+    lower("UNPACKED_BYTES", 2**20)
+    with pytest.raises(FileError, match="unpacks to more than"):
+        table(*content)
+
+
+def test_yaml_aliases_cannot_stand_for_endless_text():
+    text = f"a: &a {'x' * 50_000}\nb: [{'*a, ' * 300}]"
+    with pytest.raises(FileError, match="line 1: Its aliases stand for more than"):
+        read_yaml(Upload("task.yaml", text.encode()), BaseModel)
+
+
+def test_an_exports_table_comes_in_small_batches_or_not_at_all(tmp_path):
+    def write(rows):
+        (path := tmp_path / f"{rows}.parquet").write_bytes(parquet(pl.select(a=pl.repeat("x" * 2**20, rows))))
+        return path
+
+    heights = [batch.height for batch in read_batches(write(45), {"a": pl.String})]
+    assert (sum(heights), max(heights)) == (45, 20)
+    with pytest.raises(FileError, match="far more than any project"):
+        list(read_batches(write(1100), {"a": pl.String}))

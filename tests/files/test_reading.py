@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from calibrant.errors import FileError, NotFoundError
 from calibrant.files import Upload, read_table, table_from_frame
+from calibrant.files.spreadsheets import csv_bytes
 from calibrant.files.workbook import list_sheets
-from tests.support.tables import table, workbook
+from tests.support.tables import parquet, table, workbook
 
 CLEAN = {
     "id": ["007", "1e5", "1234567890123456789"],
@@ -27,12 +28,6 @@ def delimited(separator=",", rows=ROWS):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue()
-
-
-def parquet(frame):
-    file = io.BytesIO()
-    frame.write_parquet(file)
-    return file.getvalue()
 
 
 FORMS = {
@@ -195,3 +190,60 @@ def test_a_broken_file_is_refused_with_its_place_and_cause(name, content, messag
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(NotFoundError, match=r"There is no file .*rows\.csv"):
         read_table(tmp_path / "rows.csv")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ['"The bridge is closed.', "Take the ferry.", 'It leaves at noon."', "We waited."],
+        ['"Shut the gate," she said.', "He shut it."],
+        ['"Never closed', "Next"],
+        ['"Stop, thief!"', 'A 5" nail'],
+        ['"Hello."', "He left."],
+    ],
+)
+def test_quotes_in_a_tab_separated_file_may_be_only_text(cells):
+    text = "Title\n\nid\ta\tb\n" + "".join(f"{number}\t{cell}\t{cell}\n" for number, cell in enumerate(cells))
+    assert table(text, "f.tsv").columns["a"] == cells
+    last = "id\ta\r\n" + "".join(f"{number}\t{cell}\r\n" for number, cell in enumerate(cells))
+    assert table(last, "f.tsv").columns["a"] == cells
+
+
+@pytest.mark.parametrize("cell", ["def f():\n\treturn 1", 'say "hi"', "a\tb", "two\nlines"])
+def test_a_tab_separated_file_that_quotes_its_cells_still_does(cell):
+    assert table(delimited("\t", [["id", "a"], ["1", cell], ["2", "x"]]), "f.tsv").columns["a"] == [cell, "x"]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        [["ResponseId", "Q1"], ["Response ID", "Answer"], ['{"ImportId":"_recordId"}', '{"ImportId":"QID1"}']],
+        [["Key", "Q1"], ["Who", "Answer"], ['{"ImportId":"_recordId"}', '{"ImportId":"QID1"}']],
+        [["ResponseId", "Q1"], ["Response ID", "Answer"]],
+        [["Respondent ID", "Q1"], ["", "Open-Ended Response"]],
+    ],
+)
+def test_a_surveys_further_header_lines_are_no_rows(top):
+    rows = [*top, ["R_1", "Yes"], ["R_2", "No"]]
+    for read in (table(delimited(rows=rows), expect=["answer"]), table(workbook(S=rows), "f.xlsx")):
+        assert read.columns == {top[0][0]: ["R_1", "R_2"], "Q1": ["Yes", "No"]}
+        assert "survey's header" in read.notes[0]
+
+
+def test_bytes_are_text_where_they_can_be_and_else_kept_whole():
+    read = table(parquet(pl.DataFrame({"a": ["é".encode(), b"\xff\x00"], "b": [{"bytes": b"\x89PNG"}, None]})))
+    assert read.columns == {
+        "a": ["é", "data:application/octet-stream;base64,/wA="],
+        "b": [{"bytes": "data:image/png;base64,iVBORw=="}, None],
+    }
+    assert read.earlier["a"] == ["é", "\\xff\0"]
+    assert len(read.notes) == 2
+
+
+def test_a_downloaded_table_imports_as_it_was_and_other_files_keep_their_apostrophes():
+    cells = {"=name": ["- one, two\n- three", "=1+1", "'=x", "'tis", "-5"], "b": ["@ann", "", "x", "y", ""]}
+    data = csv_bytes(pl.DataFrame(cells))
+    assert table(data).columns == cells
+    assert table(data).earlier["b"][0] == "'@ann"
+    for other in ("\ufeffa\n'-' is a dash\n", "\ufeffa\r\n'-' is a dash\r\n", "a\n'-' is a dash\r\n"):
+        assert table(other).columns == {"a": ["'-' is a dash"]}

@@ -22,6 +22,12 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def parquet(frame):
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
 def stored_rows(project):
     return {row.original_id: row.cells for row in project.rows.scan()}
 

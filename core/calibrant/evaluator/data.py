@@ -101,9 +101,9 @@ class DataLoader:
     load_csv = load_json = load_parquet = load
 
     @staticmethod
-    def load_from_dataframe(data: pl.DataFrame, name: str = "rows", id_column: str | None = None) -> EvalData:
+    def load_from_dataframe(data: Any, name: str = "rows", id_column: str | None = None) -> EvalData:
         """Takes a polars or a pandas frame."""
-        return EvalData(pl.DataFrame(data), name, id_column)
+        return EvalData(data, name, id_column)
 
 
 def _typed(column: pl.Series) -> pl.Series:

@@ -4,11 +4,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from calibrant.errors import FileError, Problem, explain
+from calibrant.errors import FileError, Problem
 from calibrant.exchange.task_config import Schema, TaskConfig
-from calibrant.files import read_text
+from calibrant.files.json_files import read_json_file
 from calibrant.files.spreadsheets import ESCAPING
 from calibrant.models import Setting
 from calibrant.models.runs import ResultsFormat
@@ -110,12 +110,7 @@ class AnnotationsState(DataFile, PersonRun):
 
 
 def read_state(path: Path, kind: type[S]) -> S:
-    try:
-        return kind.model_validate_json(read_text(path))
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"It is not valid JSON: {first['ctx']['error']}." if first["type"] == "json_invalid" else explain(error)
-        raise FileError([Problem(path.name, cause)]) from None
+    return read_json_file(path, kind)
 
 
 def inside(folder: Path, *names: str) -> Path:

@@ -6,10 +6,15 @@ from typing import Any, BinaryIO, cast, get_args
 
 import polars as pl
 
-from calibrant.errors import InputError
-from calibrant.files.spreadsheets import csv_bytes, map_text, unescape
+from calibrant.errors import FileError, InputError, Problem
+from calibrant.files import limits
+from calibrant.files.bounded import bounded_parts
+from calibrant.files.spreadsheets import csv_pieces, map_text, unescape
+from calibrant.files.table import CONTAINER_BYTES
 from calibrant.models.runs import ResultsFormat
 from calibrant.names import quote, suggest
+
+BATCH_BYTES = 20 * limits.MB
 
 
 def check_format(name: str) -> ResultsFormat:
@@ -28,8 +33,7 @@ def write_batches(file: BinaryIO, suffix: str, schema: Mapping[str, Any], batche
             for batch in batches:
                 writer.write_table(batch.to_arrow())
     elif suffix == "csv":
-        file.write(csv_bytes(empty))
-        file.writelines(csv_bytes(batch, header=False, bom=False) for batch in batches)
+        file.writelines(csv_pieces(empty, batches))
     elif suffix == "jsonl":
         file.writelines(batch.write_ndjson().encode() for batch in batches)
     else:
@@ -41,6 +45,40 @@ def write_batches(file: BinaryIO, suffix: str, schema: Mapping[str, Any], batche
 
 def read_batches(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     """Reads a Parquet, CSV or JSON Lines file from `write_batches`, exactly as it was given."""
+    for part in bounded_parts(path.name, _parts, path.absolute(), dict(schema)):
+        if isinstance(part, str):
+            raise pl.exceptions.ComputeError(part)
+        yield part
+
+
+def _parts(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame | str]:
+    """Batches that stay small as Python's values, and after them polars' complaint, if it has one."""
+    room = max(limits.UNPACKED_BYTES, limits.EXPORT_RATIO * path.stat().st_size)
+    try:
+        for batch in _scanned(path, schema):
+            sizes = _sizes(batch)
+            room -= int(sizes.sum())
+            if room < 0 or (sizes > limits.UNPACKED_BYTES // 2).any():
+                cause = "It unpacks to far more than any project's table does. Export the project again."
+                raise FileError([Problem(path.name, cause)])
+            start = 0
+            for count in (sizes.cum_sum() // BATCH_BYTES).rle().struct.field("len"):
+                yield batch.slice(start, count)
+                start += count
+    except pl.exceptions.PolarsError as error:
+        yield str(error)[:2000]
+
+
+def _sizes(batch: pl.DataFrame) -> pl.Series:
+    """What each record takes in memory, once the JSON in it is parsed."""
+    sizes = pl.repeat(8 * batch.width, batch.height, dtype=pl.Int64, eager=True)
+    for text in (column.fill_null("").str for column in batch if column.dtype == pl.String):
+        containers = text.count_matches("[", literal=True) + text.count_matches("{", literal=True)
+        sizes += text.len_bytes().cast(pl.Int64) + CONTAINER_BYTES * containers.cast(pl.Int64)
+    return sizes
+
+
+def _scanned(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     with path.open("rb") as file:  # polars would read brackets in a path as a pattern
         if path.suffix == ".parquet":
             table = pl.scan_parquet(file, schema=dict(schema))

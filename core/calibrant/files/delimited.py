@@ -4,14 +4,17 @@ import csv
 import re
 from array import array
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import clevercsv
 
+from calibrant.errors import FileError
 from calibrant.files import limits
 from calibrant.files.grid import HEADER_WITHIN, Line, count_expected, table_from_grid
 from calibrant.files.source import Upload, with_newlines
 from calibrant.files.table import Table
+from calibrant.files.tabs import quotes_are_text
 
 SEPARATORS = ",;\t|"
 EXCEL_SEPARATOR = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
@@ -24,31 +27,49 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
 
 
 def read_delimited(file: Upload, text: str, expect: Collection[str]) -> Table:
-    if text.count("\n") == text.count("\r\n"):  # the line ends inside cells were converted with the rest
-        text = with_newlines(text)
-    if stated := EXCEL_SEPARATOR.match(text):
-        text = text[stated.end() :]
-    outline = _outline(text)
+    stated = EXCEL_SEPARATOR.match(text)
+    start = stated.end() if stated else 0
+    converted = text.count("\n") == text.count("\r\n")  # the line ends inside cells were converted with the rest
+
+    def lines() -> Iterator[str]:
+        found = (line[0] for line in LINE.finditer(text, start))
+        return map(with_newlines, found) if converted else found
+
+    outline = _outline(text[start : start + 2 * limits.CELL_BYTES])
     separator = stated[1] if stated else _separator(outline.replace("q", "x"), _beside_names(text, expect))
     spaced = f"{separator} " in outline and f"{separator}x" not in outline
     if text.count(separator) > limits.CELLS:
         raise file.refusal(limits.TOO_WIDE)
-    starts = array("L")
 
-    def noted(lines: Iterator[Line]) -> Iterator[Line]:
-        for line in lines:
-            starts.append(line[0])
-            if len(starts) > limits.ROWS_WITH_EMPTY:
-                raise file.refusal(limits.TOO_MANY_EMPTY)
-            yield line
+    def read(quoted: bool) -> Table:
+        starts = array("L")
 
-    table = table_from_grid(file, noted(_lines(file, text, separator, spaced)), expect)
-    return replace(table, starts=starts[1:] if stated else starts)
+        def noted(grid: Iterator[Line]) -> Iterator[Line]:
+            for line in grid:
+                starts.append(line[0])
+                if len(starts) > limits.ROWS_WITH_EMPTY:
+                    raise file.refusal(limits.TOO_MANY_EMPTY)
+                yield line
+
+        grid = _cells(file, lines(), separator, spaced, quoted, ends=text.endswith(("\n", "\r")))
+        table = table_from_grid(file, noted(grid), expect)
+        return replace(table, starts=starts[1:] if stated else starts)
+
+    if not (separator == "\t" and '"' in text and quotes_are_text(lines)):
+        return read(quoted=True)
+    table = read(quoted=False)
+    with suppress(FileError):
+        other = read(quoted=True)
+        if other.columns != table.columns:
+            table.notes.append("Each line was read as one row, and its quotes as part of the text.")
+        if other.lines == table.lines:
+            return table.with_earlier(other.columns)
+    return table
 
 
 def _outline(text: str) -> str:
     """The first lines with q for each quoted cell and x for the others, since prose and JSON mislead the detector."""
-    bare = with_newlines(QUOTED_CELL.sub(r'\1"', text[: 2 * limits.CELL_BYTES]))
+    bare = with_newlines(QUOTED_CELL.sub(r'\1"', text))
     lines = [line[:5000] for line in bare.split("\n", 200)[:200] if line.strip()]
     return WORDS.sub(lambda words: "q" if words[0] == '"' else "x", "\n".join(lines[:20]))
 
@@ -67,10 +88,12 @@ def _separator(outline: str, candidates: list[str]) -> str:
     return (dialect and dialect.delimiter) or candidates[0]
 
 
-def _lines(file: Upload, text: str, separator: str, spaced: bool) -> Iterator[Line]:
-    """`spaced` says that a space stands before every unquoted cell, and so is no part of it."""
-    lines = (line[0] for line in LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+def _cells(
+    file: Upload, lines: Iterator[str], separator: str, spaced: bool, quoted: bool, ends: bool
+) -> Iterator[Line]:
+    """`spaced`: a space stands before every unquoted cell, and is no part of it. `ends`: the last line has its end."""
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, quoting=quoting, strict=True)
     start, width, before = 1, 0, 0
     try:
         for cells in reader:
@@ -82,7 +105,7 @@ def _lines(file: Upload, text: str, separator: str, spaced: bool) -> Iterator[Li
         else:
             cause = 'Text follows a closing quote. Inside a quoted cell, write a quote twice: "say ""hi""".'
         raise file.refusal(cause, start) from None
-    if width < before and not text.endswith(("\n", "\r")) and any(map(str.strip, cells)):
+    if width < before and not ends and any(map(str.strip, cells)):
         cause = (
             f"The file seems cut off: its last row has {width} of {before} cells. Copy it again, or complete the row."
         )

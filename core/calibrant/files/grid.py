@@ -26,8 +26,9 @@ def table_from_grid(file: Upload, grid: Iterator[Line], expect: Collection[str])
     width = len(header)
     most_rows = min(limits.ROWS, limits.CELLS // width)
 
+    extra = _extra_headers(header, top[at + 1 : at + 3])
     lines, rows, problems = [], [], []
-    for count, (line, cells) in enumerate(chain(top[at + 1 :], filled), 1):
+    for count, (line, cells) in enumerate(chain(top[at + 1 + len(extra) :], filled), 1):
         if count > most_rows or width > limits.COLUMNS:
             raise file.refusal(limits.excess(count, width) or limits.TOO_WIDE)
         if len(cells) != width:
@@ -40,7 +41,32 @@ def table_from_grid(file: Upload, grid: Iterator[Line], expect: Collection[str])
 
     columns = [[row[place] for row in rows] for place in range(width)]
     notes = [f"Line {header_line} was taken as the header, and what stands above it as a title."] if at else []
-    return Table(file.name, _named(file, header_line, header, columns), lines, problems, notes)
+    if extra:
+        where = f"Lines {extra[0]} and {extra[1]} were" if extra[1:] else f"Line {extra[0]} was"
+        notes.append(f"{where} taken as more of a survey's header, and left out.")
+    places = _named(file, header_line, header, columns)
+    named = {name: columns[place] for name, place in places.items()}
+    return Table(file.name, named, lines, problems, notes, places=list(places.values()))
+
+
+def _extra_headers(header: Sequence[str], below: list[Line]) -> list[int]:
+    """Survey tools write the questions' wording, or their own ids, under the columns' names."""
+    names = [_squeezed(name) for name in header]
+
+    def is_header(cells: Sequence[str]) -> bool:
+        pairs = list(zip(names, map(_squeezed, cells), strict=False))
+        filled = [cell for _, cell in pairs if cell]
+        qualtrics_ids = bool(filled) and all(cell.startswith(('{"importid"', "{'importid'")) for cell in filled)
+        qualtrics_wording = any(name == cell and name in ("responseid", "startdate") for name, cell in pairs)
+        survey_monkey = ("respondentid", "") in pairs and bool({"response", "open-endedresponse"} & set(filled))
+        return qualtrics_ids or qualtrics_wording or survey_monkey
+
+    count = max((place for place, (_, cells) in enumerate(below, 1) if is_header(cells)), default=0)
+    return [line for line, _ in below[:count]]
+
+
+def _squeezed(cell: str) -> str:
+    return cell[:100].casefold().replace(" ", "").replace("_", "")
 
 
 def _too_many(cells: int, width: int) -> str:
@@ -56,6 +82,8 @@ def _find_header(top: list[Line], expect: Collection[str]) -> int:
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
     by_shape = next((at for at in range(len(top) - 1) if not _is_title(top, widths, at)), len(top) - 1)
     hits = [count_expected(cells, expect) for _, cells in top]
+    if _extra_headers(top[by_shape][1], top[by_shape + 1 : by_shape + 3]) and widths[by_shape] > 1:
+        return by_shape
     by_names = hits.index(max(hits))
     # One name may be chance, such as the language code "id" in a row.
     is_a_row = hits[by_names] == 1 and by_names > by_shape and not _has_gap_after(top, by_names - 1)
@@ -75,13 +103,13 @@ def _has_gap_after(top: list[Line], at: int) -> bool:
     return top[at + 1][0] > line + 1 + sum(cell.count("\n") for cell in cells)
 
 
-def _named(file: Upload, line: int, header: Sequence[str], columns: list[list[str]]) -> dict[str, list[str]]:
-    named: dict[str, list[str]] = {}
+def _named(file: Upload, line: int, header: Sequence[str], columns: list[list[str]]) -> dict[str, int]:
+    named: dict[str, int] = {}
     for place, (title, cells) in enumerate(zip(header, columns, strict=True), 1):
         if not title.strip() and not any(map(str.strip, cells)):
             continue
         name = title.strip() or f"column {place}"
         if name in named:
             raise file.refusal(f"Two columns are named {quote(name)}. Rename one.", line)
-        named[name] = cells
+        named[name] = place - 1
     return named

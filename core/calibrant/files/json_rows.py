@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -56,6 +56,7 @@ def read_json(file: Upload, text: str) -> Table:
     """Reads objects one after another, or in a list."""
     columns: dict[str, list[Cell]] = {}
     spelling: dict[str, str] = {}
+    alike: dict[str, list[str]] = defaultdict(list)
     lines: list[int] = []
     problems = []
     for line, record in _unwrapped(file, _records(file, with_newlines(text))):
@@ -64,9 +65,12 @@ def read_json(file: Upload, text: str) -> Table:
         elif not all(map(is_empty, record.values())):
             for key, cell in record.items():
                 if key not in spelling:
-                    spelling[key] = _column_for(key, record, spelling)
+                    spelling[key] = _column_for(key, record, spelling, alike[fold(key)])
+                    alike[fold(key)].append(key)
                 cells = columns.setdefault(spelling[key], [])
                 if len(cells) != len(lines):
+                    if len(columns) > limits.COLUMNS:  # before one wide row pads every column
+                        raise file.refusal(limits.TOO_WIDE)
                     if len(cells) > len(lines):
                         raise file.refusal(f"The key {quote(key)} stands twice, spelt in two ways. Remove one.", line)
                     cells += [ABSENT] * (len(lines) - len(cells))
@@ -79,11 +83,11 @@ def read_json(file: Upload, text: str) -> Table:
     return Table(file.name, columns, lines, problems)
 
 
-def _column_for(key: str, record: dict[str, Any], spelling: dict[str, str]) -> str:
+def _column_for(key: str, record: dict[str, Any], spelling: dict[str, str], alike: list[str]) -> str:
     """A key that is only spelt differently from an earlier row's is the same column."""
     if len(record) > limits.COLUMNS:
         return key
-    earlier = (name for other, name in spelling.items() if other not in record and fold(other) == fold(key))
+    earlier = (spelling[other] for other in alike if other not in record)
     return next(earlier, key.strip().encode(errors="replace").decode())
 
 

@@ -4,22 +4,25 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
+from typing import Any
 
 from calibrant.errors import FileError, Problem
+from calibrant.files import limits
+from calibrant.files.bounded import bounded
 from calibrant.files.decoding import decode
 from calibrant.files.delimited import read_delimited
-from calibrant.files.escaped import unescaped
+from calibrant.files.escaped import is_escaped, unescaped
 from calibrant.files.frames import read_frame, read_parquet
 from calibrant.files.json_rows import read_json
 from calibrant.files.source import Source, Upload, load
-from calibrant.files.table import Table, within_cell_limits
+from calibrant.files.table import Table, unpacks_too_far, within_cell_limits
 from calibrant.files.workbook import is_workbook, read_workbook
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "json", "jsonl", "ndjson", "parquet")
 
-JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+JSON_START = re.compile(r'\s*+(\[\s*+)?\{\s*"')
+SLIGHT_BYTES = 1 * limits.MB
+SLIGHT_ROWS = 5000
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -28,24 +31,48 @@ def read_table(
 ) -> Table:
     """`expect` holds names that the header is likely to have, which tell it from a title, and its sheet from others."""
     file = load(source)
-    suffix = Path(file.name).suffix.lower()
+    path = None if isinstance(source, Upload) else Path(source)
+    arguments = (file, sheet, tuple(expect), encoding, is_escaped(file, path))
+    return _read(*arguments) if _is_slight(file) else bounded(file.name, _read, *arguments)
+
+
+def table_from_frame(frame: Any, name: str = "data frame") -> Table:
+    """Takes a polars or a pandas frame."""
+    return _checked(read_frame(Upload(name, b""), frame))
+
+
+def _is_slight(file: Upload) -> bool:
+    """Short text with few rows cannot grow large, and is read sooner than a child process starts."""
+    if len(file.data) > SLIGHT_BYTES or is_workbook(file) or _is_parquet(file):
+        return False
+    return max(map(file.data.count, (b"\n", b"\r", b"{"))) <= SLIGHT_ROWS
+
+
+def _is_parquet(file: Upload) -> bool:
+    return file.name.lower().endswith(".parquet") or (file.data.startswith(b"PAR1") and file.data.endswith(b"PAR1"))
+
+
+def _read(file: Upload, sheet: str | None, expect: Collection[str], encoding: str | None, escaped: bool) -> Table:
     if is_workbook(file):
-        return _checked(read_workbook(file, sheet, expect))
-    if file.data.startswith(OLD_WORKBOOK):
+        table = read_workbook(file, sheet, expect)
+    elif file.data.startswith(OLD_WORKBOOK):
         raise file.refusal("It is an old .xls workbook, or has a password. Save it as .xlsx without one.")
-    if suffix == ".parquet" or (file.data.startswith(b"PAR1") and file.data.endswith(b"PAR1")):
-        return _checked(read_parquet(file))
+    elif _is_parquet(file):
+        table = read_parquet(file)
+    else:
+        table = _read_text(file, expect, encoding)
+    if unpacks_too_far(table):
+        raise file.refusal(limits.TOO_LARGE_UNPACKED)
+    return _checked(unescaped(table) if escaped else table)
+
+
+def _read_text(file: Upload, expect: Collection[str], encoding: str | None) -> Table:
     text, decoding = decode(file.name, file.data, encoding)
     if "\0" in text[: text.find("\n")] or (decoding.guessed and "\0" in text[:1000]):
         raise file.refusal("It is not text, nor a table. Use CSV, TSV, Excel, JSON, JSON Lines or Parquet.")
-    is_json = suffix in (".json", ".jsonl", ".ndjson") or JSON_START.match(text)
+    is_json = file.name.lower().endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(text)
     table = read_json(file, text) if is_json else read_delimited(file, text, expect)
-    table = replace(table, decoding=decoding, notes=table.notes + ([decoding.note()] if decoding.guessed else []))
-    return _checked(table if isinstance(source, Upload) else unescaped(table, Path(source)))
-
-
-def table_from_frame(frame: pl.DataFrame, name: str = "data frame") -> Table:
-    return _checked(read_frame(Upload(name, b""), frame))
+    return replace(table, decoding=decoding, notes=table.notes + ([decoding.note()] if decoding.guessed else []))
 
 
 def _checked(table: Table) -> Table:

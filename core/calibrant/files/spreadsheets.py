@@ -1,11 +1,13 @@
 """Tables for spreadsheets. Text never turns into a formula there, and numbers stay numbers."""
 
+import codecs
 import io
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -54,11 +56,28 @@ def _as_json(value: object) -> str | None:
     return None if value is None else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def csv_bytes(table: pl.DataFrame, *, header: bool = True, bom: bool = True) -> bytes:
-    """Excel reads a CSV file as UTF-8 only when it starts with a byte-order mark."""
-    buffer = io.BytesIO()
-    map_text(flatten(table), escape).write_csv(buffer, include_header=header, include_bom=bom)
-    return buffer.getvalue()
+def csv_bytes(table: pl.DataFrame) -> bytes:
+    return b"".join(csv_pieces(table.clear(), [table]))
+
+
+def csv_pieces(header: pl.DataFrame, batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    """A CSV file with the columns of `header`, and a byte-order mark, without which Excel does not read UTF-8.
+
+    If anything was escaped, the last line alone ends in CR LF. Every reader of CSV takes that as any line end, no
+    other writer does it, and saving the file again undoes it. So it tells these apostrophes from a user's own.
+    """
+    piece, escaped = b"", False
+    for number, batch in enumerate(chain([header], (batch for batch in batches if batch.height))):
+        yield piece
+        plain = flatten(batch)
+        safe = map_text(plain, escape)
+        escaped = escaped or not safe.equals(plain)
+        piece = safe.write_csv(include_header=not number).encode("utf-8" if number else "utf-8-sig")
+    yield piece[:-1] + b"\r\n" if escaped else piece
+
+
+def has_escape_mark(data: bytes) -> bool:
+    return data.startswith(codecs.BOM_UTF8) and data.endswith(b"\r\n") and data[data.find(b"\n") - 1] != ord("\r")
 
 
 def workbook_bytes(table: pl.DataFrame) -> bytes:

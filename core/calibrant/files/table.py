@@ -14,11 +14,15 @@ from calibrant.names import find_name, quote, suggest
 
 
 class _Absent(str):
-    pass
+    def __reduce__(self) -> str:
+        return "ABSENT"  # so that it is the same object when it comes from a child process
 
 
 ABSENT = _Absent()
 """An empty cell that its row does not even have: the line ends before it, or the object lacks its key."""
+
+CONTAINER_BYTES = 64
+"""What an empty list takes in memory."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Table:
     """What the reader decided, where the user might have meant something else."""
     starts: Sequence[int] = ()
     """For CSV, the line of each row that a spreadsheet would show, title and empty ones included."""
+    places: Sequence[int] = ()
+    """For CSV and sheets, where each column stood when it was read, from 0."""
     decoding: Decoding | None = None
     """None where the file is not text."""
     earlier: dict[str, list[Cell]] = field(default_factory=dict)
@@ -70,6 +76,10 @@ class Table:
         )
         return replace(self, columns=columns, earlier=earlier)
 
+    def with_earlier(self, earlier: Mapping[str, list[Cell]]) -> "Table":
+        differing = {name: cells for name, cells in earlier.items() if cells != self.columns.get(name, cells)}
+        return replace(self, earlier=differing | self.earlier)
+
     def problem(self, index: int, column: str | None, cause: str) -> Problem:
         value = None if column is None else cell_text(self.columns[column][index])[:200]
         line = self.lines[index]
@@ -82,6 +92,24 @@ class Table:
 
 def is_empty(cell: Cell) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def unpacks_too_far(table: Table) -> bool:
+    """A file may hold one text for many cells, and a column's name once. The store holds both for every row."""
+    room = limits.UNPACKED_BYTES - len(table) * sum(map(len, table.columns))
+    for cells in table.columns.values():
+        if set(map(type, cells)) <= {str, _Absent}:
+            room -= sum(map(len, cells))
+            continue
+        waiting = list(cells)
+        while waiting and room >= 0:
+            value = waiting.pop()
+            if isinstance(value, list | dict):
+                room -= CONTAINER_BYTES + 8 * len(value)
+                waiting += [*value, *value.values()] if isinstance(value, dict) else value
+            elif isinstance(value, str):
+                room -= len(value)
+    return room < 0
 
 
 def within_cell_limits(table: Table) -> Table:

@@ -4,16 +4,20 @@ import io
 import re
 import zipfile
 import zlib
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import fastexcel
 import polars as pl
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from calibrant.files import limits
+from calibrant.files.bounded import bounded
 from calibrant.files.grid import HEADER_WITHIN, count_expected, table_from_grid
+from calibrant.files.sheet_xml import Place, SheetXml
 from calibrant.files.source import Upload
 from calibrant.files.table import Table
 from calibrant.names import find_name, quote, suggest
@@ -27,8 +31,10 @@ def is_workbook(file: Upload) -> bool:
 
 def list_sheets(file: Upload, expect: Collection[str]) -> list[str]:
     """A workbook's sheets, the likeliest first. Other files have none."""
-    if not is_workbook(file):
-        return []
+    return bounded(file.name, _sheets, file, tuple(expect)) if is_workbook(file) else []
+
+
+def _sheets(file: Upload, expect: Collection[str]) -> list[str]:
     with _opened(file) as book:
         return _by_merit(book, expect)
 
@@ -38,18 +44,54 @@ def read_workbook(file: Upload, sheet: str | None, expect: Collection[str]) -> T
         chosen = _by_merit(book, expect)[0] if sheet is None else find_name(sheet, book.sheet_names)
         if chosen is None:
             raise file.refusal(f"It has no sheet {quote(sheet)}. {suggest(sheet or '', book.sheet_names)}")
-        frame = _cells(_load(book, chosen))
-    table = table_from_grid(file, enumerate(frame.iter_rows(), 1), expect)
+        loaded = _load(book, chosen)
+        offset = min((column.absolute_index for column in loaded.selected_columns), default=0)
+        columns = [column.to_list() for column in _cells(loaded)]
+        del loaded
+        xml = SheetXml(file.data, chosen)
+        _respell(columns, offset, xml)
+    table = table_from_grid(file, enumerate(zip(*columns, strict=True), 1), expect)
+    table = _with_both_spellings(table, offset, xml.merged)
     if sheet is None and len(book.sheet_names) > 1:
         table.notes.append(f"Of {len(book.sheet_names)} sheets, {quote(chosen)} was read.")
     return table
+
+
+class _Shown(str):
+    """A cell's text, and how fastexcel spells it."""
+
+    __slots__ = ("earlier",)
+    earlier: str
+
+
+def _respell(columns: list[list[str]], offset: int, xml: SheetXml) -> None:
+    for (row, column), text in xml.numbers():
+        if 0 <= column - offset < len(columns) and row < len(cells := columns[column - offset]) and cells[row] != text:
+            shown = _Shown(text)
+            shown.earlier, cells[row] = cells[row], shown
+
+
+def _with_both_spellings(table: Table, offset: int, merged: list[tuple[Place, Place]]) -> Table:
+    """Also gives a merged cell's text to each of its rows. Across columns, it stays in the first."""
+    names = dict(zip(table.places, table.columns, strict=True))
+    earlier = {name: [getattr(cell, "earlier", cell) for cell in cells] for name, cells in table.columns.items()}
+    for (top, left), (bottom, _) in merged:
+        first, end = bisect_left(table.lines, top + 1), bisect_right(table.lines, bottom + 1)
+        if left - offset in names and first < end and table.lines[first] == top + 1:
+            cells = table.columns[names[left - offset]]
+            cells[first:end] = [cells[first]] * (end - first)
+    columns = {name: list(map(str, cells)) for name, cells in table.columns.items()}
+    return replace(table, columns=columns).with_earlier(earlier)
 
 
 @contextmanager
 def _opened(file: Upload) -> Iterator[fastexcel.ExcelReader]:
     try:
         _check_size(file)
-        yield fastexcel.read_excel(file.data)
+        book = fastexcel.read_excel(file.data)
+        if sum(map(len, book.sheet_names)) > limits.CELL_BYTES:
+            raise file.refusal("It has too many sheets. Copy the one that you need into a new workbook.")
+        yield book
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, fastexcel.FastExcelError):
         raise file.refusal("It is cut off, damaged, or not a workbook. Save it again as .xlsx.") from None
 

@@ -9,18 +9,25 @@ from pydantic_core import ErrorDetails
 
 from calibrant.errors import FileError, Problem
 from calibrant.files import limits
+from calibrant.files.bounded import bounded
 from calibrant.files.source import Source, Upload, load, read_text
 from calibrant.names import quote, suggest
 
 M = TypeVar("M", bound=BaseModel)
 
 NOTHING = ("", "~", "null", "Null", "NULL")
+SLIGHT_BYTES = 100_000
 MOST_VALUES = 100_000
 """Aliases let a few lines stand for billions of values."""
+MOST_CHARACTERS = 10_000_000
 
 
 def read_yaml(source: Source, model: type[M]) -> M:
     file = load(source, most=limits.YAML_BYTES)
+    return _parsed(file, model) if len(file.data) <= SLIGHT_BYTES else bounded(file.name, _parsed, file, model)
+
+
+def _parsed(file: Upload, model: type[M]) -> M:
     root = _compose(file)
     try:
         return model.model_validate(_Values(file).of(root))
@@ -28,8 +35,9 @@ def read_yaml(source: Source, model: type[M]) -> M:
         faults = error.errors()
         # A misspelt key also shows as a missing one, which says less.
         misspelt = [fault for fault in faults if fault["type"] == "extra_forbidden"]
+        listed = (misspelt or faults)[: FileError.LISTED]
         raise FileError(
-            [Problem(file.name, _cause(fault, model), _line(root, fault["loc"])) for fault in misspelt or faults]
+            [Problem(file.name, _cause(fault, model), _line(root, fault["loc"])) for fault in listed]
         ) from None
 
 
@@ -53,7 +61,7 @@ def _compose(file: Upload) -> yaml.Node:
 class _Values:
     def __init__(self, file: Upload) -> None:
         self.file = file
-        self.count = 0
+        self.count = self.characters = 0
 
     def of(self, node: yaml.Node, depth: int = 0) -> Any:
         self.count += 1
@@ -65,6 +73,12 @@ class _Values:
             return self._mapping(node, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self.of(item, depth + 1) for item in node.value]
+        return self._text(node)
+
+    def _text(self, node: yaml.Node) -> str:
+        self.characters += len(node.value)
+        if self.characters > MOST_CHARACTERS:
+            raise self._refusal(f"Its aliases stand for more than {MOST_CHARACTERS:,} characters, the limit.", node)
         return node.value
 
     def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
@@ -75,13 +89,14 @@ class _Values:
             if key.value in values:
                 raise self._refusal(f"The key {quote(key.value)} stands twice. Remove one.", key)
             blank = isinstance(value, yaml.ScalarNode) and value.style is None and value.value in NOTHING
-            values[key.value] = None if blank else self.of(value, depth)
+            self.count += blank
+            values[self._text(key)] = None if blank else self.of(value, depth)
         merged = values.pop("<<", [])
-        for defaults in merged if isinstance(merged, list) else [merged]:
+        sources = merged if isinstance(merged, list) else [merged]
+        for defaults in sources:
             if not isinstance(defaults, dict):
                 raise self._refusal('"<<" takes an alias of a mapping, as in "<<: *defaults".', node)
-            values = defaults | values
-        return values
+        return {key: value for source in [*reversed(sources), values] for key, value in source.items()}
 
     def _refusal(self, cause: str, node: yaml.Node) -> FileError:
         return self.file.refusal(cause, node.start_mark.line + 1)
