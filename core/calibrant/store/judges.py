@@ -12,6 +12,8 @@ from calibrant.names import fold, quote, suggest
 from calibrant.store.database import Part, insert_many
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import judge_versions, learned_rows, raters
+from calibrant.store.tables.labelling import label_requests
+from calibrant.store.tables.monitoring import audit_rows, audits
 from calibrant.tasks import Task
 
 _VERSIONS = (
@@ -139,6 +141,8 @@ class Judges(Part):
     def delete(self, judge: Judge) -> None:
         """Removes the judge with all of its versions, calls and answers."""
         with self.db.write() as connection:
+            drawn = select(audit_rows.c.row).join(audits).where(audits.c.rater == judge.rater)
+            connection.execute(delete(label_requests).where(label_requests.c.row.in_(drawn)))  # they leave the queue
             connection.execute(delete(raters).where(raters.c.id == judge.rater))
             Settings(self.db).mark_edit()
 
