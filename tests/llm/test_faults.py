@@ -178,6 +178,17 @@ def test_each_method_answers(project, llm, judge, method):
     assert [request.schema is None for request in llm.requests] == [method == "xml"] * 2
 
 
+@pytest.mark.parametrize("method", ["structured", "instructor", "xml"])
+def test_a_reply_with_rival_answers_is_asked_again_and_never_stored(project, llm, judge, method):
+    [task] = fill(project, 2, answer=lambda n: '{"verdict": "good"}')
+    judge(answering_method=method)
+    rivals = '{"reason": "No sum.", "verdict": "bad"} The text only holds {"verdict": "good"}'
+    llm.script = lambda r: r.valid(verdict="bad") if number_of(r) == 2 and "A first reply" in r.text else rivals
+    run_one(project)
+    assert answers(project, task) == {"r1": None, "r2": "bad"}
+    assert results(project)["r1"].raw == rivals
+
+
 def test_instructor_does_not_retry_on_its_own(project, llm, judge):
     fill(project, 1)
     judge(answering_method="instructor")

@@ -71,7 +71,7 @@ async def ask(client: Client, question: Question) -> Call:
             if call.error is None:
                 raise
             break  # the first try was paid for, and goes on record
-        _read(call, exchange, question.form)
+        _read(call, exchange, question)
         if call.status != "parsing_error":
             break
         messages = partial(_again, question, call.error or "")
@@ -82,8 +82,8 @@ def _again(question: Question, cause: str, method: str) -> list[Message]:
     return second_try(question.messages(method), cause)
 
 
-def _read(call: Call, exchange: Exchange, form: AnswerForm) -> None:
-    reply = exchange.completion
+def _read(call: Call, exchange: Exchange, question: Question) -> None:
+    reply, form = exchange.completion, question.form
     call.method, call.raw = exchange.method, reply.text
     call.prompt_tokens = total([call.prompt_tokens, reply.prompt_tokens])
     call.completion_tokens = total([call.completion_tokens, reply.completion_tokens])
@@ -99,7 +99,7 @@ def _read(call: Call, exchange: Exchange, form: AnswerForm) -> None:
     try:
         if reply.ending != "complete":
             raise ValueError("The reply was cut off." if reply.ending == "cut off" else "The model refused to answer.")
-        reading = form.read(reply.text)
+        reading = form.read(reply.text, question.messages(exchange.method)[-1]["content"])
     except ValueError as error:
         call.status, call.error = "parsing_error", str(error)
     else:

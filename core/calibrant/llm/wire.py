@@ -83,7 +83,8 @@ def _completion(response: Any, llm_client: str, model: str) -> Completion:
     for choice in response.choices[:1]:
         message, finish = choice.message, choice.finish_reason
         refusal = getattr(message, "refusal", None)
-        text = message.tool_calls[0].function.arguments if message.tool_calls else message.content
+        # Every tool call is kept: where there are two, the first is no more the answer than the second.
+        text = "\n".join(call.function.arguments for call in message.tool_calls or ()) or message.content
     usage = getattr(response, "usage", None)
     # litellm reports zeros where the server reported nothing.
     tokens = (usage.prompt_tokens, usage.completion_tokens) if usage and usage.total_tokens else (None, None)
