@@ -47,12 +47,12 @@ class FileError(InputError):
 
     LISTED = 50
 
-    def __init__(self, problems: Sequence[Problem]) -> None:
+    def __init__(self, problems: Sequence[Problem], remedies: Sequence[str] = ()) -> None:
         self.problems = list(problems)
         lines = [str(problem) for problem in self.problems[: self.LISTED]]
         if len(self.problems) > self.LISTED:
             lines.append(f"… and {len(self.problems) - self.LISTED:,} more.")
-        super().__init__("\n".join([*lines, "Nothing was imported."]))
+        super().__init__("\n".join([*lines, *remedies, "Nothing was imported."]))
 
 
 def explain(error: ValidationError) -> str:

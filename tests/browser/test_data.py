@@ -3,7 +3,8 @@ import json
 from playwright.sync_api import expect
 
 from calibrant.models import Layout
-from tests.support.browser import choose, settle, type_in
+from calibrant.tasks import Choice, Scale
+from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import VERDICT, add_labels, add_rows
 from tests.support.tables import stored_ratings, workbook
 from tests.support.uploading import finish, open_upload_tab, upload
@@ -62,7 +63,34 @@ def test_bad_ratings_are_listed_then_mapped_left_out_or_replaced(project, server
     assert set(project.frames.labels(project.tasks.get("verdict"))["draw"]) == {"random"}
 
     open_upload_tab(page)
-    upload(page, "gpt.csv", "original_id;Verdict;reason\nr1;GOOD;Clear.\n")
-    choose(page, "Given by", "A judge")
+    upload(page, "gpt.csv", "original_id;Verdict;reasoning\nr1;GOOD;Très clair, déjà vu.\n".encode("cp850"))
+    expect(page.get_by_text("If letters look wrong in line 2")).to_be_visible()
+    page.get_by_role("combobox", name="Encoding").fill("cp850")
+    choose(page, "Encoding", "Western European, MS-DOS (cp850)")
     finish(page, "1 rating")
-    assert [rating.reason for rating in project.ratings.history(rater=project.judges.get("gpt").rater)] == ["Clear."]
+    answers = project.ratings.history(rater=project.judges.get("gpt").rater)
+    assert [answer.reason for answer in answers] == ["Très clair, déjà vu."]
+
+
+def test_a_first_upload_names_its_slips_and_a_mended_copy_stays_one_persons(project, server, page):
+    lines = [f"T{n},A review that is long enough {n},{['Good', 'Poor'][n % 2]},{n % 5 + 1}" for n in range(20)]
+    clean = "\n".join(["Review ID,review,mood,stars", *lines, ""])
+    slips = "T20,One more review to be read,Goood,44\nT0,And the last of the reviews,Poor,2\nAverage,,,4.8\n"
+    page.goto(f"{server.url}/data?project=sample")
+    upload(page, "labels.csv", clean + slips)
+    expect(page.get_by_text("3 problems in the file")).to_be_visible()
+    expect(page.get_by_text("Line 24 is a footer")).to_be_visible()
+    press(page, "Accept 2 suggestions")
+    page.get_by_text("Keep both").click()
+    finish(page, "22 rows and 44 ratings")
+    assert [task.kind for task in project.tasks.all()] == [Choice.of(["Good", "Poor"]), Scale(min=1, max=5, step=1)]
+    ratings = stored_ratings(project, "stars")
+    assert (ratings["T20", "labels"], ratings["T0 (2)", "labels"]) == ("4", "2")
+
+    open_upload_tab(page)
+    upload(page, "monday.csv", clean.replace("0,Good", "0,Poor"))
+    expect(page.get_by_text("it is taken for a mended copy")).to_be_visible()
+    page.get_by_text("Replace 2 stored ratings").click()
+    settle(page)
+    finish(page, "2 changed ratings")
+    assert [person.name for person in project.annotators.all()] == ["labels"]

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, settle, type_in
+from tests.support.browser import choose, press, settle, type_in
 from tests.support.uploading import finish, open_upload_tab, upload
 
 ROWS = 15
@@ -38,9 +38,12 @@ def test_an_annotated_file_goes_to_a_matrix_and_a_scatter_plot(server, page, llm
     page.wait_for_url("**/data?project=news")
 
     upload(page, "annotated.csv", ANNOTATED)
+    expect(page.get_by_role("button", name=f"Import {ROWS} rows and {3 * ROWS} ratings")).to_be_visible()
+    press(page, "Rows with one annotation", role="radio")
     finish(page, f"{ROWS} rows and {ROWS} ratings")
     open_upload_tab(page)
     upload(page, "annotated.csv", ANNOTATED)
+    press(page, "Rows with one annotation", role="radio")
     choose(page, "Annotation", "Mean rating")
     finish(page, f"{ROWS} ratings")
 

@@ -39,7 +39,7 @@ def test_the_commands_build_a_project(tmp_path):
 
 def test_a_refused_init_leaves_nothing_behind(tmp_path):
     refused = init("new/p", "bad.csv")
-    assert (refused.status, 'bad.csv, line 3, column "answer"' in refused.err) == (1, True)
+    assert (refused.status, 'bad.csv, line 3, column "key"' in refused.err) == (1, True)
     assert init(".", "bad.csv").status == 1
     assert {path.name for path in tmp_path.iterdir()} == set(FILES)
 
@@ -69,3 +69,24 @@ def test_status_counts_rows_and_a_row_with_any_failure_as_failed(project):
         "annotators": {"ann": 2},
         "judges": {"gpt": {"answered": 1, "failed": 2}},
     }
+
+
+def test_a_dry_run_reports_and_stores_nothing(tmp_path):
+    tried = calibrant("init", "new/p", "--task", "task.yaml", "--data", "rows.csv", "--dry-run")
+    assert (tried.status, tried.out.splitlines()[0]) == (0, "Would import 2 rows.")
+    assert {path.name for path in tmp_path.iterdir()} == set(FILES)
+    init()
+    assert "Would import 1 row." in calibrant("add-rows", "p", "more.jsonl", "--dry-run").out
+    (tmp_path / "typos.csv").write_text("key,ok\n" + "k1,yse\n" * 60 + "k2,no\n")
+    tried = calibrant("import", "p", "typos.csv", "--annotator", "ann", "--dry-run")
+    assert (tried.status, tried.out.count('"yse" is not an outcome')) == (1, 60)
+    assert calibrant("status", "p", "--json").json == {"rows": 2, "annotators": {}, "judges": {}}
+
+
+def test_values_are_mapped_in_a_file_of_a_stated_encoding(tmp_path):
+    init()
+    (tmp_path / "pl.csv").write_text("key,ok\nk1,źle\nk2,>=3\n", encoding="cp1250")
+    flags = ["--annotator", "ann", "--encoding", "windows-1250", "--value", "źle=no", "--value", ">=3="]
+    assert calibrant("import", "p", "pl.csv", *flags).status == 0
+    with closing(Project.open(tmp_path / "p")) as project:
+        assert stored_ratings(project, "ok") == {("k1", "ann"): "no"}

@@ -1,19 +1,33 @@
 """Commands that bring data in, and count it: init, add-rows, import and status."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
 
+if TYPE_CHECKING:
+    from calibrant.exchange.importing import Imported
+
 commands = typer.Typer()
 
 FORMATS = "CSV, TSV, Excel, JSON, JSON Lines or Parquet."
 IdColumn = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="The column of row ids. By default original_id or id.")
+    str | None, typer.Option(metavar="COLUMN", help="The column of row ids. By default original_id or id; '' for none.")
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read, in a workbook.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A text file's encoding, such as windows-1250. By default guessed.")
+]
+Repeats = Annotated[
+    Literal["refuse", "first", "rename"],
+    typer.Option(help="Where lines with one id contradict each other: keep the first, or give later ones new ids."),
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Report what would be stored and every problem; store nothing.")
+]
 
 
 @commands.command()
@@ -23,15 +37,21 @@ def init(
     data: Annotated[Path, typer.Option(metavar="FILE", help=f"The rows: {FORMATS}")],
     id_column: IdColumn = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
+    repeats: Repeats = "refuse",
+    dry_run: DryRun = False,
 ) -> None:
     """Create a project from a task file and a file of rows."""
-    from calibrant.exchange.importing import create_project
+    from calibrant.exchange.importing import create_project, preview_project
     from calibrant.exchange.task_config import TaskConfig
     from calibrant.files import read_table, read_yaml
 
     config = read_yaml(task, TaskConfig)
-    table = read_table(data, sheet, expect=config.roles.inputs + config.roles.outputs)
-    project, imported = create_project(folder, config, table, id_column)
+    table = read_table(data, sheet, config.roles.inputs + config.roles.outputs, encoding)
+    if dry_run:
+        _report(preview_project(folder, config, table, id_column, repeats))
+        return
+    project, imported = create_project(folder, config, table, id_column, repeats)
     project.close()
     say(f"Created the project in {folder}. {imported.summary()}")
 
@@ -42,13 +62,17 @@ def add_rows(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
     id_column: IdColumn = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
+    repeats: Repeats = "refuse",
+    dry_run: DryRun = False,
 ) -> None:
     """Add rows to a project. Rows that it already has are skipped."""
     from calibrant.exchange.importing import expected_names, import_rows
     from calibrant.files import read_table
 
     project = load(folder)
-    say(import_rows(project, read_table(file, sheet, expected_names(project)), id_column).summary())
+    table = read_table(file, sheet, expected_names(project), encoding)
+    _report(import_rows(project, table, id_column, repeats=repeats, dry_run=dry_run))
 
 
 @commands.command("import")
@@ -64,6 +88,10 @@ def import_(
     pairs: Annotated[
         list[str] | None, typer.Option("--map", metavar="TASK=COLUMN", help="Read a task from this column.")
     ] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--value", metavar="OLD=NEW", help="Read a value as another. An empty NEW is no answer."),
+    ] = None,
     reason_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of a judge's reasons or a person's comments.")
     ] = None,
@@ -72,30 +100,60 @@ def import_(
     ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Change stored ratings that differ.")] = False,
     sheet: Sheet = None,
+    encoding: Encoding = None,
+    repeats: Repeats = "refuse",
+    dry_run: DryRun = False,
 ) -> None:
-    """Import people's labels or a judge's answers, all or nothing."""
+    """Import people's labels or a judge's answers, all or nothing.
+
+    Say who gave them, unless the file has a column for each rater.
+    """
     from calibrant.exchange import importing
+    from calibrant.exchange.importing.rater_columns import takes
     from calibrant.files import read_table
 
     given = {importing.Person: annotator, importing.PersonColumn: annotator_column, importing.ExternalJudge: judge}
     raters = [kind(name) for kind, name in given.items() if name is not None]
-    if len(raters) != 1:
-        raise typer.BadParameter("Give exactly one of --annotator, --annotator-column and --judge.")
+    one_rater = typer.BadParameter("Give exactly one of --annotator, --annotator-column and --judge.")
+    if len(raters) > 1:
+        raise one_rater
     project = load(folder)
-    names = [task.name for task in project.tasks.all()]
-    columns = dict(_task_and_column(pair, names) for pair in pairs or ())
+    tasks = project.tasks.all()
+    columns = dict(_task_and_column(pair, [task.name for task in tasks]) for pair in pairs or ())
+    meanings = dict(_old_and_new(pair, lambda new: any(takes(task, new) for task in tasks)) for pair in values or ())
     expect = [*importing.expected_names(project), *columns.values(), *filter(None, [id_column, annotator_column])]
-    imported = importing.import_ratings(
-        project,
-        read_table(file, sheet, expect),
-        raters[0],
-        id_column=id_column,
-        columns=columns,
-        reason_column=reason_column,
-        random_sample=random_sample,
-        replace=replace,
-    )
-    say(imported.summary())
+    try:
+        imported = importing.import_ratings(
+            project,
+            read_table(file, sheet, expect, encoding),
+            raters[0] if raters else None,
+            id_column=id_column,
+            columns=columns,
+            reason_column=reason_column,
+            values=meanings,
+            repeats=repeats,
+            random_sample=random_sample,
+            replace=replace,
+            dry_run=dry_run,
+        )
+    except importing.UnknownRater:
+        raise one_rater from None
+    _report(imported)
+
+
+def _report(imported: "Imported") -> None:
+    """A dry run's report is what was asked for, so it goes to standard output. It exits as the import would."""
+    (print if imported.dry_run else say)(imported.summary())
+    if imported.problems:
+        raise typer.Exit(1)
+
+
+def _old_and_new(pair: str, is_answer: Callable[[str], bool]) -> tuple[str, str]:
+    """Either side may itself hold "=", as ">=3" does."""
+    splits = [(pair[:at], pair[at + 1 :]) for at, mark in enumerate(pair) if mark == "=" and pair[:at].strip()]
+    if not splits:
+        raise typer.BadParameter("Write it as OLD=NEW, or as OLD= for no answer.", param_hint="--value")
+    return next((split for split in splits if is_answer(split[1])), splits[0])
 
 
 def _task_and_column(pair: str, tasks: list[str]) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from calibrant.evaluator import running, scoring, storing
 from calibrant.evaluator.data import EvalData
 from calibrant.evaluator.results import HumanAnnotationResults, JudgeResults
 from calibrant.evaluator.task import EvalTask, store_tasks
-from calibrant.exchange.importing import ExternalJudge, Imported, Person, PersonColumn
+from calibrant.exchange.importing import ExternalJudge, Imported, Person, PersonColumn, Repeats, UnknownRater
 from calibrant.exchange.opening import is_project, open_project
 from calibrant.exchange.result_tables import JudgeTable, PersonTable
 from calibrant.exchange.states import JudgeState, Prompt
@@ -72,9 +72,11 @@ class MetaEvaluator:
         store_tasks(self.project, eval_task, overwrite)
         self._given_task = eval_task
 
-    def add_data(self, eval_data: EvalData, overwrite: bool = False) -> Imported:
+    def add_data(
+        self, eval_data: EvalData, overwrite: bool = False, *, repeats: Repeats = "refuse", dry_run: bool = False
+    ) -> Imported:
         """Adds the rows that are new. `overwrite` replaces the rows, as long as nobody has rated any."""
-        return storing.store_data(self.project, eval_data, overwrite)
+        return storing.store_data(self.project, eval_data, overwrite, repeats, dry_run)
 
     @property
     def eval_task(self) -> EvalTask | None:
@@ -163,7 +165,7 @@ class MetaEvaluator:
         data_format: ResultsFormat | None = None,
         **options: Any,
     ) -> Imported:
-        """`options` may be `replace`, `id_column`, `columns` (a column for each task) and `reason_column`."""
+        """`options` are the flags of `calibrant import`; `columns` and `values` are `--map` and `--value`, as dicts."""
         judge = ExternalJudge(judge_id, llm_client, model_used)
         return storing.store_ratings(self.project, file_path, judge, run=run_id, **options)
 
@@ -176,11 +178,15 @@ class MetaEvaluator:
         annotator_column: str | None = None,
         **options: Any,
     ) -> Imported:
-        """`options` are as for a judge's results, and `random_sample`."""
-        if bool(annotator_id) == bool(annotator_column):
-            raise InputError("Say who gave the labels: pass either annotator_id or annotator_column.")
-        person = Person(annotator_id) if annotator_id else PersonColumn(annotator_column or "")
-        return storing.store_ratings(self.project, file_path, person, run=run_id, **options)
+        """`options` are as for a judge's results. A file with a column for each rater needs no annotator."""
+        one_rater = InputError("Say who gave the labels: pass either annotator_id or annotator_column.")
+        if annotator_id and annotator_column:
+            raise one_rater
+        who = Person(annotator_id) if annotator_id else PersonColumn(annotator_column) if annotator_column else None
+        try:
+            return storing.store_ratings(self.project, file_path, who, run=run_id, **options)
+        except UnknownRater:
+            raise one_rater from None
 
     def launch_annotator(self, port: int | None = None, use_ngrok: bool = False, **options: Any) -> None:
         """Serves the dashboard until interrupted. `options` may be `host`, `public_url` and `open_browser`."""

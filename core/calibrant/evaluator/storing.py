@@ -3,6 +3,8 @@
 import logging
 import re
 import secrets
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -12,12 +14,14 @@ from calibrant.evaluator.data import EvalData, SampleEvalData
 from calibrant.exchange.importing import (
     Imported,
     Rater,
-    Request,
+    Repeats,
     expected_names,
     import_ratings,
     import_rows,
     plan_import,
 )
+from calibrant.exchange.importing.lines import without_footer
+from calibrant.exchange.importing.unlabelled import rows_request
 from calibrant.exchange.row_tables import id_column, row_columns
 from calibrant.exchange.states import DataOrigin
 from calibrant.files import Table, read_table
@@ -32,29 +36,53 @@ NUMBERED = re.compile(r"id-(\d+)")
 """How MetaEvaluator numbers rows that have no id."""
 
 
-def store_data(project: Project, data: EvalData, overwrite: bool) -> Imported:
-    with project.db.write():
-        if overwrite and project.rows.count() and not Standing(project.db).any_rating():
+class _Rehearsed(Exception):
+    """Takes back the writes that a dry run had to make."""
+
+
+def store_data(project: Project, data: EvalData, overwrite: bool, repeats: Repeats, dry_run: bool) -> Imported:
+    if not overwrite:
+        return _noted(_add_rows(project, data, repeats, dry_run))
+    with suppress(_Rehearsed), project.db.write():
+        if project.rows.count() and not Standing(project.db).any_rating():
             _drop_rows(project)
-        if project.rows.count() == 0:
-            project.settings.save(data.origin)
-        elif data.numbered:
-            data.renumber(_numbers_in(project, data))
-        imported = import_rows(project, data.table, data.id_column)
-        if overwrite and (others := project.rows.count() - imported.new_rows - imported.known_rows):
+        before = project.rows.count()
+        imported = _add_rows(project, data, repeats, dry_run)
+        if others := before - imported.known_rows:
             raise InputError(
                 "The project has ratings, so its rows cannot be replaced, and the new data lacks "
                 f"{counted(others, 'row')} of them. Leave out overwrite=True to add rows, or use another project_dir."
             )
-        return _noted(imported)
+        if dry_run:
+            raise _Rehearsed
+    return _noted(imported)
 
 
-def _numbers_in(project: Project, data: EvalData) -> list[str]:
-    """Known rows are recognised by their content. New ones keep their numbers, or else continue the count."""
+def _add_rows(project: Project, data: EvalData, repeats: Repeats, dry_run: bool) -> Imported:
+    is_first = project.rows.count() == 0
+    data = copy(data) if dry_run else data
+    if data.numbered:
+        data.table = without_footer(data.table)
+        data.renumber(_numbers_in(project, data, is_first))
+    imported = import_rows(project, data.table, data.id_column, repeats=repeats, dry_run=dry_run)
+    if is_first and not dry_run:
+        project.settings.save(data.origin)
+    return imported
+
+
+def _numbers_in(project: Project, data: EvalData, is_first: bool) -> list[str]:
+    """Known rows are recognised by their content. New ones keep their numbers, or else continue the count.
+
+    Several raters' lines about one row get one number.
+    """
     columns = dict(data.table.columns)
     own = columns.pop(data.id_column)
-    plan = plan_import(project, replace(data.table, columns=columns), Request(None, adds_rows=True)).rows
-    if any(own[index] in plan.keys for index in plan.new.values()):
+    table = replace(data.table, columns=columns)
+    request, _ = rows_request(project, table, None)
+    if is_first and not request.lines_by:
+        return own
+    plan = plan_import(project, table, request).rows
+    if len(set(plan.ids)) < len(own) or any(own[index] in plan.keys for index in plan.new.values()):
         return plan.ids
     return [number if found in plan.new else found for number, found in zip(own, plan.ids, strict=True)]
 
@@ -80,8 +108,15 @@ def stored_data(project: Project) -> EvalData | None:
     return data
 
 
-def store_ratings(project: Project, file: str | PathLike[str], rater: Rater, **options: Any) -> Imported:
-    table = _with_own_numbers(project, read_table(file, expect=expected_names(project)))
+def store_ratings(
+    project: Project,
+    file: str | PathLike[str],
+    rater: Rater | None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> Imported:
+    table = _with_own_numbers(project, read_table(file, sheet, expected_names(project), encoding))
     return _noted(import_ratings(project, table, rater, **options))
 
 

@@ -1,20 +1,14 @@
-"""What an import needs to know about earlier ones."""
+"""What an import needs to know about the ratings that are there, and whether they changed while it was checked."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from calibrant.models import Draw, Setting
+from calibrant.models import Draw
 from calibrant.store.database import Part
-from calibrant.store.tables.core import ratings
-
-
-class PastImports(Setting):
-    key = "past_imports"
-
-    digests: tuple[str, ...] = ()
-    """One for each set of one rater's ratings of one task that was imported."""
+from calibrant.store.settings import LAST_EDIT
+from calibrant.store.tables.core import ratings, rows, settings
 
 
 class Revision(NamedTuple):
@@ -23,6 +17,15 @@ class Revision(NamedTuple):
     current: bool
     imported: bool
     draw: Draw | None
+    reason: str | None
+
+
+class Moment(NamedTuple):
+    """How far the store had come."""
+
+    edit: str | None
+    row: int | None
+    rating: int
 
 
 class Imports(Part):
@@ -34,3 +37,21 @@ class Imports(Part):
         with self.db.read() as connection:
             records = connection.execute(query).all()
         return map(Revision._make, records)
+
+    def imported_labels(self, task: int) -> Iterator[tuple[int, int, str]]:
+        """(rater, row, value) of every label that ever came from a file."""
+        query = select(ratings.c.rater, ratings.c.row, ratings.c.value).filter_by(task=task, role="label")
+        with self.db.read() as connection:
+            yield from connection.execute(query.where(ratings.c.imported).order_by(ratings.c.id)).all()
+
+    def moment(self) -> Moment:
+        with self.db.read() as connection:
+            return Moment(
+                connection.scalar(select(settings.c.value).where(settings.c.key == LAST_EDIT)),
+                connection.scalar(select(func.max(rows.c.id)).where(rows.c.population == "dataset")),
+                connection.scalar(select(func.max(ratings.c.id))) or 0,
+            )
+
+    def raters_since(self, moment: Moment) -> set[int]:
+        with self.db.read() as connection:
+            return set(connection.scalars(select(ratings.c.rater).where(ratings.c.id > moment.rating)))

@@ -13,6 +13,7 @@ from calibrant.exchange.importing import (
     run_import,
 )
 from calibrant.models import JudgeSpec, Rating
+from calibrant.tasks import Choice, Task
 from tests.support.builders import add_labels
 from tests.support.tables import stored_ratings, table, workbook
 
@@ -107,13 +108,21 @@ def test_importing_again_never_undoes_a_correction_or_a_withdrawal(project, repl
     assert "Kept as corrected since they were first imported: 2 ratings." in imported.notes
 
 
-def test_an_old_file_does_not_undo_a_newer_one_but_a_newer_one_may_go_back(project):
-    first, judge = "original_id,verdict\n7,good\n9,good\n", ExternalJudge("gpt")
-    for text in (first, "original_id,verdict\n7,bad\n9,good\n", first):
-        rate(project, text, judge, replace=True)
-    assert verdicts(project) == {"7": "bad", "9": "good"}
-    rate(project, "original_id,verdict\n7,good\n9,bad\n", judge, replace=True)
-    assert verdicts(project) == {"7": "good", "9": "bad"}
+@pytest.mark.parametrize("rater", [ANN, ExternalJudge("gpt")])
+def test_a_bad_import_is_mended_by_the_good_one(project, rater):
+    good = "original_id,verdict\n7,good\n9,good\n"
+    for text in (good, good.replace("good", "bad")):
+        rate(project, text, rater, replace=True)
+    with pytest.raises(FileError, match="takes --replace"):
+        rate(project, good, rater)
+    assert rate(project, good, rater, replace=True).changed_ratings == 2
+    assert verdicts(project) == {"7": "good", "9": "good"}
+
+
+def test_a_mended_label_stays_part_of_its_random_sample(project):
+    rate(project, "original_id,verdict\n7,good\n", random_sample=True)
+    rate(project, "original_id,verdict\n7,bad\n", replace=True)
+    assert project.frames.labels(project.tasks.get("verdict"))["draw"].to_list() == ["random"]
 
 
 def test_labels_can_be_declared_a_random_sample_afterwards(project):
@@ -147,11 +156,11 @@ def test_without_ids_ratings_find_their_rows_by_content(project):
 
 
 def test_unknown_labels_are_counted_and_can_be_mapped(project):
-    read = table('id,verdict,flaws\n7,ok,"curt; long"\n008,ok,"[""?"", ""FALSE""]"\n9,n/a,\n')
+    read = table('id,verdict,flaws\n7,ok,"curt; long"\n008,ok,"[""?"", ""FALSE""]"\n9,?,\n')
     labels = tuple(LabelColumn(name, project.tasks.get(name), ANN) for name in ("verdict", "flaws"))
     plan = plan_import(project, read, Request("id", adds_rows=False, labels=labels))
-    assert plan.findings.unknown_labels == {"verdict": {"ok": 2, "n/a": 1}, "flaws": {"curt": 1, "?": 1}}
-    spellings = {"verdict": {"ok": "good", "n/a": ""}, "flaws": {"curt": "rude", "?": ""}}
+    assert plan.findings.unknown_labels == {"verdict": {"ok": 2, "?": 1}, "flaws": {"curt": 1, "?": 1}}
+    spellings = {"verdict": {"ok": "good", "?": ""}, "flaws": {"curt": "rude", "?": ""}}
     run_import(project, read, Request("id", adds_rows=False, labels=labels, spellings=spellings))
     assert verdicts(project) == {"7": "good", "008": "good"}
     assert stored_ratings(project, "flaws") == {("7", "ann"): "rude; long", ("008", "ann"): "none of these"}
@@ -178,3 +187,67 @@ def test_unused_columns_are_named_with_what_they_may_be(project):
         'labels.csv has no column for "flaws", "score". If it is "Scor", add --map score=Scor.',
         'Not imported: "Scor", "Notes". If one holds comments, name it with --reason-column.',
     ]
+
+
+def test_one_import_of_three_tasks_makes_one_version(project):
+    rate(project, "id,verdict,flaws,score\n7,good,rude,3\n", ExternalJudge("j"))
+    assert [len(version.tasks) for version in project.judges.versions("j")] == [3]
+
+
+@pytest.mark.parametrize("column", ["reasoning", "Explanation", "verdict_rationale"])
+def test_reasons_are_found_and_can_be_added_later(project, column):
+    rate(project, "id,verdict\n7,good\n", ExternalJudge("j"))
+    again = [rate(project, f"id,verdict,{column}\n7,good,Clear.\n", ExternalJudge("j")).additions() for _ in range(2)]
+    assert again == ["1 reason", ""]
+    assert [rating.reason for rating in project.ratings.history() if rating.current] == ["Clear."]
+
+
+def test_marks_of_a_missing_value_are_no_answer_unless_they_are_an_outcome(project):
+    project.tasks.save(Task(name="applies", kind=Choice.of(["yes", "NA"])))
+    imported = rate(project, "id,verdict,score,flaws,applies\n7,NULL,nan,#N/A,NA\n")
+    assert stored_ratings(project) == {("7", "ann", "applies"): "NA"}
+    assert 'Read as no answer: 3 cells with "NULL", "#N/A", "nan".' in imported.notes
+
+
+def test_a_value_stands_for_another_in_the_tasks_that_take_it(project):
+    text = "id,verdict,score\n7,1,1\n9,Skip,44\n"
+    with pytest.raises(InputError, match='"1" cannot stand for "god"'):
+        rate(project, text, values={"1": "god"})
+    rate(project, text, values={1: "good", "skip": None, "44": 4})
+    assert stored_ratings(project) == {
+        ("7", "ann", "verdict"): "good",
+        ("7", "ann", "score"): "1",
+        ("9", "ann", "score"): "4",
+    }
+
+
+def test_a_dry_run_lists_problems_and_changes_together_and_stores_nothing(project):
+    rate(project, "id,verdict\n7,good\n")
+    revision = project.settings.revision()
+    tried = rate(project, "id,verdict\n7,bad\n9,godo\n008,bad\n", dry_run=True)
+    assert (sorted(problem.line for problem in tried.problems), tried.new_ratings) == ([2, 3], 1)
+    assert "--value godo=good" in tried.summary()
+    assert project.settings.revision() == revision
+
+
+def test_a_plan_outlasts_other_peoples_work_but_not_its_own_raters(project):
+    task = project.tasks.get("verdict")
+    request = Request("id", adds_rows=False, labels=(LabelColumn("verdict", task, ANN),))
+    plan = plan_import(project, table("id,verdict\n7,good\n"), request)
+    add_labels(project, task, "bob", ["bad"])
+    assert not plan.is_stale()
+    add_labels(project, task, "Ann", ["bad"])
+    assert plan.is_stale()
+
+
+def test_a_label_that_arrives_while_the_file_is_checked_is_not_overwritten(project, monkeypatch):
+    def slowly(*arguments):
+        monkeypatch.undo()
+        checked = plan_import(*arguments)
+        add_labels(project, project.tasks.get("verdict"), "ann", ["bad"])
+        return checked
+
+    monkeypatch.setattr("calibrant.exchange.importing.plan.plan_import", slowly)
+    with pytest.raises(FileError, match="takes --replace"):
+        rate(project, "id,verdict\n7,good\n")
+    assert verdicts(project) == {"7": "bad"}

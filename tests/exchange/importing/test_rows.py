@@ -60,7 +60,7 @@ def test_later_files_continue_the_numbering_past_ids_that_are_taken(project):
     ("text", "message"),
     [
         ("id,q,a\n2,x,y\n1,x,other\n", 'line 3, column "a": The row "1" is stored with "y" here'),
-        ("id,q,a\n2,x,y\n2,x,z\n", 'line 3, column "a": The id "2" is also on line 2'),
+        ("id,q,a\n2,x,y\n2,x,z\n", 'line 3, column "id": The id "2" is also on line 2, with another "a"'),
         ("id,q,a\n2,x,y\n,x,z\n", 'line 3, column "id": This row has no id'),
         ("id,q,a\n2,x,y\n3,x,y,z\n", "line 3: This row has 4 cells"),
         ("id,q,a\n2,x,first line\nsecond line\n", 'line 3, column "a": This row has no such cell'),
@@ -95,7 +95,7 @@ def test_a_second_label_column_attaches_to_the_same_rows_even_after_a_spreadshee
     request = replace(annotated(project, "mean", task="score"), left_out=("L",))
     run_import(project, table("q,a,L,mean,cost\nx,y,good,1,0.12\nx,y,bad,2,0.2\n"), request)
     assert stored_ratings(project, "score") == {("1", "ann"): "1", ("2", "ann"): "2"}
-    assert (project.rows.count(), project.layout.columns) == (2, ("q", "a", "cost"))
+    assert (project.rows.count(), project.layout.columns) == (2, ("q", "a", "mean", "cost"))
 
 
 def test_lines_of_several_annotators_about_one_row_make_one_row(project):
@@ -127,3 +127,40 @@ def test_ratings_follow_a_stored_column_and_not_the_numbers_that_it_happens_to_s
     for ticket, cause in ((2, '2 stored rows have "2"'), (4, '0 stored rows have "4"')):
         with pytest.raises(FileError, match=cause):
             import_ratings(project, table(f"Ticket ID,verdict\n{ticket},bad\n"), Person("ann"), id_column="Ticket ID")
+
+
+def test_a_metadata_column_stays_when_it_is_imported_as_labels(project):
+    read = table("q,a,L\nx,y,good\n")
+    import_rows(project, read)
+    run_import(project, read, annotated(project, "L"))
+    assert (project.layout.columns, stored_rows(project)["1"]["L"]) == (("q", "a", "L"), "good")
+
+
+@pytest.mark.parametrize(("repeats", "outputs"), [("first", {"1": "y"}), ("rename", {"1": "y", "1 (2)": "z"})])
+def test_a_repeated_id_can_be_settled_and_the_file_imported_again(project, repeats, outputs):
+    text = "id,q,a,verdict\n1,x,y,good\n1,x,z,bad\n"
+    assert [add(project, text, repeats=repeats).new_rows for _ in range(2)] == [len(outputs), 0]
+    assert {key: cells["a"] for key, cells in stored_rows(project).items()} == outputs
+    import_ratings(project, table(text), Person("ann"), repeats=repeats)
+    assert stored_ratings(project, "verdict") == {
+        (key, "ann"): {"y": "good", "z": "bad"}[a] for key, a in outputs.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("Average,,,3.5", 3), (",Total,,14\n,Mean:,,3.5", 3), ("4,mean,average,3", 4), ("4,Total,,3\n5,x,y,1", 5)],
+)
+def test_a_footer_is_no_row(project, last, rows):
+    imported = add(project, f"id,q,a,score\n1,x,a,3\n2,x,b,4\n3,x,c,3\n{last}\n")
+    assert (project.rows.count(), "is a footer" in imported.summary()) == (rows, rows == 3)
+
+
+@pytest.mark.parametrize("id_column", ["id", ""])
+def test_rows_that_an_earlier_release_read_otherwise_are_still_known(project, id_column):
+    add(project, "id,q,a\n42,1899-12-31 09:30:00,y\n", id_column=id_column)
+    read = table("id,q,a,score\n00042,09:30,y,400%\n")
+    read = replace(read, earlier={"id": ["42"], "q": ["1899-12-31 09:30:00"], "score": ["4"]})
+    assert import_rows(project, read, id_column).known_rows == 1
+    import_ratings(project, read, Person("ann"), id_column=id_column)
+    assert (project.rows.count(), list(stored_ratings(project).values())) == (1, ["4"])

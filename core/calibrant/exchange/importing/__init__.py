@@ -1,8 +1,23 @@
 """Importing rows and ratings: a `Request` says what a table's columns mean, and a `Plan` what would be stored."""
 
-from calibrant.exchange.importing.by_name import create_project, expected_names, import_ratings, import_rows
+from calibrant.exchange.importing.by_name import (
+    UnknownRater,
+    create_project,
+    import_ratings,
+    import_rows,
+    preview_project,
+)
+from calibrant.exchange.importing.naming import expected_names
 from calibrant.exchange.importing.plan import Imported, Plan, plan_import, run_import
-from calibrant.exchange.importing.request import ExternalJudge, LabelColumn, Person, PersonColumn, Rater, Request
+from calibrant.exchange.importing.request import (
+    ExternalJudge,
+    LabelColumn,
+    Person,
+    PersonColumn,
+    Rater,
+    Repeats,
+    Request,
+)
 
 __all__ = [
     "ExternalJudge",
@@ -12,11 +27,14 @@ __all__ = [
     "PersonColumn",
     "Plan",
     "Rater",
+    "Repeats",
     "Request",
+    "UnknownRater",
     "create_project",
     "expected_names",
     "import_ratings",
     "import_rows",
     "plan_import",
+    "preview_project",
     "run_import",
 ]

@@ -1,39 +1,66 @@
 """Imports in which the columns' names say what they mean, as the commands and Python make them."""
 
 import shlex
+import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from calibrant.errors import InputError
-from calibrant.exchange.columns import columns_with_roles
+from calibrant.exchange.importing import lines
+from calibrant.exchange.importing.naming import (
+    find_id_column,
+    find_reason_column,
+    require_row_reference,
+    shown_columns,
+    unused_columns,
+)
 from calibrant.exchange.importing.plan import Imported, run_import
-from calibrant.exchange.importing.request import LabelColumn, PersonColumn, Rater, Request
-from calibrant.exchange.importing.rows import ID_NAMES
+from calibrant.exchange.importing.rater_columns import stored_task_columns, takes
+from calibrant.exchange.importing.request import ExternalJudge, LabelColumn, PersonColumn, Rater, Repeats, Request
+from calibrant.exchange.importing.unlabelled import rows_request
 from calibrant.exchange.opening import is_project
 from calibrant.exchange.staging import staged_store
 from calibrant.exchange.task_config import TaskConfig, apply_task_config
 from calibrant.files import Table
-from calibrant.models import Layout
 from calibrant.names import find_name, listed, nearest, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
 
 
+class UnknownRater(InputError):
+    """Neither the caller nor the file's header says who gave the ratings."""
+
+
+def preview_project(
+    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
+) -> Imported:
+    """What `create_project` would store."""
+    if is_project(folder):
+        raise _taken(folder)
+    with tempfile.TemporaryDirectory() as aside, closing(Project.create(Path(aside))) as scratch:
+        apply_task_config(scratch, config)
+        return import_rows(scratch, table, id_column, repeats=repeats, dry_run=True)
+
+
+def _taken(folder: Path) -> InputError:
+    return InputError(f"There is already a project in {folder}. Use `calibrant add-rows`, or choose another folder.")
+
+
 def create_project(
-    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None
+    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
 ) -> tuple[Project, Imported]:
     """A refusal leaves nothing behind, not even the folder."""
-    taken = InputError(f"There is already a project in {folder}. Use `calibrant add-rows`, or choose another folder.")
     if is_project(folder):
-        raise taken
+        raise _taken(folder)
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with staged_store(folder) as aside, closing(Project.create(aside)) as staged:
             apply_task_config(staged, config)
-            imported, uid = import_rows(staged, table, id_column), staged.about.uid
+            imported, uid = import_rows(staged, table, id_column, repeats=repeats), staged.about.uid
     except BaseException:
         with suppress(OSError):
             for path in missing:
@@ -41,72 +68,163 @@ def create_project(
         raise
     project = Project.open(folder)
     if project.about.uid != uid:  # another process made one in the meantime
-        raise taken
+        raise _taken(folder)
     return project, imported
 
 
-def import_rows(project: Project, table: Table, id_column: str | None = None) -> Imported:
-    """A column that is named as a task holds labels. It is left out, since nothing says whose they are."""
+def import_rows(
+    project: Project,
+    table: Table,
+    id_column: str | None = None,
+    *,
+    repeats: Repeats = "refuse",
+    dry_run: bool = False,
+    as_is: bool = False,
+) -> Imported:
+    """Columns of labels are left out, since only an import of ratings is told whose they are.
+
+    An `id_column` of "" says that there is none. `as_is` is for a table that another program has already made rows of.
+    """
     layout = project.layout
-    shown = {table.find(name) for name in columns_with_roles(layout)}
-    labels = [name for task in project.tasks.all() if (name := table.find(task.name)) and name not in shown]
-    beside = (table.find(name) for label in labels for name in (f"{label}_reason", "annotator"))
-    left_out = (*labels, *(name for name in beside if name))
-    id_column = table.column(id_column) if id_column else find_id_column(table, layout, adds_rows=True)
-    imported = run_import(project, table, Request(id_column, adds_rows=True, left_out=left_out))
+    table = table if as_is else lines.without_footer(table)
+    id_column = _id_column(project, table, id_column, adds_rows=True)
+    request, notes = rows_request(project, table, id_column, as_is)
+    imported = run_import(project, table, replace(request, repeats=_checked(repeats)), dry_run)
     if not (id_column or layout.columns):
-        imported.notes.append("No column is named original_id or id, so the rows were numbered from 1.")
-    for name in labels:
-        imported.notes.append(
-            f"The column {quote(name)} is named as a task, so it is not part of the rows. "
-            "To store its labels, import the file as ratings, with their annotator's name."
-        )
+        imported.notes.append("There is no column of ids, such as original_id or id, so rows are numbered from 1.")
+    imported.notes.extend(notes)
     return imported
 
 
 def import_ratings(
     project: Project,
     table: Table,
-    rater: Rater,
+    rater: Rater | None = None,
     *,
     id_column: str | None = None,
     columns: Mapping[str, str] | None = None,
     reason_column: str | None = None,
+    values: Mapping[str, str | None] | None = None,
+    repeats: Repeats = "refuse",
     random_sample: bool = False,
     replace: bool = False,
     run: str | None = None,
+    dry_run: bool = False,
 ) -> Imported:
-    """`columns` names the column for each task that has none of its own name."""
-    tasks = project.tasks.all()
-    id_column = table.column(id_column) if id_column else find_id_column(table, project.layout, adds_rows=False)
-    require_row_reference(table, project.layout, id_column)
+    """Without a `rater`, the table must have a column for each.
+
+    `columns` names the column for each task that has none of its own name, and `values` says what a value stands for.
+    """
+    tasks, table = project.tasks.all(), lines.without_footer(table)
+    id_column = _id_column(project, table, id_column, adds_rows=False)
     chosen = {project.tasks.get(task).name: table.column(column) for task, column in (columns or {}).items()}
     shown = shown_columns(table, project.layout)
+    free = [name for name in table.columns if name != id_column and name not in shown]
+    if rater is None:
+        found = _of_each_rater(project, table, free, chosen)
+    else:
+        rater = _as_spelt(table, rater)
+        own = _of_one_rater(table, tasks, rater, id_column, shown, chosen)
+        found = [(own[task.name], task, rater) for task in tasks if task.name in own]
+    require_row_reference(table, project.layout, id_column)
+
+    reason_column = reason_column and table.column(reason_column)
+    taken, alone = {id_column, *shown, *(column for column, _, _ in found)}, len({who for _, _, who in found}) == 1
+    labels = tuple(
+        LabelColumn(column, task, who, reason_column or find_reason_column(table, column, task, taken, alone))
+        for column, task, who in found
+    )
+    request = Request(
+        id_column,
+        adds_rows=False,
+        labels=labels,
+        repeats=_checked(repeats),
+        spellings=_spellings({label.task.name: label.task for label in labels}.values(), values or {}),
+        random_sample=random_sample,
+        replace=replace,
+        run=run,
+    )
+    imported = run_import(project, table, request, dry_run)
+    if rater is None:
+        judges = [label.rater.name for label in labels if isinstance(label.rater, ExternalJudge)]
+        imported.notes.append(f"Each of {listed((quote(label.column) for label in labels), 12)} is one rater's column.")
+        imported.notes.extend([f"Taken for judges: {listed(map(quote, dict.fromkeys(judges)), 12)}."] * bool(judges))
+    imported.notes.extend(_unused(project, table, request))
+    return imported
+
+
+def _id_column(project: Project, table: Table, named: str | None, adds_rows: bool) -> str | None:
+    if named is None:
+        return find_id_column(table, project.layout, adds_rows)
+    return table.column(named) if named else None
+
+
+def _checked(repeats: Repeats) -> Repeats:
+    if repeats not in get_args(Repeats):
+        raise InputError(f"Repeats are settled by {', '.join(map(quote, get_args(Repeats)))}, not {quote(repeats)}.")
+    return repeats
+
+
+def _of_each_rater(
+    project: Project, table: Table, free: list[str], chosen: Mapping[str, str]
+) -> list[tuple[str, Task, Rater]]:
+    tasks = project.tasks.all()
+    found = stored_task_columns(table, [name for name in free if not find_name(name, project.layout.columns)], tasks)
+    found = found or stored_task_columns(table, free, tasks)
+    if chosen or not found or any(table.find(task.name) in free for task in tasks):
+        raise UnknownRater(f"Nothing says who gave the ratings in {table.name}.")
+    for column, own in found.items():
+        if len(own.tasks) > 1:
+            flag = "--judge" if isinstance(own.rater, ExternalJudge) else "--annotator"
+            raise InputError(
+                f"The column {quote(column)} may answer {' or '.join(map(quote, own.tasks))}. Import each rater alone, "
+                f"as in {flag} {shlex.quote(own.rater.name)} --map {shlex.quote(f'{own.tasks[0]}={column}')}."
+            )
+    return [(column, project.tasks.get(own.tasks[0]), own.rater) for column, own in found.items()]
+
+
+def _of_one_rater(
+    table: Table, tasks: list[Task], rater: Rater, id_column: str | None, shown: set[str], chosen: dict[str, str]
+) -> dict[str, str]:
+    """The column for each task that the table answers."""
     named = {task.name: column for task in tasks if (column := table.find(task.name))}
     named = {task: column for task, column in named.items() if column not in (id_column, *chosen.values())}
-    found = {task: column for task, column in named.items() if column not in shown} | chosen or named
-    if not found:
-        wanted = ", ".join(quote(task.name) for task in tasks) or "there are none yet"
-        remedy = _near_miss(tasks, table.columns) or " Name one with --map TASK=COLUMN."
-        raise InputError(f"{table.name} has no column for any task ({wanted}).{remedy}")
-    rater, reason_column = _as_spelt(table, rater), reason_column and table.column(reason_column)
-    taken = {id_column, *shown, *found.values()}
-    labels = tuple(
-        LabelColumn(found[task.name], task, rater, reason_column or find_reason_column(table, task, taken))
-        for task in tasks
-        if task.name in found
+    if found := {task: column for task, column in named.items() if column not in shown} | chosen or named:
+        return found
+    raters = stored_task_columns(
+        table, [name for name in table.columns if name != id_column and name not in shown], tasks
     )
-    request = Request(id_column, adds_rows=False, labels=labels, random_sample=random_sample, replace=replace, run=run)
-    imported = run_import(project, table, request)
-    used = {id_column, *request.rating_columns}
-    unused = [name for name in table.columns if name not in used and not find_name(name, project.layout.columns)]
-    if lacking := [task for task in tasks if task.name not in found]:
+    name = "" if isinstance(rater, PersonColumn) else rater.name
+    own = {column: of for column, of in raters.items() if find_name(name, [column, of.rater.name])}
+    if own and all(len(of.tasks) == 1 for of in own.values()):
+        return {of.tasks[0]: column for column, of in own.items()}
+    wanted = ", ".join(quote(task.name) for task in tasks) or "there are none yet"
+    remedy = _near_miss(tasks, table.columns) or " Name one with --map TASK=COLUMN."
+    if len(raters) > 1 and not own:
+        remedy += f" If {listed(map(quote, raters), 4)} are raters, name no rater, and each column is imported."
+    raise InputError(f"{table.name} has no column for any task ({wanted}).{remedy}")
+
+
+def _spellings(tasks: Collection[Task], values: Mapping[str, str | None]) -> dict[str, dict[str, str]]:
+    """Each pair holds for the tasks that its new value is an answer to."""
+    pairs = {str(old).strip(): "" if new is None else str(new).strip() for old, new in values.items()}
+    for old, new in pairs.items():
+        if not any(takes(task, new) for task in tasks):
+            answers = "; ".join(f"{quote(task.name)} takes {task.kind.describe()}" for task in tasks)
+            raise InputError(f"{quote(old)} cannot stand for {quote(new)}, which is no answer to any task: {answers}.")
+    return {task.name: {old: new for old, new in pairs.items() if takes(task, new)} for task in tasks}
+
+
+def _unused(project: Project, table: Table, request: Request) -> list[str]:
+    unused, answered, notes = unused_columns(table, project.layout, request), {c.task.name for c in request.labels}, []
+    if lacking := [task for task in project.tasks.all() if task.name not in answered]:
         names = ", ".join(quote(task.name) for task in lacking)
-        imported.notes.append(f"{table.name} has no column for {names}.{_near_miss(lacking, unused)}")
+        notes.append(f"{table.name} has no column for {names}.{_near_miss(lacking, unused)}")
     if unused:
-        remedy = " If one holds comments, name it with --reason-column." * (not any(c.reason_column for c in labels))
-        imported.notes.append(f"Not imported: {listed(map(quote, unused), 12)}.{remedy}")
-    return imported
+        has_reasons = any(label.reason_column for label in request.labels)
+        remedy = "" if has_reasons else " If one holds comments, name it with --reason-column."
+        notes.append(f"Not imported: {listed(map(quote, unused), 12)}.{remedy}")
+    return notes
 
 
 def _near_miss(tasks: Iterable[Task], columns: Collection[str]) -> str:
@@ -114,39 +232,6 @@ def _near_miss(tasks: Iterable[Task], columns: Collection[str]) -> str:
         if column := nearest(task.name, columns):
             return f" If it is {quote(column)}, add --map {shlex.quote(f'{task.name}={column}')}."
     return ""
-
-
-def expected_names(project: Project) -> list[str]:
-    """Names that the header of a file for this project is likely to have."""
-    layout = project.layout
-    return [*ID_NAMES, *filter(None, [layout.id_column]), *layout.columns, *(task.name for task in project.tasks.all())]
-
-
-def find_id_column(table: Table, layout: Layout, adds_rows: bool) -> str | None:
-    """A column that the project stores as plain metadata is no id, whatever its name."""
-    own = [layout.id_column] if layout.id_column else []
-    names = [*own, *(name for name in ID_NAMES if not find_name(name, layout.columns))]
-    return next(filter(None, map(table.find, names if adds_rows else [ID_NAMES[0], *names])), None)
-
-
-def require_row_reference(table: Table, layout: Layout, id_column: str | None) -> None:
-    """Ratings say which row they are about by its id, or by holding its inputs and outputs."""
-    if not id_column and not shown_columns(table, layout):
-        raise InputError(
-            f'{table.name} has no column "original_id", to say which row each rating is about. '
-            f"Name the one that holds the ids; its columns are {', '.join(map(quote, list(table.columns)[:12]))}."
-        )
-
-
-def find_reason_column(table: Table, task: Task, taken: Collection[str | None]) -> str | None:
-    found = map(table.find, (f"{task.name}_reason", "reason", "comment"))
-    return next((column for column in found if column and column not in taken), None)
-
-
-def shown_columns(table: Table, layout: Layout) -> set[str]:
-    """The table's inputs and outputs, where it holds whole rows, and not only ratings."""
-    found = [table.find(name) for name in layout.inputs + layout.outputs]
-    return {name for name in found if name} if all(found) else set()
 
 
 def _as_spelt(table: Table, rater: Rater) -> Rater:

@@ -12,7 +12,11 @@ class Findings:
         self.problems: list[Problem] = []
         self.bad_rows: set[int] = set()
         self.unknown_labels: dict[str, Counter[str]] = defaultdict(Counter)
-        """For each task's name, how often each label that is none of its outcomes was seen."""
+        """For each task's name, how often each value that is no answer to it was seen."""
+        self.repeated_ids = 0
+        """Lines that have an earlier line's id, and other content."""
+        self.repeated_answers = 0
+        """Answers that differ from their rater's earlier one in the same file."""
         self.notes: list[str] = []
 
     def fault(self, index: int, column: str | None, cause: str) -> None:

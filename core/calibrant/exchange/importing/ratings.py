@@ -1,7 +1,5 @@
 """Sets one rater's imported answers against what the store holds from them."""
 
-import hashlib
-import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -9,7 +7,7 @@ from calibrant.errors import InputError, Problem
 from calibrant.exchange.importing.answers import Answers
 from calibrant.exchange.importing.request import ExternalJudge, Request
 from calibrant.files import Table
-from calibrant.models import Annotator, Draw, JudgeSpec, Rating, cell_text
+from calibrant.models import Annotator, JudgeSpec, JudgeVersion, Rating, cell_text
 from calibrant.names import fold, quote
 from calibrant.store import Project
 from calibrant.store.imports import Imports, Revision
@@ -22,61 +20,53 @@ class Stored(NamedTuple):
     rows: Mapping[str, int]
     people: Mapping[str, Annotator]
     """By folded name."""
-    digests: Collection[str]
 
 
 class RatingPlan:
     def __init__(self, project: Project, table: Table, request: Request, answers: Answers, stored: Stored) -> None:
         self.project, self.table, self.request, self.answers = project, table, request, answers
         self.new: list[str] = []
-        self.changed: dict[str, str] = {}
-        """The stored value that each changed answer would replace, by original id."""
-        self.redrawn: list[str] = []
+        self.changed: dict[str, Revision] = {}
+        """What each changed answer would replace, by original id."""
+        self.redrawn: dict[str, Revision] = {}
         """Unchanged labels that are only now stated to be a random sample."""
+        self.explained: dict[str, Revision] = {}
+        """Unchanged answers that only now come with a reason."""
         self.known = 0
         self.corrected = 0
-        """Answers that were imported before and have been corrected since."""
+        """Answers that were imported before, and that their rater has since corrected in Calibrant."""
         self._compare(stored)
 
     def conflicts(self) -> Iterator[Problem]:
         task, name = self.answers.task, quote(self.answers.rater.name)
         for key, stored in self.changed.items():
             value, index, label = self.answers.given[key]
-            cause = f"{name} has {quote(task.show(stored))} stored for {quote(key)}, not {quote(task.show(value))}."
-            yield self.table.problem(index, label.column, cause)
+            was, now = (quote(task.show(answer or "")) for answer in (stored.value, value))
+            yield self.table.problem(index, label.column, f"{name} has {was} stored for {quote(key)}, not {now}.")
 
-    def digest(self, rater: int, task: Task) -> str:
-        values = sorted((key, given[0]) for key, given in self.answers.given.items())
-        return hashlib.blake2b(json.dumps([rater, task.id, values]).encode(), digest_size=12).hexdigest()
-
-    def store(self, task: Task, keys: Mapping[str, int], people: Mapping[str, Annotator]) -> str:
-        """Returns the digest by which these answers will be known again."""
-        who = self.answers.rater
-        if isinstance(who, ExternalJudge):
-            rater, version = self._save_judge(who, task)
-            draw: Draw | None = None
-        else:
-            rater, version = people[fold(who.name)].rater, None
-            draw = "random" if self.request.random_sample else "imported"
-
-        def rating(key: str) -> Rating:
-            value, index, label = self.answers.given[key]
-            reason = cell_text(self.table.columns[label.reason_column][index]) if label.reason_column else ""
-            return Rating(
+    def ratings(self, task: Task, keys: Mapping[str, int], rater: int, version: int | None) -> Iterator[Rating]:
+        """What there is to store. `version` is the one that a judge's answers are filed under."""
+        earlier = self.changed | self.redrawn | self.explained
+        for key in [*self.new, *earlier]:
+            value, before = self.answers.given[key][0], earlier.get(key)
+            # Mending a label does not change how its row was drawn.
+            is_random = self.request.random_sample or (before and before.draw == "random")
+            yield Rating(
                 keys[key],
                 task.id,
                 rater,
                 value,
                 role="answer" if version else "label",
                 version=version,
-                reason=reason or None,
-                draw=draw,
+                reason=self._reason(key) or (before.reason if before and before.value == value else None),
+                draw=None if version else "random" if is_random else "imported",
                 imported=True,
                 run=self.request.run,
             )
 
-        self.project.ratings.add(map(rating, [*self.new, *self.changed, *self.redrawn]))
-        return self.digest(rater, task)
+    def _reason(self, key: str) -> str:
+        _, index, label = self.answers.given[key]
+        return cell_text(self.table.columns[label.reason_column][index]) if label.reason_column else ""
 
     def _compare(self, stored: Stored) -> None:
         task = self.answers.task
@@ -87,24 +77,27 @@ class RatingPlan:
         revisions = list(Imports(self.project.db).revisions(task.id, rater, version))
         current = {revision.row: revision for revision in revisions if revision.current}
         once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
-        same_file = self.digest(rater, task) in stored.digests
         for key, (value, _, _) in self.answers.given.items():
             now = current.get(stored.rows.get(key, 0))
             if now is None:
                 self.new.append(key)
             elif now.value == value:
                 self._keep(key, now)
-            elif same_file or (not now.imported and (now.row, value) in once_imported):
+            elif not now.imported and (now.row, value) in once_imported:
                 self.corrected += 1
             elif now.value is None:
                 self.new.append(key)
             else:
-                self.changed[key] = now.value
+                self.changed[key] = now
 
     def _keep(self, key: str, now: Revision) -> None:
         self.known += 1
-        if self.request.random_sample and now.imported and now.draw == "imported":
-            self.redrawn.append(key)
+        if not now.imported:
+            return
+        if self.request.random_sample and now.draw == "imported":
+            self.redrawn[key] = now
+        if (self.request.replace or not now.reason) and self._reason(key) not in ("", now.reason):
+            self.explained[key] = now
 
     def _stored_rater(self, stored: Stored) -> tuple[int | None, int | None]:
         """The rater's key and, for a judge, the version that its answers are filed under; None for a new one."""
@@ -112,22 +105,23 @@ class RatingPlan:
         if not isinstance(who, ExternalJudge):
             person = stored.people.get(fold(who.name))
             return (person.rater if person else None), None
-        spec = self._spec(who)
+        spec = _spec(self.project, who)
         for version in self.project.judges.versions(who.name):
             if version.spec == spec and self.answers.task.id in version.answers_under:
                 return version.rater, version.answers_under[self.answers.task.id]
         return None, None
 
-    def _spec(self, who: ExternalJudge) -> JudgeSpec:
-        judge = self.project.judges.find(who.name)
-        spec = judge.version.spec if judge else JudgeSpec(kind="imported")
-        if spec.kind != "imported":
-            raise InputError(f"The judge {quote(who.name)} is one that Calibrant runs. Import under another id.")
-        return spec.replace(llm_client=who.llm_client or spec.llm_client, model=who.model or spec.model)
 
-    def _save_judge(self, who: ExternalJudge, task: Task) -> tuple[int, int]:
-        judge = self.project.judges.find(who.name)
-        answered = {task.id, *(judge.version.answers_under if judge else ())}
-        tasks = [other for other in self.project.tasks.all() if other.id in answered]
-        version = self.project.judges.save(who.name, self._spec(who), tasks)
-        return version.rater, version.answers_under[task.id]
+def save_judge(project: Project, who: ExternalJudge, task_ids: Collection[int]) -> JudgeVersion:
+    """One version for these tasks and those that the judge answered before."""
+    judge = project.judges.find(who.name)
+    answered = {*task_ids, *(judge.version.answers_under if judge else ())}
+    return project.judges.save(who.name, _spec(project, who), [t for t in project.tasks.all() if t.id in answered])
+
+
+def _spec(project: Project, who: ExternalJudge) -> JudgeSpec:
+    judge = project.judges.find(who.name)
+    spec = judge.version.spec if judge else JudgeSpec(kind="imported")
+    if spec.kind != "imported":
+        raise InputError(f"The judge {quote(who.name)} is one that Calibrant runs. Import under another id.")
+    return spec.replace(llm_client=who.llm_client or spec.llm_client, model=who.model or spec.model)

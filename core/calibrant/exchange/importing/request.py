@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from calibrant.models import Layout
 from calibrant.tasks import Task
@@ -30,6 +31,9 @@ class ExternalJudge:
 
 Rater = Person | PersonColumn | ExternalJudge
 
+Repeats = Literal["refuse", "first", "rename"]
+"""What becomes of a line that contradicts an earlier one with its id. The last two keep a rater's first answer."""
+
 
 @dataclass(frozen=True)
 class LabelColumn:
@@ -49,8 +53,11 @@ class Request:
     """Inputs, outputs and so on, in place of the project's."""
     left_out: tuple[str, ...] = ()
     labels: tuple[LabelColumn, ...] = ()
+    lines_by: str | None = None
+    """The column that names each line's rater, where the lines' labels are not being imported."""
+    repeats: Repeats = "refuse"
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For each task's name, the outcome that an unknown label stands for, or "" for no answer."""
+    """For each task's name, the answer that a value stands for, or "" for no answer."""
     random_sample: bool = False
     replace: bool = False
     skip_bad_rows: bool = False
@@ -58,7 +65,8 @@ class Request:
 
     @property
     def annotator_column(self) -> str | None:
-        return next((label.rater.column for label in self.labels if isinstance(label.rater, PersonColumn)), None)
+        named = (label.rater.column for label in self.labels if isinstance(label.rater, PersonColumn))
+        return next(named, self.lines_by)
 
     @property
     def rating_columns(self) -> set[str]:

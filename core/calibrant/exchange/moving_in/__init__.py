@@ -40,4 +40,4 @@ def read_project(folder: Path, target: Path) -> None:
 def _read_rows(project: Project, folder: Path, data: DataState) -> list[str]:
     table = read_table(inside(folder, "data", data.data_file), expect=[data.id_column])
     project.settings.save(DataOrigin(**data.model_dump(include=set(DataOrigin.model_fields))))
-    return import_rows(project, table, data.id_column).notes
+    return import_rows(project, table, data.id_column, as_is=True).notes

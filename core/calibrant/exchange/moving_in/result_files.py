@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from calibrant.errors import FileError, Problem
-from calibrant.exchange.importing.rows import id_text
+from calibrant.exchange.importing.cells import id_text
 from calibrant.files import read_table
 from calibrant.files.safe_names import own_column
 from calibrant.files.table import is_empty

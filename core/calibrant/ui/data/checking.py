@@ -1,6 +1,6 @@
 """What stands in an import's way, and the choices that clear it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,9 +8,9 @@ import polars as pl
 import streamlit as st
 
 from calibrant.errors import Problem
-from calibrant.exchange.importing import ExternalJudge, Plan, Request, plan_import
-from calibrant.names import counted, nearest, quote
-from calibrant.tasks import OutcomeKind
+from calibrant.exchange.importing import ExternalJudge, Plan, Repeats, Request, plan_import
+from calibrant.exchange.importing.proposals import likely_meaning, possible_answers
+from calibrant.names import counted, quote
 from calibrant.ui.data.form import Form, remembered
 from calibrant.ui.data.grids import grid
 from calibrant.ui.downloads import download_table
@@ -24,8 +24,11 @@ NO_ANSWER = "(no answer)"
 def checked_plan(form: Form, request: Request) -> Plan:
     """The plan under the user's choices. Its request is the one to run."""
     plan = _plan(form, request, "as mapped")
-    if spellings := _map_unknown_labels(plan, form.key):
-        plan = _plan(form, replace(request, spellings=spellings), "respelt")
+    settled = replace(request, spellings=_map_unknown_labels(plan, form.key))
+    if settled.spellings:
+        plan = _plan(form, settled, "respelt")
+    if (repeats := _settle_repeats(plan, form.key)) != "refuse":
+        plan = _plan(form, replace(settled, repeats=repeats), "without repeats")
     if problems := plan.problems:
         st.error(f"{counted(len(problems), 'problem')} in the file. Nothing has been saved.", icon=":material/error:")
         _list(problems, "problems")
@@ -57,32 +60,53 @@ def _plan(form: Form, request: Request, stage: str) -> Plan:
 
 
 def _map_unknown_labels(plan: Plan, key: str) -> dict[str, dict[str, str]]:
-    spellings: dict[str, dict[str, str]] = {}
-    for name, kind in {label.task.name: label.task.kind for label in plan.request.labels}.items():
-        if not (isinstance(kind, OutcomeKind) and (unknown := plan.findings.unknown_labels.get(name))):
-            continue
-        st.markdown(f"**Labels that are not outcomes of {md(quote(name))}.** Say what each one means.")
-        if chosen := _meanings(unknown, kind.names, f"{key}:{name}"):
-            spellings[name] = chosen
-    return spellings
-
-
-def _meanings(unknown: Counter[str], outcomes: list[str], key: str) -> dict[str, str]:
-    chosen = {}
-    with st.container(horizontal=True):
-        for label, count in unknown.most_common(MOST_TO_MAP):
-            close = nearest(label, outcomes)
+    tasks = {label.task.name: label.task for label in plan.request.labels}
+    unknown = [
+        (tasks[name], value, count)
+        for name, values in plan.findings.unknown_labels.items()
+        for value, count in values.most_common(MOST_TO_MAP)
+    ]
+    if not unknown:
+        return {}
+    widen = " If one is right as it stands, add it to its task with Change." * any(not t.id for t, _, _ in unknown)
+    st.markdown(f"**Values that do not fit their task.** Say what each one means.{widen}")
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
+    suggested = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for task, value, count in unknown:
+            answers, name = possible_answers(task.kind), f"{key}:{task.name}:means:{value}"
+            close = likely_meaning(value, answers)
             meaning = st.selectbox(
-                md(f"{quote(label, 30)} ({counted(count, 'row')})"),
-                [*outcomes, NO_ANSWER],
+                md(f"{quote(value, 30)}{f' in {task.name}' * (len(tasks) > 1)} ({counted(count, 'row')})"),
+                [*answers, NO_ANSWER],
                 None,
-                placeholder=f"Perhaps {close}" if close else "Choose",
-                width=230,
-                key=f"{key}:means:{label}",
+                placeholder=f"Perhaps {close}" if close else "Choose" if answers else "Type a number",
+                accept_new_options=not answers,
+                width=190,
+                key=name,
             )
             if meaning:
-                chosen[label] = "" if meaning == NO_ANSWER else meaning
-    return chosen
+                spellings[task.name][value] = "" if meaning == NO_ANSWER else meaning
+            elif close:
+                suggested[name] = close
+        if suggested:
+            st.button(
+                f"Accept {counted(len(suggested), 'suggestion')}", on_click=st.session_state.update, args=[suggested]
+            )
+    return dict(spellings)
+
+
+def _settle_repeats(plan: Plan, key: str) -> Repeats:
+    ids, answers = plan.findings.repeated_ids, plan.findings.repeated_answers
+    if not (ids or answers):
+        return "refuse"
+    ways: dict[str, Repeats] = {"Keep the first": "first"}
+    title = f"**{counted(answers, 'answer contradicts', 'answers contradict')} an earlier one of the same rater.**"
+    if ids:
+        ways = {"Keep both: give the later one an id of its own": "rename", **ways}
+        title = f"**{counted(ids, 'line repeats', 'lines repeat')} an earlier id, with other content.**"
+    way = st.radio(title, list(ways), None, horizontal=True, key=f"{key}:repeats")
+    return ways[way] if way else "refuse"
 
 
 def _list(problems: Sequence[Problem], name: str) -> None:

@@ -1,65 +1,118 @@
-"""A line for each label column: its task, stored or proposed, and its annotator."""
+"""Who gave a file's ratings, and a line for each label column with its task, stored or proposed."""
 
 from collections.abc import Collection
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from calibrant.exchange.importing import LabelColumn, Person, PersonColumn, Rater
-from calibrant.exchange.importing.by_name import find_reason_column
-from calibrant.exchange.importing.guessing import annotator_name_for, propose_kind, task_name_for
-from calibrant.names import find_name, quote
+from calibrant.errors import InputError
+from calibrant.exchange.importing import ExternalJudge, LabelColumn, Person, PersonColumn, Rater
+from calibrant.exchange.importing.copies import Proposal, propose_rater
+from calibrant.exchange.importing.guessing import Guess, task_name_for
+from calibrant.exchange.importing.naming import find_reason_column
+from calibrant.exchange.importing.proposals import propose_kind
+from calibrant.exchange.importing.rater_columns import rater_named
+from calibrant.names import find_name
 from calibrant.tasks import Task, Text
+from calibrant.ui.data import roles
 from calibrant.ui.data.form import Form, remembered
 from calibrant.ui.tasks.kinds import describe, kind_fields
 from calibrant.ui.text import md
 
+PERSON, JUDGE, NAMED, EACH = "One person", "A judge", "Several people, named in a column", "One rater for each column"
+
 
 def label_fields(
-    form: Form, columns: list[str], rater: Rater | None, shown: Collection[str], key: str
+    form: Form, guess: Guess, columns: list[str], id_column: str | None, shown: Collection[str], key: str
 ) -> tuple[LabelColumn, ...]:
-    """Without a `rater`, each column's annotator is asked for. `shown` holds the inputs and outputs."""
+    """`shown` holds the inputs and outputs."""
+    if not columns:
+        return ()
     tasks = {task.name: task for task in form.tasks}
+    meant = {column: task_name_for(column, form.table, form.tasks, guess) for column in columns}
+    stored = {column: tasks[name] for column, name in meant.items() if name in tasks and column not in guess.raters}
+    proposal = remembered(
+        "rater", (form.key, id_column, stored), lambda: propose_rater(form.project, form.table, id_column, stored)
+    )
+    top = st.container(horizontal=True)
+    with top:
+        rater = _giver_fields(form, guess, columns, proposal, key)
+    if proposal.why and rater == proposal.rater:
+        st.info(md(f"{proposal.why} If it is another rater's, type their name."), icon=":material/content_copy:")
+
     names: dict[str, str] = {}
     raters, places = {}, {}
     for column in columns:
-        task_place, rater_place, places[column] = st.columns([1, 1, 1.4], vertical_alignment="bottom")
-        with task_place:
-            names[column] = _task_field(form, column, [*tasks, *names.values()], key)
-        with rater_place:
-            raters[column] = _rater_field(form, column, rater, key)
+        *fields, places[column] = st.columns([1, 2.1] if rater else [1, 0.9, 0.6, 1.5], vertical_alignment="bottom")
+        with fields[0]:
+            # Columns of one task follow the first, so that its name is typed once.
+            start = next((name for other, name in names.items() if meant[other] == meant[column]), meant[column])
+            names[column] = _task_field(column, start, [*tasks, *names.values()], key)
+        raters[column] = rater or _column_rater_fields(column, _first_rater(guess, column, proposal), fields[1:], key)
     for column, name in names.items():
         if name not in tasks:
             with places[column]:
                 tasks[name] = _proposed_task(form, name, [other for other in columns if names[other] == name], key)
 
-    one_rater = len(set(raters.values())) == 1  # or nothing tells whose the comments are
-    return tuple(
-        LabelColumn(
-            column,
-            tasks[name],
-            raters[column],
-            find_reason_column(form.table, tasks[name], {*columns, *shown}) if one_rater else None,
-        )
-        for column, name in names.items()
-    )
+    alone = len(set(raters.values())) == 1
+    taken = {*columns, *shown, id_column, rater.column if isinstance(rater, PersonColumn) else None}
+    reasons = {c: find_reason_column(form.table, c, tasks[name], taken, alone) for c, name in names.items()}
+    if alone and (spare := [name for name in form.columns if name not in taken]):
+        with top:
+            reasons = _reason_field(spare, reasons, key)
+    return tuple(LabelColumn(column, tasks[name], raters[column], reasons[column]) for column, name in names.items())
 
 
-def _task_field(form: Form, column: str, known: list[str], key: str) -> str:
+def _giver_fields(form: Form, guess: Guess, columns: list[str], proposal: Proposal, key: str) -> Rater | None:
+    """None where each column has its own."""
+    givers = [PERSON, JUDGE, NAMED, EACH]
+    start = JUDGE if isinstance(proposal.rater, ExternalJudge) else PERSON
+    start = NAMED if guess.annotator_column else EACH if guess.raters.keys() & set(columns) else start
+    giver = st.selectbox("Given by", givers, givers.index(start), key=f"{key}:giver:{start}")
+    if giver == EACH:
+        return None
+    if giver == NAMED:
+        hint = "Names who gave each line's labels. Lines with the same inputs and outputs are about one row."
+        column = roles.optional_column("Annotator column", form.columns, guess.annotator_column, key, hint, "Choose")
+        if not column:
+            raise InputError("Choose the annotator column.")
+        return PersonColumn(column)
+    name = proposal.rater.name
+    name = st.text_input("Annotator" if giver == PERSON else "Judge's id", name, key=f"{key}:{giver}:{name}").strip()
+    return Person(name) if giver == PERSON else ExternalJudge(name)
+
+
+def _first_rater(guess: Guess, column: str, proposal: Proposal) -> Person | ExternalJudge:
+    if column in guess.raters:
+        return guess.raters[column].rater
+    return proposal.rater if guess.raters else rater_named(column)
+
+
+def _column_rater_fields(column: str, start: Person | ExternalJudge, places: list[DeltaGenerator], key: str) -> Rater:
+    name = places[0].text_input(f"Rater of {md(column)}", start.name, key=f"{key}:by:{column}").strip()
+    is_judge = places[1].toggle("A judge", isinstance(start, ExternalJudge), key=f"{key}:is judge:{column}")
+    return ExternalJudge(name) if is_judge else Person(name)
+
+
+def _reason_field(spare: list[str], found: dict[str, str | None], key: str) -> dict[str, str | None]:
+    """`found` holds each label column's reason column. Where they differ, they hold until one is chosen for all."""
+    shared = next(iter(found.values())) if len(set(found.values())) == 1 else None
+    each_own = not shared and any(found.values())
+    hint = "A judge's reasons or a person's comments, shown beside each rating."
+    placeholder = "Each task's own" if each_own else "None"
+    chosen = roles.optional_column("Reasons", spare, shared, f"{key}:{shared}", hint, placeholder)
+    return found if each_own and not chosen else dict.fromkeys(found, chosen)
+
+
+def _task_field(column: str, start: str, known: list[str], key: str) -> str:
     name = st.selectbox(
         f"Task for {md(column)}",
-        list(dict.fromkeys([task_name_for(column, form.table, form.tasks), *known, column])),
+        list(dict.fromkeys([start, *known, column])),
         accept_new_options=True,
         help="Pick a task, or type the name of a new one.",
-        key=f"{key}:task:{column}",
+        key=f"{key}:task:{column}:{start}",
     )
     return find_name(name, known) or name.strip()
-
-
-def _rater_field(form: Form, column: str, rater: Rater | None, key: str) -> Rater:
-    label = f"Annotator of {md(column)}"
-    if isinstance(rater, PersonColumn):
-        st.caption(md(f"Each line's annotator is named in {quote(rater.column)}."))
-    return rater or Person(st.text_input(label, annotator_name_for(column, form.table), key=f"{key}:by:{column}"))
 
 
 def _proposed_task(form: Form, name: str, columns: list[str], key: str) -> Task:

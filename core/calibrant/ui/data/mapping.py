@@ -6,11 +6,11 @@ import streamlit as st
 
 from calibrant.errors import InputError
 from calibrant.exchange.columns import columns_with_roles
-from calibrant.exchange.importing import ExternalJudge, LabelColumn, PersonColumn, Rater, Request
-from calibrant.exchange.importing.by_name import require_row_reference, shown_columns
+from calibrant.exchange.importing import LabelColumn, Request
 from calibrant.exchange.importing.guessing import Guess, task_name_for
+from calibrant.exchange.importing.naming import require_row_reference, shown_columns, unused_columns
 from calibrant.models import Layout
-from calibrant.names import find_name
+from calibrant.names import find_name, listed, quote
 from calibrant.ui.data import roles
 from calibrant.ui.data.form import Form
 from calibrant.ui.data.labels import label_fields
@@ -21,14 +21,10 @@ ANNOTATED, FULL, RATINGS = "Rows with one annotation", "Rows, any columns", "Rat
 
 def choose_path(form: Form) -> str:
     guess, has_rows = form.guess(), bool(form.layout.columns)
-    about_stored_rows = not guess.outputs and form.guess(adds_rows=False).labels
-    if has_rows and about_stored_rows:
+    if has_rows and not guess.holds_rows and guess.labels:
         start = RATINGS
     else:
-        several_tasks = (
-            sum(find_name(name, [task.name for task in form.tasks]) is not None for name in guess.labels) > 1
-        )
-        start = ANNOTATED if guess.labels and len(guess.outputs) == 1 and not several_tasks else FULL
+        start = ANNOTATED if len(guess.labels) == len(guess.outputs) == 1 else FULL
     paths = [ANNOTATED, FULL, *[RATINGS] * has_rows]
     return st.segmented_control(
         "This file holds", paths, default=start, required=True, key=f"{form.key}:path", label_visibility="collapsed"
@@ -47,8 +43,7 @@ def annotated_form(form: Form) -> Request:
     layout = _with_chats(layout, guess, key)
     if column is None:
         raise InputError("Choose the column that holds the annotation.")
-    rater = PersonColumn(guess.annotator_column) if guess.annotator_column else None
-    labels = label_fields(form, [column], rater, _shown(form, layout), key)
+    labels = label_fields(form, guess, [column], id_column, _shown(form, layout), key)
     left_out = _other_labels(form, labels)
     if left_out and not form.layout.columns:
         st.caption(md(f'Left out: {", ".join(left_out)}. "{FULL}" imports several label columns at once.'))
@@ -62,14 +57,12 @@ def full_form(form: Form) -> Request:
         columns = _labels_field(form, guess, key)
     with st.container(horizontal=True):
         id_column = _id_field(form, guess, key)
-        hint = "Where each line of the file names who gave its labels."
-        annotators = roles.optional_column("Annotator column", form.columns, guess.annotator_column, key, hint, "None")
         if layout:
             layout = layout.replace(group_column=roles.group_field(form.columns, None, key))
         hint = "Columns without a role are stored as metadata, for slices and samples, unless they are left out."
         left_out = st.multiselect("Leave out", form.columns, help=hint, placeholder="None", key=f"{key}:left out")
     layout = _with_chats(layout, guess, key)
-    labels = label_fields(form, columns, PersonColumn(annotators) if annotators else None, _shown(form, layout), key)
+    labels = label_fields(form, guess, columns, id_column, _shown(form, layout), key)
     if others := _other_labels(form, labels):
         st.caption(md(f"Left out, since labels are never stored with the rows: {', '.join(others)}."))
     return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=(*left_out, *others))
@@ -77,21 +70,17 @@ def full_form(form: Form) -> Request:
 
 def ratings_form(form: Form) -> Request:
     guess, key = form.guess(adds_rows=False), f"{form.key}:ratings"
-    givers = ["One person", "Several people", "A judge"]
     with st.container(horizontal=True):
-        giver = st.selectbox("Given by", givers, int(bool(guess.annotator_column)), key=f"{key}:giver")
-        rater: Rater | None = None
-        if giver == givers[1]:
-            names = st.selectbox("Annotator column", form.columns, _place(form, [guess.annotator_column]))
-            rater = PersonColumn(names or "")
-        elif giver == givers[2]:
-            rater = ExternalJudge(st.text_input("Judge's id", form.table.stem, key=f"{key}:judge").strip())
         columns = _labels_field(form, guess, key)
         id_column = _id_field(form, guess, key, "By content")
     require_row_reference(form.table, form.layout, id_column)
-    if not columns or (isinstance(rater, PersonColumn) and not rater.column):
-        raise InputError(f"Choose the {'annotator column' if columns else 'columns that hold the ratings'}.")
-    return Request(id_column, adds_rows=False, labels=label_fields(form, columns, rater, _shown(form, None), key))
+    if not columns:
+        raise InputError("Choose the columns that hold the ratings.")
+    labels = label_fields(form, guess, columns, id_column, _shown(form, None), key)
+    request = Request(id_column, adds_rows=False, labels=labels)
+    if unused := unused_columns(form.table, form.layout, request):
+        st.caption(md(f"Not imported: {listed(map(quote, unused), 12)}."))
+    return request
 
 
 def _roles_fields(form: Form, key: str, one_output: bool) -> Layout | None:
@@ -143,7 +132,7 @@ def _shown(form: Form, layout: Layout | None) -> set[str]:
 
 def _other_labels(form: Form, labels: Sequence[LabelColumn]) -> list[str]:
     """Columns that answer one of the tasks and are not being imported, such as a second annotator's."""
-    tasks = [*form.tasks, *(label.task for label in labels)]
-    wanted = {task.name for task in tasks} | {task_name_for(label.column, form.table, tasks) for label in labels}
-    unused = [name for name in form.guess().labels if all(name != label.column for label in labels)]
-    return [name for name in unused if task_name_for(name, form.table, tasks) in wanted]
+    guess, taken = form.guess(), {label.column for label in labels}
+    meant = {name: task_name_for(name, form.table, form.tasks, guess) for name in [*guess.labels, *taken]}
+    wanted = {task.name for task in form.tasks} | {name for c in labels for name in (c.task.name, meant[c.column])}
+    return [name for name in guess.labels if name not in taken and meant[name] in wanted]

@@ -6,8 +6,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from calibrant.errors import FileError
 from calibrant.exchange.importing import Imported, Request, expected_names, run_import
-from calibrant.files import SUFFIXES, Upload, limits, read_table
+from calibrant.exchange.importing.lines import without_footer
+from calibrant.files import ENCODINGS, SUFFIXES, Decoding, Upload, limits, read_table
 from calibrant.files.workbook import list_sheets
 from calibrant.names import counted
 from calibrant.store import Project
@@ -84,9 +86,36 @@ def _read(project: Project, file: UploadedFile) -> Form:
     upload, expect = Upload(file.name, file.getvalue()), expected_names(project)
     sheets = remembered("sheets", file.file_id, lambda: list_sheets(upload, expect))
     sheet = st.selectbox("Sheet", sheets, key=f"{file.file_id}:sheet", width=300) if len(sheets) > 1 else None
-    key = f"{file.file_id}:{sheet}"
-    with st.spinner("Reading the file…"):
-        return Form(project, remembered("table", key, lambda: read_table(upload, sheet, expect)), key)
+    picker = f"{file.file_id}:encoding"
+    encoding = st.session_state.get(picker)
+    key = f"{file.file_id}:{sheet}:{encoding}"
+    try:
+        with st.spinner("Reading the file…"):
+            table = remembered("table", key, lambda: without_footer(read_table(upload, sheet, expect, encoding)))
+    except FileError:
+        if encoding or not (sheets or upload.data.isascii() or upload.name.lower().endswith(".parquet")):
+            _encoding_field(None, picker)
+        raise
+    if table.decoding and (table.decoding.guessed or encoding):
+        _encoding_field(table.decoding, picker)
+        table = replace(table, notes=[note for note in table.notes if note != table.decoding.note()])
+    return Form(project, table, key)
+
+
+def _encoding_field(decoding: Decoding | None, key: str) -> None:
+    """No detector tells all encodings apart, so a line is shown for the user to check."""
+    field, line = st.columns([1, 2], vertical_alignment="bottom")
+    field.selectbox(
+        "Encoding",
+        list(ENCODINGS),
+        None,
+        format_func=lambda name: f"{ENCODINGS[name]} ({name})",
+        placeholder=f"Guessed: {decoding.encoding}" if decoding else "Guessed",
+        key=key,
+    )
+    if decoding and decoding.sample:
+        line.caption(f"If letters look wrong in line {decoding.line}, choose another encoding:")
+        line.text(decoding.sample)
 
 
 def _finish(form: Form, request: Request, alert: DeltaGenerator) -> None:
