@@ -8,8 +8,8 @@ import pytest
 
 from calibrant.judging.run_list import recent_runs
 from tests.support.command import calibrant
-from tests.support.judging import fill, number_of, results, wait_until
-from tests.support.scripted_llm import Fail
+from tests.support.judging import everything_stored, fill, number_of, results, wait_until
+from tests.support.scripted_llm import Fail, Reply
 
 
 @pytest.fixture
@@ -74,6 +74,29 @@ def test_a_dry_run_shows_the_prompt_and_the_cost(project, llm, judges_file):
     assert llm.requests == []
 
 
+@pytest.mark.parametrize("name", ["j", "new"])
+def test_a_dry_run_of_a_draft_writes_nothing(project, llm, judges_file, name):
+    fill(project, 3)
+    calibrant("run", project.folder, "--judges", judges_file())
+    before = everything_stored(project)
+    done = calibrant(
+        "run", project.folder, "--judges", judges_file(id=name, temperature=1), "--judge", name, "--dry-run"
+    )
+    assert f"{name}: 3 calls and about" in done.out
+    assert everything_stored(project) == before
+    assert "j: No calls are needed." in calibrant("run", project.folder, "--judges", judges_file(), "--dry-run").out
+
+
+def test_mixed_failures_show_each_cause_with_its_count_and_remedy(project, llm, judges_file):
+    fill(project, 6)
+    replies = {1: "Eh?", 2: Reply("{", "length"), 3: Reply("{", "length"), 4: Fail(413)}
+    llm.script = lambda request: replies.get(number_of(request))
+    said = calibrant("run", project.folder, "--judges", judges_file()).err
+    assert "j: 2 rows answered, 4 failed.\n  2 rows failed because the reply was cut off. Raise max_tokens" in said
+    assert "1 row failed because the reply was not in the form that was asked for. See that the prompt" in said
+    assert "1 row failed because the row is too long for the model. Raise the server's context" in said
+
+
 def test_unsaved_answers_are_printed(project, judges_file):
     fill(project, 1)
     [record] = calibrant("run", project.folder, "--judges", judges_file(), "--no-save-results").json
@@ -82,8 +105,9 @@ def test_unsaved_answers_are_printed(project, judges_file):
 
 def test_a_project_from_elsewhere_asks_once(project, llm, judges_file, monkeypatch):
     monkeypatch.setenv("TEAM_KEY", "sk-team")
-    fill(project, 2)
-    calibrant("run", project.folder, "--judges", judges_file(api_key_env="TEAM_KEY"), "--dry-run")
+    fill(project, 3)
+    calibrant("run", project.folder, "--judges", judges_file(api_key_env="TEAM_KEY"), "--limit", 1)
+    llm.requests = []
     project.judges.distrust()
     refused = calibrant("run", project.folder)
     assert (refused.status, llm.requests) == (1, [])

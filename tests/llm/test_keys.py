@@ -19,6 +19,7 @@ KEY = "sk-test-0123456789abcdef"
 def own_environment(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(keys, "_pasted", {})
+    monkeypatch.setattr(keys, "_from_file", {})
     with mock.patch.dict(os.environ):
         yield
 
@@ -118,3 +119,22 @@ def test_an_unknown_price_is_none():
     assert context_window("openai", "gpt-4o-mini") == 128_000
     assert price("openai", "scripted") is None
     assert price("hosted_vllm", "gpt-4o-mini") is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8-sig", "cp1252"])
+def test_an_env_file_is_read_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / ".env").write_bytes(f"TEAM_KEY={KEY}\r\n# clé\r\n".encode(encoding))
+    assert keys.variable("TEAM_KEY") == KEY
+
+
+def test_an_env_file_in_two_encodings_is_named(tmp_path):
+    (tmp_path / ".env").write_bytes(b"OTHER=1\n" + f"TEAM_KEY={KEY}\r\n".encode("utf-16-le"))
+    with pytest.raises(ProviderError, match=r"\.env mixes two encodings"):
+        keys.variable("TEAM_KEY")
+
+
+def test_a_key_mended_in_the_env_file_is_used_but_the_environment_comes_first(tmp_path):
+    os.environ["OWN_KEY"] = "own"
+    for value in ("wrong", KEY):
+        (tmp_path / ".env").write_text(f"TEAM_KEY={value}\nOWN_KEY={value}\n")
+        assert (keys.variable("TEAM_KEY"), keys.variable("OWN_KEY")) == (value, "own")

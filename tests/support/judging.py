@@ -1,7 +1,9 @@
 """Short ways to set up and run a judge against the scripted server."""
 
 import re
+import sqlite3
 import time
+from contextlib import closing
 
 from calibrant.judging.config import JudgeConfig, save_judge
 from calibrant.judging.engine import run
@@ -30,6 +32,11 @@ def results(project, name="j"):
 
 def answers(project, task, name="j"):
     return {row: result.answers.get(task.id) for row, result in results(project, name).items()}
+
+
+def everything_stored(project):
+    with closing(sqlite3.connect(project.db.file)) as connection:
+        return list(connection.iterdump()), sorted(project.folder.rglob("*"))
 
 
 def number_of(request):

@@ -19,6 +19,7 @@ class Reply:
     text: str | None
     finish: str = "stop"  # or "length", "refusal"
     prompt_tokens: int = PROMPT_TOKENS
+    fingerprint: str | None = None  # Ollama's is "fp_ollama"
 
 
 @dataclass
@@ -174,6 +175,7 @@ def _openai(reply, tool):
     return {
         "object": "chat.completion",
         "created": 0,
+        "system_fingerprint": reply.fingerprint,
         "choices": [{"index": 0, "finish_reason": finish, "message": {"role": "assistant", **message}}],
         "usage": {**tokens, "total_tokens": sum(tokens.values())},
     }

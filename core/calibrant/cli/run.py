@@ -36,7 +36,7 @@ def run(
     save_results: Annotated[bool, Option(help="Store the answers. Otherwise they are printed as JSON.")] = True,
     results_format: Annotated[Format, Option(help="Of the files in results/.")] = Format.json,
     run_id: Annotated[str | None, Option(metavar="ID", help="A name for this run.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show a prompt and the expected cost, and stop.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show a prompt and the expected cost. Store nothing.")] = False,
     trust_endpoints: Annotated[
         bool, Option("--trust-endpoints", help="Let a project from elsewhere send keys to its judges' api_base.")
     ] = False,
@@ -62,10 +62,10 @@ def run(
     )
     configs = read_judges(judges) if judges else []
     project = load(folder)
-    running.prepare(project, configs, options)
     if dry_run:
-        running.preview(project, options)
+        running.preview(project, configs, options)
         return
+    running.prepare(project, configs, options)
     running.seek_consent(project, options, trust_endpoints)
     if not running.run_to_the_end(project, options):
         raise typer.Exit(SHORT)

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from calibrant.cli.common import print_json, say
 from calibrant.errors import InputError, StoreError, user_message
 from calibrant.exchange.views import write_judge_results
-from calibrant.judging.config import JudgeConfig
+from calibrant.judging.config import JudgeConfig, draft_judge
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.engine import run
 from calibrant.judging.estimates import estimate_run
@@ -20,7 +20,7 @@ from calibrant.judging.judge_run import messages_for
 from calibrant.judging.plan import chosen_judges
 from calibrant.judging.sampling import sample_columns
 from calibrant.judging.stability import stability
-from calibrant.judging.wording import outcome, progress_line
+from calibrant.judging.wording import failure_causes, outcome, progress_line
 from calibrant.judging.yaml_file import save_judges
 from calibrant.models.runs import RunOptions, RunReport
 from calibrant.monitoring.pending import judge_pending
@@ -40,9 +40,10 @@ def prepare(project: Project, configs: Sequence[JudgeConfig], options: RunOption
             sample_columns(project, options.sample)
 
 
-def preview(project: Project, options: RunOptions) -> None:
-    estimates = estimate_run(project, options)
-    for judge in chosen_judges(project, options):
+def preview(project: Project, configs: Sequence[JudgeConfig], options: RunOptions) -> None:
+    drafts = [draft_judge(project, config) for config in configs]
+    estimates = estimate_run(project, options, drafts)
+    for judge in chosen_judges(project, options, drafts=drafts):
         for row in project.rows.page(limit=1) if judge.version.spec.kind == "llm" else ():
             print(f"=== {judge.id}, on row {row.original_id} ===")
             for message in messages_for(judge.version, row):
@@ -107,6 +108,8 @@ def _records(project: Project, report: RunReport) -> list[dict[str, object]]:
 def _summarise(project: Project, options: RunOptions, report: RunReport) -> None:
     for name, judge in report.judges.items():
         say(f"{name}: {outcome(judge)}")
+        for line in failure_causes(judge):
+            say(f"  {line}")
         for row, cause in judge.failures.items():
             say(f"  Row {quote(row)}: {cause}")
         if judge.failed > len(judge.failures):
@@ -127,13 +130,18 @@ def _progress() -> Iterator[Callable[[RunReport], None]]:
 
     def show(report: RunReport) -> None:
         nonlocal logged
+        remarks = []
         for name, judge in report.judges.items():
-            for remark in (*judge.notes, *([f"Stopped. {judge.halted}"] if judge.halted else [])):
-                if (name, remark) not in said:
-                    said.add((name, remark))
-                    say(f"{name}: {remark}")
+            remarks += [f"{name}: {note}" for note in judge.notes]
+            remarks += [f"{name}: Stopped. {judge.halted}"] if judge.halted else []
         if report.stopping and report.state == "running":
-            say("Stopping once the calls in flight, which are paid for, are stored. Ctrl-C now gives them up.")
+            remarks.append(
+                "Stopping once the calls in flight, which are paid for, are stored. Ctrl-C now gives them up."
+            )
+        for remark in remarks:
+            if remark not in said:
+                said.add(remark)
+                say(remark)
         bar.update(task, description=progress_line(report), completed=report.done, total=report.total or None)
         if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
             logged = time.monotonic()

@@ -51,5 +51,5 @@ def _tell(judge_id: str, progress: JudgeProgress) -> None:
     level = logging.WARNING if progress.failed or progress.halted else logging.INFO
     log.log(level, "%s: %s", judge_id, wording.outcome(progress))
     failures = [f"Row {quote(row)} failed: {cause}" for row, cause in progress.failures.items()]
-    for remark in filter(None, [*progress.notes, *failures[:3], progress.halted]):
+    for remark in filter(None, [*progress.notes, *wording.failure_causes(progress), *failures[:3], progress.halted]):
         log.warning("%s: %s", judge_id, remark)

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
+from typing import NamedTuple
 
 from calibrant.errors import InputError, ProviderError
 from calibrant.judging.answer_form import AnswerForm
@@ -14,14 +16,17 @@ from calibrant.judging.consent import consent_to_call
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.plan import check_priced
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message, Prompter, second_try
+from calibrant.judging.wording import CAUSES
 from calibrant.llm.client import CallFailed, Client, Exchange, ways_for
 from calibrant.llm.control import Control, Stopped
 from calibrant.llm.library import litellm
 from calibrant.models import Cell, Connection, JudgeSpec
-from calibrant.models.runs import Call, total
+from calibrant.models.runs import Call, Cause, total
 from calibrant.store import Project
 from calibrant.store.calls import Calls
 from calibrant.tasks import Answer, Task
+
+BAD_REPLIES_TO_HALT = 8
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,41 @@ class Question:
         return hashlib.sha256(json.dumps([model, tasks, self.messages(spec.answering_method)]).encode()).hexdigest()
 
 
-async def ask(client: Client, question: Question) -> Call:
+class Asked(NamedTuple):
+    call: Call
+    cause: Cause | None = None
+    """Of its failure."""
+
+
+class Probation:
+    """Until a model has given one usable reply it gets only a few questions, since a bad reply is paid for twice."""
+
+    def __init__(self, client: Client) -> None:
+        self.client, self.passed = client, False
+        self._bad: list[Asked] = []
+
+    def width(self) -> int:
+        return self.client.width() if self.passed else max(1, BAD_REPLIES_TO_HALT - len(self._bad))
+
+    def record(self, asked: Asked) -> None:
+        self.passed = self.passed or asked.cause is None
+        if asked.cause and asked.call.raw is not None:
+            self._bad.append(asked)
+
+    def check(self) -> None:
+        """Raises ProviderError where no more should be asked."""
+        if not self.passed and len(self._bad) >= BAD_REPLIES_TO_HALT:
+            [(cause, _)] = Counter(asked.cause for asked in self._bad if asked.cause).most_common(1)
+            error = next(asked.call.error for asked in self._bad if asked.cause == cause)
+            raise ProviderError(
+                f"None of the first {len(self._bad)} replies could be used, so no more were paid for. "
+                f"{error} {CAUSES[cause][1]}"
+            )
+
+
+async def ask(client: Client, question: Question) -> Asked:
     """A reply that cannot be read gets one second try. A failure comes back as a call, with its cause."""
-    call = Call()
+    call, cause = Call(), None
     messages = question.messages
     for _ in range(2):
         try:
@@ -66,23 +103,24 @@ async def ask(client: Client, question: Question) -> Call:
         except CallFailed as failure:
             if call.error is None:
                 call.status, call.error = "other_error" if failure.lasting else "llm_error", str(failure)
+                cause = failure.cause
             break
         except (Stopped, ProviderError):
             if call.error is None:
                 raise
             break  # the first try was paid for, and goes on record
-        _read(call, exchange, question)
+        cause = _read(call, exchange, question)
         if call.status != "parsing_error":
             break
         messages = partial(_again, question, call.error or "")
-    return call
+    return Asked(call, cause)
 
 
 def _again(question: Question, cause: str, method: str) -> list[Message]:
     return second_try(question.messages(method), cause)
 
 
-def _read(call: Call, exchange: Exchange, question: Question) -> None:
+def _read(call: Call, exchange: Exchange, question: Question) -> Cause | None:
     reply, form = exchange.completion, question.form
     call.method, call.raw = exchange.method, reply.text
     call.prompt_tokens = total([call.prompt_tokens, reply.prompt_tokens])
@@ -91,20 +129,18 @@ def _read(call: Call, exchange: Exchange, question: Question) -> None:
     call.seconds = total([call.seconds, exchange.seconds])
     if reply.ending == "prompt cut":
         call.status = "other_error"
-        call.error = (
-            f"The row is too long for the model: its server read only {reply.prompt_tokens:,} tokens of it. "
-            "Raise the server's context length, or choose another model."
-        )
-        return
+        call.error = f"The prompt is too long for the model: its server read only {reply.prompt_tokens:,} tokens of it."
+        return "too long"
     try:
         if reply.ending != "complete":
             raise ValueError("The reply was cut off." if reply.ending == "cut off" else "The model refused to answer.")
         reading = form.read(reply.text, question.messages(exchange.method)[-1]["content"])
     except ValueError as error:
         call.status, call.error = "parsing_error", str(error)
-    else:
-        call.status, call.error, call.reason = "success", None, reading.reason
-        call.answers = {task.id: task.encode(reading.answers[task.id]) for task in form.tasks.values()}
+        return "off form" if reply.ending == "complete" else reply.ending
+    call.status, call.error, call.reason = "success", None, reading.reason
+    call.answers = {task.id: task.encode(reading.answers[task.id]) for task in form.tasks.values()}
+    return None
 
 
 def ask_all(
@@ -134,16 +170,19 @@ def ask_all(
         on_progress(sum(digest in known for digest in digests), len(digests))
 
     async def work(client: Client) -> None:
-        journal = Journal(store.add)
+        journal, probation = Journal(store.add), Probation(client)
+        probation.passed = bool(known)  # what is left may be just the questions that it always fails on
 
         async def job(digest: str) -> None:
-            call = await ask(client, missing[digest])
+            probation.check()
+            probation.record(asked := await ask(client, missing[digest]))
+            call = asked.call
             call.digest = digest
             await journal.save(call)
             known[digest] = call
 
         with suppress(Stopped):
-            await for_each(_each(missing), job, client.width)
+            await for_each(_each(missing), job, probation.width)
 
     if missing:
         litellm()

@@ -114,16 +114,30 @@ def build_spec(project: Project, config: JudgeConfig) -> tuple[JudgeSpec, list[T
 
 def save_judge(project: Project, config: JudgeConfig) -> Judge:
     """Adds the judge, or updates the one with its id. A change that shapes answers makes a new version."""
-    spec, tasks, connection = build_spec(project, config)
-    before = project.judges.find(config.id)
-    if before and before.version.spec.kind == "local":
-        raise InputError(f"{quote(config.id)} was built on the Align page and calls no model. Choose another id.")
-    if before and before.version.spec.recipe and before.task_ids == tuple(task.id for task in tasks):
-        spec = spec.replace(recipe=before.version.spec.recipe)
-    project.judges.save(config.id, spec, tasks, connection=connection, every_task=config.tasks is None)
+    draft = draft_judge(project, config)
+    spec, tasks = draft.version.spec, tasks_of(project, draft)
+    project.judges.save(config.id, spec, tasks, connection=draft.connection, every_task=config.tasks is None)
     judge = project.judges.get(config.id)
     hold_headers(project, judge, config)
     return judge
+
+
+def draft_judge(project: Project, config: JudgeConfig) -> Judge:
+    """The judge as `save_judge` would leave it, with nothing written."""
+    spec, tasks, connection = build_spec(project, config)
+    before, asked = project.judges.find(config.id), tuple(task.id for task in tasks)
+    if before and before.version.spec.kind == "local":
+        raise InputError(f"{quote(config.id)} was built on the Align page and calls no model. Choose another id.")
+    if before and before.version.spec.recipe and before.task_ids == asked:
+        spec = spec.replace(recipe=before.version.spec.recipe)
+    version = project.judges.draft(config.id, spec, tasks)
+    task_ids = None if config.tasks is None else asked
+    return Judge(id=config.id, rater=version.rater, version=version, connection=connection, task_ids=task_ids)
+
+
+def tasks_of(project: Project, judge: Judge) -> list[Task]:
+    """Those that it is to answer, as they stand now."""
+    return [task for task in project.tasks.all() if judge.task_ids is None or task.id in judge.task_ids]
 
 
 def hold_headers(project: Project, judge: Judge, config: JudgeConfig) -> None:

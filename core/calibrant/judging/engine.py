@@ -8,7 +8,7 @@ from threading import Event, Thread
 
 from calibrant.errors import user_message
 from calibrant.judging.judge_run import JudgeRun
-from calibrant.judging.plan import chosen_judges, rows_in_scope
+from calibrant.judging.plan import chosen_judges, rows_in_scope, stored
 from calibrant.judging.run_list import Listing
 from calibrant.llm.control import Control
 from calibrant.models import JudgeVersion
@@ -42,6 +42,8 @@ class Run:
         self.options = options
         judges = chosen_judges(project, options, version)
         self.among = rows_in_scope(project, options)
+        if version is None:
+            judges = [stored(project, judge) for judge in judges]
         self.report = RunReport(run_id=options.run_id or new_run_id())
         if resumes is not None:
             self.report = RunReport(run_id=resumes.report.run_id, started_at=resumes.report.started_at)
@@ -55,9 +57,11 @@ class Run:
 
         def tick() -> None:
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)
+            report.stopping, report.in_flight = self.control.stopping, self.control.in_flight
+            for judge in self.judges:
+                judge.progress.waiting = judge.waiting()
             if self.listing and self.listing.update():
                 self.stop()
-            report.stopping = self.control.stopping
             if on_progress:
                 on_progress(report)
 
@@ -69,6 +73,9 @@ class Run:
             raise
         finally:
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)[0], None
+            report.in_flight = 0
+            for judge in self.judges:
+                judge.progress.waiting = None
             if self.listing:
                 self.listing.close()
         for results in report.results.values():

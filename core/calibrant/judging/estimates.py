@@ -12,7 +12,7 @@ from calibrant.judging.results import usage
 from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price
 from calibrant.llm.control import REPLY_TOKENS
-from calibrant.models import JudgeSpec
+from calibrant.models import Judge, JudgeSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted
 from calibrant.store import Project
@@ -58,10 +58,10 @@ def estimate_questions(project: Project, spec: JudgeSpec, questions: Sequence[Qu
     return _estimate(spec, _spread(missing), len(missing), REPLY_TOKENS)
 
 
-def estimate_run(project: Project, options: RunOptions) -> dict[str, Estimate]:
-    """From some of the rows, and from the length of the judge's replies so far."""
+def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] = ()) -> dict[str, Estimate]:
+    """From some of the rows, and from the length of the judge's replies so far. Writes nothing."""
     among, estimates = rows_in_scope(project, options), {}
-    for judge in chosen_judges(project, options):
+    for judge in chosen_judges(project, options, drafts=drafts):
         version = judge.version
         plan = make_plan(project, version, options, among, time.time())
         jobs = load_jobs(project, plan, _spread(plan.keys)) if version.spec.kind == "llm" else []

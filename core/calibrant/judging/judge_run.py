@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from calibrant.errors import ProviderError
 from calibrant.judging import recipes
-from calibrant.judging.asking import Question, ask
+from calibrant.judging.asking import Asked, Probation, Question, ask
 from calibrant.judging.config import literal_headers
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.flow import Journal, for_each
@@ -16,17 +16,26 @@ from calibrant.judging.plan import Plan, make_plan, prompter, reasons
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message
 from calibrant.judging.results import by_row, current_ratings, result_of, row_results
 from calibrant.judging.tally import Tally
+from calibrant.judging.wording import budget_reached
 from calibrant.llm.client import Client, ways_for
 from calibrant.llm.control import TICK, Control, Stopped
+from calibrant.llm.faults import Trouble
+from calibrant.llm.keys import KeyProblem
 from calibrant.llm.library import litellm
 from calibrant.models import Judge, JudgeVersion, Rating, Row
-from calibrant.models.runs import Call, JudgeProgress, RunOptions, RunReport, total
+from calibrant.models.runs import Call, Cause, JudgeProgress, RunOptions, RunReport, total
 from calibrant.store import Project
 from calibrant.store.calls import Calls
 from calibrant.store.database import batches
 
 BATCH = 128
 FAILURES_LISTED = 20
+WAITS = {
+    Trouble.RATE_LIMIT: "the provider is limiting the rate of calls",
+    Trouble.TIME_OUT: "calls are timing out",
+    Trouble.SERVER: "the provider is failing",
+    Trouble.UNREACHABLE: "the server cannot be reached",
+}
 
 
 @dataclass(slots=True)
@@ -80,6 +89,12 @@ class JudgeRun:
         self.progress = report.judges[judge.id] = JudgeProgress(version=self.version.number)
         self.journal = Journal(self._store)
         self.client: Client | None = None
+        self.probation: Probation | None = None
+
+    def waiting(self) -> str | None:
+        """What its calls are held up by, in words that can follow "because"."""
+        trouble = self.client and not self.progress.halted and self.client.held_up_by
+        return WAITS[trouble] if trouble else None
 
     async def run(self, among: Sequence[int] | None) -> None:
         lock = judge_lock(self.project, self.version, self.options.population)
@@ -88,12 +103,13 @@ class JudgeRun:
                 self.progress.note("Another run of this judge was under way, so this one waits to do what that leaves.")
                 await self.control.sleep(TICK)
             await asyncio.to_thread(self._prepare, among)
-            await for_each(self._jobs(), self._judge, self.client.width if self.client else lambda: 8)
+            await for_each(self._jobs(), self._judge, self.probation.width if self.probation else lambda: 8)
         except ProviderError as error:
-            self.progress.halted = str(error)
+            self.progress.halted, self.progress.needs_key = str(error), isinstance(error, KeyProblem)
         except Stopped:
             if self.control.over_budget:
-                self.progress.halted = f"The budget of ${self.control.max_cost:g} is spent. Run again to do the rest."
+                budget, self.report.next_cost = self.control.max_cost or 0, self.control.next_cost
+                self.progress.halted = budget_reached(budget, self.control.spent, self.control.next_cost)
         finally:
             lock.release()
 
@@ -114,6 +130,7 @@ class JudgeRun:
         ways = ways_for(self.spec, xml=not self.prompter.form.slots)
         headers = literal_headers(self.project, self.judge)
         self.client = Client(self.spec, self.judge.connection, self.control, ways, self.progress.note, headers)
+        self.probation = Probation(self.client)
         litellm()
 
     async def _jobs(self) -> AsyncIterator[Job]:
@@ -130,11 +147,18 @@ class JudgeRun:
     async def _judge(self, job: Job) -> None:
         if self.control.stopping:
             raise Stopped
-        call = failure = None
+        # A judge that answers other rows may always fail on some. Asking about those again says nothing of the judge.
+        excused = bool(self.plan.skipped) and any(call.error for call in job.tally.calls)
+        if self.probation:
+            self.probation.check()
+        call = failure = cause = None
         for repeat, swapped in [slot for slot in self.plan.slots if job.tally.lacks(slot)]:
             if call is not None:
                 await self.journal.save(Entry(call))
-            call = await self._ask(job, swapped)
+            asked = await self._ask(job, swapped)
+            call, cause = asked.call, asked.cause or cause
+            if self.probation and not (asked.cause and (excused or failure)):
+                self.probation.record(asked)
             call.version, call.row, call.run = self.version.id, job.row.id, self.report.run_id
             call.repeat, call.swapped = repeat, swapped
             job.tally.add(call)
@@ -145,12 +169,12 @@ class JudgeRun:
                 break
         ratings = self._ratings(job, failure)
         await self.journal.save(Entry(call, ratings))
-        self._count(job, ratings, failure)
+        self._count(job, ratings, failure, cause)
 
-    async def _ask(self, job: Job, swapped: bool) -> Call:
+    async def _ask(self, job: Job, swapped: bool) -> Asked:
         if self.client is not None:
             return await ask(self.client, Question.about(self.prompter, job.row.cells, job.lesson, swapped))
-        return await asyncio.to_thread(self._answer_locally, job.row)
+        return Asked(await asyncio.to_thread(self._answer_locally, job.row))
 
     def _answer_locally(self, row: Row) -> Call:
         spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
@@ -189,7 +213,7 @@ class JudgeRun:
                 replaced = {rating.row for entry in entries for rating in entry.ratings if rating.value is not None}
                 calls.supersede(self.plan.lineage, replaced, self.plan.since)
 
-    def _count(self, job: Job, ratings: list[Rating], failure: str | None) -> None:
+    def _count(self, job: Job, ratings: list[Rating], failure: str | None, cause: Cause | None) -> None:
         if not self.options.save_results:
             known = [*job.ratings, *ratings] if self.plan.since is None else ratings
             self.report.results[self.judge.id].append(result_of(job.row, self.version.tasks, known, job.tally.calls))
@@ -197,6 +221,8 @@ class JudgeRun:
             self.progress.answered += 1
             return
         self.progress.failed += 1
+        if cause:  # a new dict, since another thread may be reading the old
+            self.progress.causes = self.progress.causes | {cause: self.progress.causes.get(cause, 0) + 1}
         if not any(rating.error for rating in ratings):
             failure += " The row's answer comes from its other repeats."
         if len(self.progress.failures) < FAILURES_LISTED:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from calibrant.errors import InputError
-from calibrant.judging.config import check_spec
+from calibrant.errors import InputError, NotFoundError
+from calibrant.judging.config import check_spec, tasks_of
 from calibrant.judging.prompts import Prompter
 from calibrant.judging.sampling import sample_rows
 from calibrant.judging.versions import changes, sources_of
 from calibrant.llm.catalog import price
 from calibrant.models import Judge, JudgeSpec, JudgeVersion
 from calibrant.models.runs import RunOptions
-from calibrant.names import counted, quote
+from calibrant.names import counted, quote, suggest
 from calibrant.store import Project
 from calibrant.store.calls import Calls
 from calibrant.store.tallies import Tallies
@@ -22,14 +22,19 @@ def prompter(spec: JudgeSpec, tasks: Sequence[Task]) -> Prompter:
     return Prompter(spec.prompt, tasks, spec.inputs, spec.outputs, spec.split_chats)
 
 
-def chosen_judges(project: Project, options: RunOptions, version: JudgeVersion | None = None) -> list[Judge]:
-    """Each with the version that is to run."""
+def chosen_judges(
+    project: Project, options: RunOptions, version: JudgeVersion | None = None, drafts: Sequence[Judge] = ()
+) -> list[Judge]:
+    """Each with the version that is to run, which may be unsaved: nothing is written. `drafts` count as if saved."""
+    known = {judge.id: judge for judge in (*project.judges.all(), *drafts)}
     if version is not None:
         judges = [project.judges.at(version)]
     elif options.judge_ids is not None:
-        judges = [up_to_date(project, project.judges.get(name)) for name in dict.fromkeys(options.judge_ids)]
+        if (unknown := next((name for name in options.judge_ids if name not in known), None)) is not None:
+            raise NotFoundError(f"There is no judge {quote(unknown)}. {suggest(unknown, known)}")
+        judges = [as_it_would_run(project, known[name]) for name in dict.fromkeys(options.judge_ids)]
     else:
-        judges = [up_to_date(project, judge) for judge in project.judges.all() if _has_work(project, judge)]
+        judges = [as_it_would_run(project, judge) for judge in known.values() if _has_work(project, judge)]
     if not judges:
         raise InputError("There is no judge to run. Add one on the Judges page, or give a judges.yaml with --judges.")
     for judge in judges:
@@ -42,12 +47,8 @@ def chosen_judges(project: Project, options: RunOptions, version: JudgeVersion |
 
 def _has_work(project: Project, judge: Judge) -> bool:
     """A judge that cannot run as things stand must not hold up the others, unless it is asked for by name."""
-    tasks = _tasks_of(project, judge)
+    tasks = tasks_of(project, judge)
     return judge.version.spec.kind != "imported" and bool(tasks) and not _outgrown(judge, tasks)
-
-
-def _tasks_of(project: Project, judge: Judge) -> list[Task]:
-    return [task for task in project.tasks.all() if judge.task_ids is None or task.id in judge.task_ids]
 
 
 def _signatures(tasks: Sequence[Task]) -> dict[int, str]:
@@ -67,8 +68,21 @@ def check_priced(spec: JudgeSpec) -> None:
 
 
 def up_to_date(project: Project, judge: Judge) -> Judge:
-    """The judge, in a new version if the project's tasks or columns have changed since its last."""
-    spec, tasks, layout = judge.version.spec, _tasks_of(project, judge), project.layout
+    """As it would run, with that version saved and in use. Only for work that is about to store answers."""
+    return stored(project, as_it_would_run(project, judge))
+
+
+def stored(project: Project, judge: Judge) -> Judge:
+    """Puts to use the version that `as_it_would_run` gave."""
+    if project.judges.get(judge.id).version.id == judge.version.id:
+        return judge
+    spec, tasks = judge.version.spec, tasks_of(project, judge)
+    return judge.replace(version=project.judges.save(judge.id, spec, tasks, every_task=judge.task_ids is None))
+
+
+def as_it_would_run(project: Project, judge: Judge) -> Judge:
+    """The judge, in another version if the project's tasks or columns have changed since its own. Writes nothing."""
+    spec, tasks, layout = judge.version.spec, tasks_of(project, judge), project.layout
     if spec.kind == "imported":
         return judge
     if _outgrown(judge, tasks):
@@ -79,7 +93,7 @@ def up_to_date(project: Project, judge: Judge) -> Judge:
         check_spec(judge.id, spec, tasks, layout)
     if spec == judge.version.spec and _signatures(tasks) == _signatures(judge.version.tasks):
         return judge
-    return judge.replace(version=project.judges.save(judge.id, spec, tasks, every_task=judge.task_ids is None))
+    return judge.replace(version=project.judges.draft(judge.id, spec, tasks))
 
 
 @dataclass(frozen=True)
@@ -121,7 +135,12 @@ def make_plan(
     repeats = options.consistency if version.spec.kind == "llm" else 1  # a local judge always says the same
     keys = Calls(project.db).unanswered(version, sources, options.population, among, repeats, since)
     in_scope = project.rows.count(options.population) if among is None else len(set(among))
-    return Plan(version, sources, keys[: options.limit], max(0, in_scope - len(keys)), repeats, since)
+    asked, skipped = keys[: options.limit], max(0, in_scope - len(keys))
+    if options.population == "dataset" and (
+        failed := set(Calls(project.db).rated_rows(version, "dataset", failed=True))
+    ):
+        asked = sorted(asked, key=failed.__contains__)  # rows that always fail must not halt every run at its start
+    return Plan(version, sources, asked, skipped, repeats, since)
 
 
 def reasons(project: Project, plan: Plan, options: RunOptions) -> list[str]:

@@ -1,10 +1,13 @@
 """The project's list of runs, through which any process can watch, stop or resume one."""
 
+import math
 import time
 from contextlib import suppress
 
 from calibrant.errors import InputError, StoreError
 from calibrant.judging.locks import run_lock, take
+from calibrant.judging.plan import as_it_would_run
+from calibrant.models import Judge
 from calibrant.models.runs import RunOptions, RunRecord, RunReport
 from calibrant.store import Project
 from calibrant.store.runs import Runs
@@ -55,12 +58,40 @@ def stop_run(project: Project, record: RunRecord) -> None:
     Runs(project.db).ask_to_stop(record.id)
 
 
+def runs_of(project: Project, judge: Judge) -> list[RunRecord]:
+    """Its recent runs that have ended, newest first."""
+    ended = [run for run in recent_runs(project, 50) if run.report.state != "running" and judge.id in run.report.judges]
+    born = _born(project, judge.id)
+    return [run for run in ended if run.report.started_at >= born]
+
+
+def _born(project: Project, judge_id: str) -> float:
+    """A run knows its judges by name, and the name may have been another's, since deleted."""
+    return min((version.created_at for version in project.judges.versions(judge_id)), default=math.inf)
+
+
+def resumable(project: Project, record: RunRecord) -> tuple[str, ...]:
+    """The run's judges that are still there, in the version that it ran. Any other would start over, and pay again."""
+
+    def unchanged(name: str, number: int) -> bool:
+        with suppress(InputError):
+            alive = _born(project, name) <= record.report.started_at
+            return alive and as_it_would_run(project, project.judges.get(name)).version.number == number
+        return False
+
+    return tuple(name for name, judge in record.report.judges.items() if unchanged(name, judge.version))
+
+
 def what_is_left(record: RunRecord) -> RunOptions:
-    """The options that resume a run, within what remains of its row limit and its budget."""
+    """The options that resume a run, within what remains of its row limit and its budget.
+
+    Where the budget ended the run, nothing remains of it, so it is offered once more, and for one call at least.
+    """
     options, report = record.options, record.report
     furthest = max(judge.answered + judge.failed for judge in report.judges.values())
+    budget = options.max_cost and max(0.0, options.max_cost - (report.cost or 0))
+    if report.next_cost is not None:
+        budget = max(options.max_cost or 0, float(f"{1.1 * report.next_cost:.2g}"))
     return options.replace(
-        judge_ids=tuple(report.judges),
-        limit=options.limit and max(1, options.limit - furthest),
-        max_cost=options.max_cost and max(0.0, options.max_cost - (report.cost or 0)),
+        judge_ids=tuple(report.judges), limit=options.limit and max(1, options.limit - furthest), max_cost=budget
     )

@@ -3,7 +3,8 @@
 import time
 
 from calibrant.errors import InputError
-from calibrant.judging.plan import make_plan, up_to_date
+from calibrant.exchange.stale_views import remove_stale_views
+from calibrant.judging.plan import as_it_would_run, make_plan
 from calibrant.judging.run_list import recent_runs
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge
@@ -21,7 +22,7 @@ def trial_rows(project: Project, judge: Judge, options: RunOptions) -> tuple[int
     Labelled rows come first, then those that annotators will reach last: a label given after a look at the
     judge's answer is not blind.
     """
-    version, now = up_to_date(project, judge).version, time.time()
+    version, now = as_it_would_run(project, judge).version, time.time()
     keys = make_plan(project, version, options.replace(limit=None), None, now).keys
     keys = keys or make_plan(project, version, RunOptions(skip_duplicates=False), None, now).keys
     labelled = {rating.row for rating in project.ratings.of_rows(keys[:TRIAL_ROWS]) if rating.role == "label"}
@@ -36,7 +37,7 @@ def what_would_go(project: Project, judge: Judge) -> str:
     return (
         f"This deletes {quote(judge.id)} for good, with {counted(len(versions), 'version')}, "
         f"{counted(stored.answers, 'answer')} and {counted(stored.calls, 'stored call')}{paid}. "
-        "Code that names it as an eval will get no more scores. People's labels stay, as do files in results/."
+        "Code that names it as an eval will get no more scores. Its files in results/ go too. People's labels stay."
     )
 
 
@@ -44,3 +45,4 @@ def delete_judge(project: Project, judge: Judge) -> None:
     if any(run.report.state == "running" and judge.id in run.report.judges for run in recent_runs(project)):
         raise InputError(f"{quote(judge.id)} is running. Stop the run first.")
     project.judges.delete(judge)
+    remove_stale_views(project, judge)

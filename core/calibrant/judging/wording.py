@@ -2,8 +2,23 @@
 
 import math
 
-from calibrant.models.runs import JudgeProgress, RunReport
+from calibrant.models.runs import Cause, JudgeProgress, RunReport
 from calibrant.names import counted
+
+CAUSES: dict[Cause, tuple[str, str]] = {
+    "cut off": ("the reply was cut off", "Raise max_tokens, or leave it unset. A model's thinking counts toward it."),
+    "refused": ("the model refused to answer", "Say in the prompt why the text is judged, or choose another model."),
+    "off form": (
+        "the reply was not in the form that was asked for",
+        "See that the prompt asks for no other form or outcomes, or choose another answering method or model.",
+    ),
+    "too long": ("the row is too long for the model", "Raise the server's context length, or choose another model."),
+    "filtered": ("the provider's content filter refused the row", "Judge such rows with another provider."),
+    "bad request": ("the provider refused the request", "Mend what its message names."),
+    "time-out": ("no reply came in time", "Give the judge a longer timeout, and run again."),
+    "outage": ("the provider kept failing", "Run again later."),
+}
+"""What happened, and the remedy."""
 
 
 def dollars(amount: float) -> str:
@@ -30,7 +45,12 @@ def progress_line(report: RunReport) -> str:
         parts.append(f"{dollars(report.cost)}{' where the price is known' if partly else ''}")
     elif report.done:
         parts.append("price unknown")
-    if report.seconds_left is not None:
+    waits = dict.fromkeys(judge.waiting for judge in report.judges.values() if judge.waiting)
+    if report.stopping and report.in_flight:
+        parts.append(f"waiting for {counted(report.in_flight, 'call')} already sent")
+    elif waits:
+        parts.append(f"waiting because {' and '.join(waits)}")
+    elif report.seconds_left is not None:
         parts.append(f"about {duration(report.seconds_left)} left")
     return ", ".join(parts)
 
@@ -44,3 +64,25 @@ def outcome(judge: JudgeProgress) -> str:
     counts = {"failed": judge.failed, "not asked": left, "answered before": judge.skipped}
     parts = [f"{counted(judge.answered, 'row')} answered", *(f"{n:,} {what}" for what, n in counts.items() if n)]
     return ", ".join([*parts, *([] if judge.cost is None else [f"for {dollars(judge.cost)}"])]) + "."
+
+
+def failure_causes(judge: JudgeProgress) -> list[str]:
+    """Each cause with its count and remedy, the commonest first."""
+    ranked = sorted(judge.causes.items(), key=lambda item: -item[1])
+    return [f"{counted(rows, 'row')} failed because {CAUSES[cause][0]}. {CAUSES[cause][1]}" for cause, rows in ranked]
+
+
+def ending(report: RunReport) -> str:
+    """How a run ended, in a word or two."""
+    if report.state != "done":
+        return report.state.capitalize()
+    if report.unfinished:
+        return "Ended early"
+    failed = sum(judge.failed for judge in report.judges.values())
+    return "Done" if not failed else "Failed" if failed == report.done else "Ended with failed rows"
+
+
+def budget_reached(budget: float, spent: float, next_cost: float) -> str:
+    if spent:
+        return f"The budget of {dollars(budget)} is spent. Run again with more to do the rest."
+    return f"The budget of {dollars(budget)} does not cover one call, of about {dollars(next_cost)}. Give a larger one."

@@ -65,6 +65,6 @@ def context_window(llm_client: str, model: str) -> int | None:
     return _listing(llm_client, model).get("max_input_tokens")
 
 
-def count_tokens(text: str) -> int:
-    """By OpenAI's tokenizer, so for other models it is an estimate."""
-    return litellm().token_counter(text=text) if text else 0
+def count_tokens(text: str, like: str = "") -> int:
+    """By one of OpenAI's tokenizers, so for other models it is an estimate. `like` names a model that uses it."""
+    return litellm().token_counter(model=like, text=text) if text else 0

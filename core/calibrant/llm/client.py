@@ -3,7 +3,9 @@
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,10 +13,12 @@ import httpx
 
 from calibrant.errors import ProviderError
 from calibrant.llm.control import Control
+from calibrant.llm.cuts import CutCheck
 from calibrant.llm.faults import Fault, Trouble, classify
-from calibrant.llm.keys import Credentials
+from calibrant.llm.keys import Credentials, KeyProblem
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import AnsweringMethod, Connection, JudgeSpec
+from calibrant.models.runs import Cause
 from calibrant.names import quote
 
 TIMEOUT = 120.0
@@ -35,9 +39,10 @@ TIME_OUTS_TO_HALT = 16
 class CallFailed(Exception):
     """This call cannot be made, though others may."""
 
-    def __init__(self, cause: str, *, lasting: bool) -> None:
-        super().__init__(cause)
-        self.lasting = lasting
+    def __init__(self, message: str, cause: Cause) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.lasting = cause not in ("time-out", "outage")
 
 
 class Exchange(NamedTuple):
@@ -79,7 +84,10 @@ class Client:
         self.timeout = connection.timeout or TIMEOUT
         self._longest_timeout = connection.timeout or LONGEST_TIMEOUT
         self.temperature = spec.temperature
-        self.halted: str | None = None
+        self.halted: ProviderError | None = None
+        self.held_up_by: Trouble | None = None
+        """The passing fault that calls are waiting out, until one gets through."""
+        self._cuts = CutCheck(spec)
         self._answered = False
         self._failures_in_a_row = self._time_outs_in_a_row = 0
 
@@ -118,7 +126,7 @@ class Client:
     ) -> Exchange | Fault | None:
         """A reply, a fault that may pass, or None where the request should go again in another form."""
         if self.halted:
-            raise ProviderError(self.halted)
+            raise type(self.halted)(str(self.halted))
         way, temperature, timeout = self.ways[0], self.temperature, self.timeout
         messages = render(_method(way))
         async with self.control.permit(self.spec, messages) as pay:
@@ -133,9 +141,11 @@ class Client:
                 pay(completion.cost)
                 self.throttle.succeeded(seconds, self.timeout)
                 self._answered, self._failures_in_a_row, self._time_outs_in_a_row = True, 0, 0
-                return Exchange(
-                    replace(completion, text=self.credentials.hide_key(completion.text)), _method(way), seconds
-                )
+                self.held_up_by = None
+                completion = replace(completion, text=self.credentials.hide_key(completion.text))
+                if await self._cuts.was_cut(messages, completion, partial(self._count, way, response_format)):
+                    completion = replace(completion, ending="prompt cut")
+                return Exchange(completion, _method(way), seconds)
         # Out here, no exception that is raised can carry the provider's own along, with a key in its text.
         fault = fault._replace(message=self.credentials.scrub(fault.message)[:400])
         if fault.trouble is Trouble.TIME_OUT:
@@ -144,6 +154,16 @@ class Client:
             self._slow_down(fault, sent_at)
             return fault
         self._adapt(fault, way, temperature)
+        return None
+
+    async def _count(
+        self, way: Way, response_format: dict[str, Any] | None, messages: list[dict[str, str]]
+    ) -> int | None:
+        """The tokens that the server reads of these messages. A failure must not lose the answer that is in hand."""
+        with suppress(Exception):
+            async with self.throttle.deadline(self.timeout):
+                reply = await send(way, response_format, **self._request(messages, None) | {"max_tokens": 1})
+                return reply.prompt_tokens
         return None
 
     def _request(self, messages: list[dict[str, str]], temperature: float | None) -> dict[str, Any]:
@@ -161,6 +181,7 @@ class Client:
         return {name: value for name, value in request.items() if value is not None}
 
     def _slow_down(self, fault: Fault, sent_at: float) -> None:
+        self.held_up_by = fault.trouble
         if fault.trouble in (Trouble.RATE_LIMIT, Trouble.TIME_OUT):
             self.throttle.overloaded(sent_at)
         self._time_outs_in_a_row += fault.trouble is Trouble.TIME_OUT
@@ -180,23 +201,23 @@ class Client:
         model = quote(self.spec.model)
         match fault.trouble:
             case Trouble.KEY:
-                self._halt(f"The key was refused. {self.credentials.key_source}", fault)
+                self._halt(f"The key was refused. {self.credentials.key_source}", fault, KeyProblem)
             case Trouble.MODEL:
                 address = ", and that api_base is right (most end in /v1)" if self.spec.api_base else ""
                 self._halt(f"The model {model} was not found. Check its name{address}.", fault)
             case Trouble.QUOTA:
                 self._halt("The account's quota is spent. Add credit or raise its limit, then run again.", fault)
             case Trouble.TOO_LONG:
-                raise CallFailed(f"The row is too long for {model}, and was not cut. {_said(fault)}", lasting=True)
+                raise CallFailed(f"The row is too long for {model}, and was not cut. {_said(fault)}", "too long")
             case Trouble.FILTERED:
-                raise CallFailed(f"The provider's content filter refused the row. {_said(fault)}", lasting=True)
+                raise CallFailed(f"The provider's content filter refused the row. {_said(fault)}", "filtered")
             case Trouble.TEMPERATURE if temperature is not None:
                 self.temperature = None
                 self.note(f"{model} refuses this temperature, so it is asked without one.")
             case Trouble.METHOD if way != "xml" and not self._answered:
                 self._fall_back(way, fault)
             case _ if way == self.ways[0]:
-                self._fail(f"The provider refused the request. {_said(fault)}", lasting=True)
+                self._fail(f"The provider refused the request. {_said(fault)}", "bad request")
 
     def _fall_back(self, refused: Way, fault: Fault) -> None:
         if refused != self.ways[0]:
@@ -218,21 +239,22 @@ class Client:
             remedy = "that the server is running, and the address" if self.spec.api_base else "the network"
             self._halt(f"Cannot reach {place}. Check {remedy}, then run again.")
         if fault.trouble is Trouble.TIME_OUT:
-            cause = f"No reply within {self.timeout:g} s, in {attempts} tries. A longer timeout may help."
-        else:
-            cause = f"The provider failed {attempts} times. {_said(fault)}"
-        self._fail(cause, lasting=False)
+            self._fail(
+                f"No reply within {self.timeout:g} s, in {attempts} tries. A longer timeout may help.", "time-out"
+            )
+        self._fail(f"The provider failed {attempts} times. {_said(fault)}", "outage")
 
-    def _fail(self, cause: str, *, lasting: bool) -> NoReturn:
+    def _fail(self, message: str, cause: Cause) -> NoReturn:
         self._failures_in_a_row += 1
+        failure = CallFailed(message, cause)
         # Once the model has answered, refused requests are about their rows, and must not block the rows behind them.
-        if self._failures_in_a_row >= FAILURES_TO_HALT and not (lasting and self._answered):
-            self._halt(f"{FAILURES_TO_HALT} calls in a row failed. {cause} Run again once that is mended.")
-        raise CallFailed(cause, lasting=lasting)
+        if self._failures_in_a_row >= FAILURES_TO_HALT and not (failure.lasting and self._answered):
+            self._halt(f"{FAILURES_TO_HALT} calls in a row failed. {message} Run again once that is mended.")
+        raise failure
 
-    def _halt(self, remedy: str, fault: Fault | None = None) -> NoReturn:
-        self.halted = self.halted or (f"{remedy} {_said(fault)}" if fault else remedy)
-        raise ProviderError(self.halted)
+    def _halt(self, remedy: str, fault: Fault | None = None, kind: type[ProviderError] = ProviderError) -> NoReturn:
+        self.halted = self.halted or kind(f"{remedy} {_said(fault)}" if fault else remedy)
+        raise type(self.halted)(str(self.halted))
 
 
 def _said(fault: Fault) -> str:

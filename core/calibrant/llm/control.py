@@ -16,7 +16,6 @@ from calibrant.models import JudgeSpec
 T = TypeVar("T")
 
 TICK = 0.2
-SHORTEST_GRACE = 5.0
 REPLY_TOKENS = 100
 """A guess at a reply's length, until the model has given one."""
 
@@ -30,40 +29,55 @@ class Control:
         self.max_cost, self.concurrency = max_cost, concurrency
         self.spent = 0.0
         self.over_budget = False
+        self.next_cost = 0.0
+        """What the call that the budget turned away was expected to cost."""
         self.stopping = False
         self._reserved: list[float] = []
         self._longest_reply: dict[str, float] = {}
-        self._slowest = 0.0
         self._cap = asyncio.Semaphore(concurrency) if concurrency else nullcontext()
         self._settled = asyncio.Event()
         self._held = ExitStack()
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._reserved)
 
     def throttle(self, spec: JudgeSpec) -> Throttle:
         """The endpoint's, until the work is done."""
         return self._held.enter_context(shared_throttle(spec.endpoint, self.concurrency))
 
-    def drive(self, work: Coroutine[Any, Any, T], tick: Callable[[], None], stop: Event | None = None) -> T | None:
+    def drive(self, work: Coroutine[Any, Any, T], tick: Callable[[], None], stop: Event | None = None) -> T:
         """Blocks until the work ends, calling `tick` on this thread a few times a second.
 
-        On `stop`, Ctrl-C or an error in `tick`, no more is sent, and calls in flight get time to arrive and be stored,
-        since they are paid for. A second Ctrl-C gives them up.
+        On `stop`, Ctrl-C or an error in `tick`, no more is sent. Calls in flight are paid for, so each is awaited until
+        it arrives or times out. A second Ctrl-C gives them up.
         """
         future = submit(work)
-        try:
-            while not (self.stopping or (stop and stop.is_set()) or wait([future], TICK).done):
+
+        def watch(tick: Callable[[], None]) -> None:
+            while True:
+                self.stopping = self.stopping or bool(stop and stop.is_set())
+                if wait([future], TICK).done:
+                    return
                 tick()
+
+        try:
+            watch(tick)
         except KeyboardInterrupt:
             self.stopping = True
-            tick()
+            try:
+                watch(tick)
+            except Exception:
+                watch(lambda: None)
+            raise
+        except BaseException:
+            self.stopping = True
+            watch(lambda: None)
             raise
         finally:
-            self.stopping = self.stopping or not future.done()
-            try:
-                wait([future], max(SHORTEST_GRACE, 2 * self._slowest) if self._slowest else 6 * SHORTEST_GRACE)
-            finally:
-                future.cancel()
-                self._held.close()
-        return None if future.cancelled() else future.result()
+            future.cancel()
+            self._held.close()
+        return future.result()
 
     async def sleep(self, seconds: float) -> None:
         """Ends early, with Stopped, when the run does."""
@@ -80,12 +94,10 @@ class Control:
         """Leave to send one request. Yields a function to call with what it cost."""
         async with self._cap:
             prompt_cost, reserved = await self._reserve(spec, messages)
-            sent_at = monotonic()
 
             def pay(cost: float | None) -> None:
                 cost = reserved if cost is None else cost
                 self.spent += cost
-                self._slowest = max(self._slowest, monotonic() - sent_at)
                 self._longest_reply[spec.model] = max(self._longest_reply.get(spec.model, 0), cost - prompt_cost)
 
             self._reserved.append(reserved)
@@ -107,7 +119,7 @@ class Control:
             # A model's first call goes alone: a reasoning model's may cost a hundred times the guess.
             if self.spent + sum(self._reserved) + expected <= self.max_cost and (known or not self._reserved):
                 return prompt_cost, expected
-            self.over_budget = not self._reserved
+            self.over_budget, self.next_cost = not self._reserved, expected
             if self._reserved:
                 self._settled.clear()
                 await self._settled.wait()

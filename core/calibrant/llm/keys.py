@@ -1,11 +1,14 @@
 """Keys and headers. They come from the environment, from `.env` or from memory, and are written nowhere."""
 
+import io
+import json
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from dotenv import find_dotenv, load_dotenv
+from dotenv import dotenv_values, find_dotenv
 
 from calibrant.errors import ProviderError
 from calibrant.llm.catalog import KEY_VARIABLES
@@ -14,8 +17,15 @@ from calibrant.models import Connection
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 NO_KEY = "no-key"
 """Sent to an `api_base` that was given no key. Given none at all, litellm sends the provider's own there."""
+PASTE = 'paste one into the dashboard\'s "API key" field'
 
 _pasted: dict[tuple[str, str | None], str] = {}
+_from_file: dict[str, str] = {}
+"""What `.env` has put into the environment, and so may change there."""
+
+
+class KeyProblem(ProviderError):
+    """A key is missing, or was refused."""
 
 
 def hold_key(llm_client: str, api_base: str | None, key: str) -> None:
@@ -29,8 +39,25 @@ def held_key(llm_client: str, api_base: str | None) -> str | None:
 
 def variable(name: str) -> str | None:
     """From the environment, or else from `.env` in the working folder or above it."""
-    load_dotenv(find_dotenv(usecwd=True))
+    _load_env_file()
     return os.environ.get(name, "").strip() or None
+
+
+def _load_env_file() -> None:
+    """Into the environment, where litellm looks too. A key that is mended in the file needs no restart."""
+    if not (path := find_dotenv(usecwd=True)):
+        return
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise ProviderError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+    # PowerShell writes UTF-16, and Notepad may add a byte-order mark. JSON's rule tells the forms of Unicode apart.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
+        raise ProviderError(f"{path} mixes two encodings, or is not text. Write it again, and save it as UTF-8.")
+    for name, value in dotenv_values(stream=io.StringIO(text, newline=None)).items():
+        if value is not None and os.environ.get(name) in (None, _from_file.get(name)):
+            os.environ[name] = _from_file[name] = value
 
 
 def secrets_sent(llm_client: str, api_base: str | None, connection: Connection) -> list[str]:
@@ -58,18 +85,18 @@ class Credentials:
         cls, llm_client: str, api_base: str | None, connection: Connection, literal_headers: Mapping[str, str]
     ) -> "Credentials":
         name = connection.api_key_env or (None if api_base else KEY_VARIABLES.get(llm_client))
-        key, source = held_key(llm_client, api_base), "Check the key that you pasted on the Judges page."
+        key, source = held_key(llm_client, api_base), "Check the key that you pasted."
         if key is None and name:
             key, source = _required(name), f"Check {name}, in the environment or in .env."
         elif key is None and api_base:
-            key, source = NO_KEY, "No key was sent: name its variable in api_key_env, or paste it on the Judges page."
+            key, source = NO_KEY, f"No key was sent: name its variable in api_key_env, or {PASTE}."
         elif key is None:
-            load_dotenv(find_dotenv(usecwd=True))
+            _load_env_file()
             source = f"Check the variables that litellm reads for {llm_client}."
         filled = {h: VARIABLE.sub(lambda m: _required(m[1]), v) for h, v in connection.extra_headers.items()}
         headers = {**filled, **literal_headers}
         if not all(value.isascii() and value.isprintable() for value in (key or "", *headers.values())):
-            raise ProviderError("The key or a header holds a line break or a character outside ASCII. Copy it again.")
+            raise KeyProblem("The key or a header holds a line break or a character outside ASCII. Copy it again.")
         in_headers = [_required(name) for v in connection.extra_headers.values() for name in VARIABLE.findall(v)]
         ambient = [value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
         tokens = [value.split()[-1] for value in literal_headers.values() if value.strip()]
@@ -89,7 +116,5 @@ class Credentials:
 
 def _required(name: str) -> str:
     if (value := variable(name)) is None:
-        raise ProviderError(
-            f"{name} is not set. Set it in the environment or in .env, or paste a key on the Judges page."
-        )
+        raise KeyProblem(f"{name} is not set. Set it in the environment or in .env, or {PASTE}.")
     return value

@@ -19,8 +19,7 @@ def probe(spec: JudgeSpec, connection: Connection) -> float:
     client = Client(spec.replace(max_tokens=16), connection, control := Control(), ["xml"])
     call = client.complete(lambda method: [{"role": "user", "content": "Reply with the word OK."}], None)
     try:
-        exchange = control.drive(asyncio.wait_for(call, PATIENCE), tick=lambda: None)
-        return exchange.seconds if exchange else 0.0
+        return control.drive(asyncio.wait_for(call, PATIENCE), tick=lambda: None).seconds
     except CallFailed as failure:
         raise ProviderError(str(failure)) from None
     except TimeoutError:

@@ -1,12 +1,12 @@
 """One request to a model, and its reply. No retries: litellm's and instructor's own are switched off."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from calibrant.llm.catalog import count_tokens, price
+from calibrant.llm.catalog import price
 from calibrant.llm.library import litellm
 
 Way = Literal["structured", "instructor", "instructor tools", "xml"]
@@ -20,6 +20,7 @@ class Completion:
     prompt_tokens: int | None
     completion_tokens: int | None
     cost: float | None
+    from_ollama: bool = False
 
 
 async def send(
@@ -32,17 +33,7 @@ async def send(
         response = await litellm().acompletion(response_format=response_format, **request)
     else:
         response = await _through_instructor(way, response_format["json_schema"]["schema"], request)
-    completion = _completion(response, llm_client, model)
-    if (request.get("api_base") or "ollama" in llm_client) and _was_cut(request["messages"], completion.prompt_tokens):
-        return replace(completion, ending="prompt cut")
-    return completion
-
-
-def _was_cut(messages: list[dict[str, str]], read: int | None) -> bool:
-    """Ollama cuts a prompt to its context and says nothing. The sign is a round count of tokens that is too low."""
-    if read is None or read < 2047 or (read + 1) % 1024 > 5:
-        return False
-    return sum(count_tokens(message["content"]) for message in messages) > read
+    return _completion(response, llm_client, model)
 
 
 async def _through_instructor(way: Way, schema: dict[str, Any], request: dict[str, Any]) -> Any:
@@ -98,4 +89,5 @@ def _completion(response: Any, llm_client: str, model: str) -> Completion:
         tokens[0],
         tokens[1],
         cost,
+        "ollama" in llm_client or getattr(response, "system_fingerprint", None) == "fp_ollama",
     )

@@ -15,6 +15,9 @@ from calibrant.tasks import Answer
 CallStatus = Literal["success", "llm_error", "parsing_error", "other_error"]
 """`llm_error` may pass, as an outage does. `parsing_error` is an unreadable reply; `other_error`, a refused row."""
 
+Cause = Literal["cut off", "refused", "off form", "too long", "filtered", "bad request", "time-out", "outage"]
+"""Why a call failed, as finely as the remedies differ."""
+
 ResultsFormat = Literal["json", "csv", "parquet"]
 
 N = TypeVar("N", int, float)
@@ -109,9 +112,15 @@ class JudgeProgress(BaseModel):
     cost: float | None = None
     halted: str | None = None
     """Why the judge gave up before its last row, and the remedy."""
+    needs_key: bool = False
+    """It gave up for a key that is missing or was refused."""
+    waiting: str | None = None
+    """What its calls are held up by at the moment."""
     notes: list[str] = Field(default_factory=list)
     failures: dict[str, str] = Field(default_factory=dict)
     """The first few failed rows' causes, by original id."""
+    causes: dict[Cause, int] = Field(default_factory=dict)
+    """How many rows failed for each cause."""
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -127,6 +136,9 @@ class RunReport(BaseModel):
     state: Literal["running", "done", "stopped", "interrupted"] = "running"
     stopping: bool = False
     """Nothing more is being sent, and the calls in flight are awaited."""
+    in_flight: int = 0
+    next_cost: float | None = None
+    """Where the budget ended the run, what one more call was expected to cost."""
     started_at: float = Field(default_factory=time.time)
     """A resumed run keeps it."""
     seconds: float = 0.0

@@ -16,6 +16,9 @@ from calibrant.store.tables.labelling import label_requests
 from calibrant.store.tables.monitoring import audit_rows, audits
 from calibrant.tasks import Task
 
+UNSAVED = 0
+"""No stored record has this id."""
+
 _VERSIONS = (
     select(judge_versions, raters.c.name, raters.c.details).join(raters).order_by(raters.c.id, judge_versions.c.id)
 )
@@ -53,9 +56,8 @@ class Judges(Part):
         `every_task` says that the judge should also answer tasks that are added later. Without `use`, the version is
         only a candidate, unless it is the judge's first. A `connection` of None keeps the endpoint's.
         """
-        if not judge_id.strip() or fold(judge_id) == "humans":
-            raise InputError('A judge needs an id, and not "humans", which names agreement among people.')
         with self.db.write() as sql:
+            version = self.draft(judge_id, spec, tasks)
             before = self.find(judge_id)
             connections = self._details(before.rater)["connections"] if before else {}
             if connection is not None:
@@ -67,12 +69,16 @@ class Judges(Part):
             else:
                 rater = before.rater
                 sql.execute(update(raters).where(raters.c.id == rater).values(details=details))
-            version = self._find_or_add_version(judge_id, rater, spec, tasks)
+            if version.id == UNSAVED:
+                version = self._add_version(version.replace(rater=rater))
             if before is None or (use and before.version.id != version.id):
                 self.use(version)
         return version
 
-    def _find_or_add_version(self, judge_id: str, rater: int, spec: JudgeSpec, tasks: Sequence[Task]) -> JudgeVersion:
+    def draft(self, judge_id: str, spec: JudgeSpec, tasks: Sequence[Task]) -> JudgeVersion:
+        """The version that `save` would give, with nothing written. A new one has the id `UNSAVED`, and no answers."""
+        if not judge_id.strip() or fold(judge_id) == "humans":
+            raise InputError('A judge needs an id, and not "humans", which names agreement among people.')
         known = self.versions(judge_id)
         wanted = _questions(spec, tasks)
         shared: dict[int, int] = {}
@@ -81,18 +87,23 @@ class Judges(Part):
             if asked == wanted:
                 return version
             shared |= {task: version.answers_under[task] for task, _ in asked & wanted}
-        values = {
-            "rater": rater,
-            "number": len(known) + 1,
-            "in_use": False,
-            "spec": spec.model_dump(mode="json"),
-            "tasks": [task.model_dump(mode="json") for task in tasks],
-            "answers_under": {},
-            "created_at": time.time(),
-        }
+        return JudgeVersion(
+            id=UNSAVED,
+            judge=judge_id,
+            rater=known[0].rater if known else UNSAVED,
+            number=len(known) + 1,
+            spec=spec,
+            tasks=tuple(tasks),
+            answers_under={task.id: shared.get(task.id, UNSAVED) for task in tasks},
+            created_at=time.time(),
+        )
+
+    def _add_version(self, draft: JudgeVersion) -> JudgeVersion:
+        known, spec = self.versions(draft.judge), draft.spec
+        values = draft.model_dump(mode="json", exclude={"id", "judge"}) | {"in_use": False}
         with self.db.write() as sql:
             key = sql.execute(insert(judge_versions).values(values).returning(judge_versions.c.id)).scalar_one()
-            answers_under = {task.id: shared.get(task.id, key) for task in tasks}
+            answers_under = {task: key if under == UNSAVED else under for task, under in draft.answers_under.items()}
             sql.execute(update(judge_versions).where(judge_versions.c.id == key).values(answers_under=answers_under))
             Settings(self.db).mark_edit()
             added = _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())

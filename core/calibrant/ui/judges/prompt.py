@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from calibrant.judging.judge_run import messages_for
-from calibrant.judging.plan import up_to_date
+from calibrant.judging.plan import as_it_would_run
 from calibrant.judging.prompts import Message
 from calibrant.models import Judge
 from calibrant.names import quote
@@ -25,7 +25,7 @@ def prompt_section(project: Project, judge: Judge) -> None:
         st.info(f"No row has the id or the text {md(quote(wanted))}.")
         return
     st.caption(f"Exactly what the model is sent for row {md(found.original_id)}.")
-    show_messages(messages_for(up_to_date(project, judge).version, found))
+    show_messages(messages_for(as_it_would_run(project, judge).version, found))
 
 
 def show_messages(messages: Sequence[Message]) -> None:
