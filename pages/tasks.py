@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from calibrant.annotation.task_edits import save_general_guidelines
+from calibrant.analysis.goals import goals_in_words
 from calibrant.ui.context import current_project, page_link
 from calibrant.ui.tasks import editing
+from calibrant.ui.tasks.general import general_guidelines
 from calibrant.ui.tasks.kinds import describe
 from calibrant.ui.text import md
 
@@ -25,10 +26,14 @@ for task in tasks:
             optional = "" if task.required else " :gray-badge[optional]"
             st.markdown(f"**{md(task.name)}** &nbsp; :blue-badge[{task.kind.title}]{optional}")
             st.text(describe(task.kind))
+            if goals := goals_in_words(task):
+                st.text(" · ".join(goals))
             opening = task.guidelines.strip().partition("\n")[0][:200]
             st.caption(md(opening + " …" * (opening != task.guidelines.strip())) or "No guidelines yet.")
         if st.button("Edit", icon=":material/edit:", key=f"edit-{task.id}"):
             editing.edit_dialog(project, task)
+        if st.button("Goals", icon=":material/flag:", key=f"goals-{task.id}"):
+            editing.goals_dialog(project, task)
         if st.button("Delete", icon=":material/delete:", type="tertiary", key=f"delete-{task.id}"):
             editing.delete_dialog(project, task)
 
@@ -41,13 +46,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
     else:
         page_link("data", "Upload rows")
 
-with st.form(f"general guidelines:{project.folder}", border=False):
-    general = st.text_area(
-        "General guidelines",
-        project.about.annotation_prompt,
-        placeholder="What holds for every task: who the users are, and what a good output does for them.",
-        help="Each label records the version of the guidelines that it was given under.",
-    )
-    if st.form_submit_button("Save general guidelines"):
-        save_general_guidelines(project, general)
-        st.toast("Saved the general guidelines.")
+general_guidelines(project)

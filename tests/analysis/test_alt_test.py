@@ -56,7 +56,7 @@ def test_an_annotator_with_few_rows_is_skipped_but_serves_as_a_reference():
 
     assert [(each.rater, each.rows) for each in test.annotators()] == [(1, 40)]
     assert test.skipped == {2: 20, 3: 20}
-    assert "The paper asks for three annotators" in test.scores()[0].note
+    assert "(Calderon et al., 2025) ask for three annotators" in test.scores()[0].note
 
 
 @pytest.mark.parametrize(

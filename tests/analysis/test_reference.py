@@ -122,13 +122,15 @@ def test_a_scale_is_a_matrix_up_to_ten_distinct_labels_and_a_scatter_plot_from_e
     assert not eleven.picture(judge).matrices and "accuracy" not in eleven.metric_names
 
 
-def test_the_matrix_rounds_the_judge_to_the_labels_precision():
+def test_finer_answers_go_to_the_nearest_label_in_the_matrix_and_stay_as_given_in_the_plot():
     labels, judge = reference(FREE, [1, 2, 2]), answers(FREE, [1.4, 1.5, 6.6])
 
     picture = labels.picture(judge)
 
-    assert picture.matrices[0].names == ["1", "2", "7"]
-    assert picture.rows_at(picture.mistakes(1)[0]) == [3]
+    assert picture.matrices[0].names == ["1", "2"]
+    assert picture.matrices[0].counts.tolist() == [[1, 0], [0, 2]]
+    assert picture.plot.rows_at(picture.plot.mistakes(1)[0]) == [3]
+    assert labels.picture(answers(FREE, [1, 2, 7])).matrices[0].names == ["1", "2", "7"]
     assert labels.score(judge, "accuracy").value == pytest.approx(2 / 3)
     assert "rounded" in labels.score(judge, "accuracy").note
 

@@ -67,7 +67,7 @@ def test_the_verdict(project, task, people, judge, title, reason):
 def test_the_verdict_gives_four_facts_in_plain_words(project, task):
     facts = list(map(str, verdict_on(assess(project, task, [RIGHT] * 3, wrong_on([3, 4, 7, 9]))).facts))
 
-    assert facts[0].startswith("Agrees with people on 96% of rows (9")
+    assert facts[0].startswith("Agrees with people on 96% of rows, with every outcome weighing the same (balanced")
     assert facts[1].startswith("People agree with each other on 100% of rows")
     assert facts[2] == "The Alt-Test passes at ε = 0.2: the judge wins against 3 of 3 annotators; it needs half."
     assert facts[3] == 'Most common mistake: Says "good" where people said "bad": 9 labels on 3 rows.'

@@ -4,13 +4,14 @@ from calibrant.annotation.task_edits import (
     Usage,
     guideline_versions,
     orphans,
+    save_edit,
     save_general_guidelines,
     save_task,
     usage,
 )
 from calibrant.errors import InputError
 from calibrant.models import JudgeSpec, Rating
-from calibrant.tasks import Choice, Scale, Task
+from calibrant.tasks import Choice, Goal, Goals, Scale, Task
 from tests.support.builders import FLAWS, QUALITY, add_answers, add_labels, add_rows
 from tests.support.tables import stored_ratings
 
@@ -105,3 +106,45 @@ def test_each_label_knows_the_guidelines_that_it_was_given_under(project, tone):
         (2, "", "Mind sarcasm."),
         (3, "Read it all.", "Mind sarcasm."),
     ]
+
+
+def test_a_second_tab_saves_only_what_it_changed(project, tone):
+    save_edit(project, tone, with_outcomes(tone, (1, "kind"), (2, "cold"), (3, "icy"), (None, "odd")))
+    save_edit(project, tone, tone.model_copy(update={"goals": Goals(failure=3)}))
+    save_edit(project, tone, tone.model_copy(update={"guidelines": "Mind sarcasm."}))
+
+    task = project.tasks.get("tone")
+    assert (task.kind.names, task.failure, task.guidelines) == (["kind", "cold", "icy", "odd"], "icy", "Mind sarcasm.")
+
+
+def test_two_edits_of_one_part_are_not_settled_unasked(project, tone):
+    first, second = (tone.model_copy(update={"guidelines": text}) for text in ("First.", "Second."))
+    save_edit(project, tone, first)
+    with pytest.raises(InputError, match="changed elsewhere"):
+        save_edit(project, tone, second)
+    assert save_edit(project, tone, second, insist=["guidelines"]).guidelines == "Second."
+
+    known = [(each.id, each.name) for each in tone.kind.outcomes]
+    save_edit(project, tone, with_outcomes(tone, *known, (None, "odd")))
+    with pytest.raises(InputError, match="possible answers"):
+        save_edit(project, tone, with_outcomes(tone, *known, (None, "flat")), insist=["kind"])
+
+    project.tasks.delete(tone)
+    with pytest.raises(InputError, match="was deleted"):
+        save_edit(project, tone, second)
+
+    opened = project.about.annotation_prompt
+    save_general_guidelines(project, "First.", opened)
+    save_general_guidelines(project, opened, opened)
+    with pytest.raises(InputError, match="changed elsewhere"):
+        save_general_guidelines(project, "Second.", opened)
+    assert project.about.annotation_prompt == "First."
+
+
+def test_a_removed_outcome_takes_only_its_own_goals(project, tone):
+    bars = tuple(Goal(figure="recall", outcome=key, bar=0.8) for key in (1, 2))
+    tone = project.tasks.save(tone.model_copy(update={"goals": Goals(failure=2, bars=bars)}))
+
+    saved = save_edit(project, tone, with_outcomes(tone, (1, "warm"), (3, "icy")))
+
+    assert (saved.failure, saved.bars) == (None, {"recall:warm": 0.8})

@@ -67,3 +67,16 @@ def test_outcomes_keep_their_ids_and_a_removed_id_is_never_reused():
 def test_an_outcome_that_comes_back_gets_its_old_id():
     kind = Choice.of(["a", "b", "c"]).revised([(1, "a"), (2, "b")])
     assert kind.revised([(None, "C"), (None, "a")]).encode("C") == "3"
+
+
+def test_noise_from_arithmetic_is_no_other_number():
+    assert Scale(min=0, max=1).parse("1.0000000000000002", "share") == 1
+    assert Scale(min=0, max=1).parse(-2.2e-17, "share") == 0
+    assert Choice.of(["0.3", "1"]).parse(0.1 + 0.2, "level") == "0.3"
+    with pytest.raises(ValueError, match="not on the scale"):
+        Scale(min=0, max=1).parse("1.00001", "share")
+
+
+def test_a_computed_number_is_brief_in_a_sentence():
+    assert Scale(min=1, max=5).brief(3.424545) == "3.42"
+    assert Scale(min=0, max=1, step=0.125).brief(0.125) == "0.125"

@@ -17,6 +17,7 @@ from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote
 
 WINNING_RATE, ADVANTAGE = "alt_test_winning_rate", "alt_test_advantage"
+AUTHORS = "The Alt-Test's authors (Calderon et al., 2025)"
 EPSILONS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 GROWTH = (1.25, 1.5, 2, 3, 4, 6)
 """Multiples of the present rows that are tried in telling how many more would decide."""
@@ -79,7 +80,7 @@ class AltTest:
     def passing_constant(self) -> str | None:
         """A constant answer that passes too, as people read it."""
         passing = (value for value, duels in self._constants.items() if duels.winning_rate(self.epsilon) >= PASS_MARK)
-        return next(map(self.reference.task.show, passing), None)
+        return next(map(self.reference.task.brief, passing), None)
 
     def curve(self) -> list[tuple[float, float, float]]:
         """(ε, the judge's winning rate, the best constant answer's) over the range of ε."""
@@ -106,18 +107,21 @@ class AltTest:
     def rows_to_pass(self) -> int | None:
         """About how many more rows would turn a failure into a pass, if the judge went on as it has."""
         times = next((times for times in GROWTH if self._duels.winning_rate(self.epsilon, times) >= PASS_MARK), None)
-        return about(self.rows * (times - 1)) if times else None
+        return about(self.rows * (times - 1) / self.reference.counting) if times else None
 
     @property
     def missing(self) -> str:
         """Why there is no result."""
         need = f"The Alt-Test needs {self.fewest_rows} rows that the judge and two annotators have all rated"
         if self.reference.labels["rater"].n_unique() < 2:
-            return f"{need}. Ask a second annotator to label {self.fewest_rows} of the same rows."
+            return (
+                f"{need}. Ask a second annotator to label {self.reference.to_label(self.fewest_rows)} of the same rows."
+            )
         most = max(self.skipped.values(), default=0)
         if self.reference.overlap.labels["row"].n_unique() > self.rows:
             return f"{need}; there are {most}. The judge has not answered all the rows on which people overlap."
-        return f"{need}; there are {most}. Have two people label {self.fewest_rows - most} more of the same rows."
+        more = self.reference.to_label(self.fewest_rows - most)
+        return f"{need}; there are {most}. Have two people label {more} more of the same rows."
 
     @property
     def outcome_words(self) -> str:
@@ -142,9 +146,9 @@ class AltTest:
     def caveats(self) -> str:
         tested, notes = len(self._duels.raters), []
         if 0 < tested < 3:
-            notes.append(f"The paper asks for three annotators, and this rests on {tested}.")
+            notes.append(f"{AUTHORS} ask for three annotators, and this rests on {tested}.")
         if tested and self._duels.rows.min() < FEWEST_ROWS:
-            notes.append(f"The paper asks for {FEWEST_ROWS} rows from each annotator, and some here have fewer.")
+            notes.append(f"{AUTHORS} ask for {FEWEST_ROWS} rows from each annotator; some here have fewer.")
         if tested and self.skipped:
             notes.append(
                 f"Not tested, for want of {self.fewest_rows} shared rows: {counted(len(self.skipped), 'annotator')}."

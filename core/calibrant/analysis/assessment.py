@@ -5,13 +5,14 @@ from functools import cached_property
 
 import polars as pl
 
-from calibrant.analysis.alt_test import AltTest
+from calibrant.analysis.alt_test import ADVANTAGE, WINNING_RATE, AltTest
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.people import crowd
 from calibrant.analysis.pictures import Picture
 from calibrant.analysis.reference import COVERAGE, Reference
 from calibrant.analysis.results import Score
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
+from calibrant.metrics.lead import figure_of
 from calibrant.metrics.outcomes import of_outcome
 from calibrant.models import JudgeVersion
 from calibrant.names import counted
@@ -62,6 +63,27 @@ class Assessment:
         metrics = [of_outcome(figure, outcome) for outcome in form.outcomes for figure in figures]
         return self.reference.scores(self.answers, self.name, metrics)
 
+    @cached_property
+    def recalls(self) -> list[Score]:
+        """The judge's recall of each outcome, and people's."""
+        if not self.has_outcomes:
+            return []
+        metrics = [of_outcome("recall", outcome) for outcome in self.reference.form.outcomes]
+        return [*self.reference.scores(self.answers, self.name, metrics), *self.reference.humans(metrics)]
+
+    @property
+    def has_outcomes(self) -> bool:
+        """Whether figures for each outcome are worth showing. Answers finer than the labels seldom equal one."""
+        return bool(self.picture and self.picture.matrices and not self.picture.plot)
+
+    def figure(self, key: str, answers: pl.DataFrame | None = None) -> Score:
+        """Any figure that may have a bar, for the judge's answers or for others in their place."""
+        if key in (WINNING_RATE, ADVANTAGE):
+            test = self.alt_test if answers is None else AltTest(self.reference, answers, self.name, self.epsilon)
+            return next(score for score in test.scores() if score.metric == key)
+        metric = key if key == COVERAGE else figure_of(self.reference.task, key)
+        return self.reference.score(self.answers if answers is None else answers, metric, self.name)
+
     def second_reference(self, ending: str) -> Reference | None:
         """The labels after review, or those on targeted rows, that count for this judge. None if there are none."""
         reference = second_reference(self.evidence, ending)
@@ -88,7 +110,10 @@ class Assessment:
         return [*self.scores, *self.alt_test_scores, *self.reference.humans()]
 
     def records(self) -> list[Score]:
-        return [*self.scores, *self.alt_test_scores, *self.outcome_scores, *self.second_figures]
+        usual, task = [*self.scores, *self.alt_test_scores, *self.outcome_scores], self.reference.task
+        keys = dict.fromkeys([*task.bars, *[f"false_alarms:{task.failure}"] * bool(task.failure)])
+        for_goals = [self.figure(key) for key in keys if all(score.metric != key for score in usual)]
+        return [*usual, *for_goals, *self.second_figures]
 
 
 def second_reference(evidence: Evidence, ending: str) -> Reference | None:

@@ -12,6 +12,9 @@ from calibrant.names import quote, suggest
 from calibrant.store import Project
 from calibrant.tasks import Task
 
+SEALED_SHARE = 0.3
+"""Of all rows, those that no aligned judge learns from."""
+
 _TARGETED = pl.col("draw").eq_missing("targeted")
 
 
@@ -88,7 +91,7 @@ class Evidence:
     def reference_for(self, version: JudgeVersion, reference: Reference | None = None) -> Reference:
         """`blind`, or the given reference, without the rows that this version learned from."""
         reference = reference or self.blind
-        return reference.without(learned) if (learned := self.learned(version)) else reference
+        return reference.without(learned, SEALED_SHARE) if (learned := self.learned(version)) else reference
 
     @cached_property
     def judges(self) -> list[JudgeVersion]:

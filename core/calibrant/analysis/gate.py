@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from calibrant.analysis.alt_test import ADVANTAGE, WINNING_RATE, AltTest
+from calibrant.analysis.alt_test import WINNING_RATE
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.reference import COVERAGE, Reference
-from calibrant.analysis.results import Score
 from calibrant.errors import InputError
-from calibrant.metrics import metric_named, metrics_for
-from calibrant.metrics.outcomes import of_outcome
+from calibrant.metrics import lead_of, metric_named
+from calibrant.metrics.goals import bar_keys, check_bar
 from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task
 
@@ -36,8 +35,7 @@ class Bar:
             bar = cls("", math.nan)
         if not bar.metric or not math.isfinite(bar.value):
             raise InputError(f"{quote(text)} is not of the form METRIC=NUMBER, as in accuracy=0.8.")
-        if metric_named(bar.metric).percent and bar.value > 1:
-            raise InputError(f"{bar.metric} runs from 0 to 1, so write {bar.value / 100:g} for {bar.value:g}%.")
+        check_bar(bar.metric, bar.value)
         return bar
 
     def cleared_by(self, value: float) -> bool:
@@ -53,10 +51,7 @@ def check_bars(bars: Sequence[Bar], tasks: Sequence[Task]) -> None:
 
 
 def _names(task: Task) -> list[str]:
-    names = [metric.name for metric in metrics_for(task.kind) if not metric.people_only]
-    outcomes = getattr(task.kind, "names", [])
-    figures = [f"{figure}:{outcome}" for outcome in outcomes for figure in ("precision", "recall", "f1", "kappa")]
-    return [*names, COVERAGE, WINNING_RATE, ADVANTAGE, *figures]
+    return [*bar_keys(task), lead_of(task).name]
 
 
 def misses(assessments: Sequence[Assessment], bars: Sequence[Bar]) -> list[str]:
@@ -78,32 +73,27 @@ def _applies(bar: Bar, reference: Reference) -> bool:
 
 
 def _miss(assessment: Assessment, bar: Bar) -> str:
-    reference = assessment.reference
-    score = _score(assessment, assessment.answers, bar.metric)
+    score = assessment.figure(bar.metric)
     if score.value is None:
         return f"is undefined. {score.note}"
     if not bar.cleared_by(score.value):
         return f"is {score.value:.4g}, which misses the bar of {bar.value:g}."
     if bar.metric == WINNING_RATE and assessment.alt_test.outcome == "uninformative":
         return f"proves nothing. {assessment.alt_test.summary}"
-    answered = reference.answered(assessment.answers)
-    gaps = reference.without(answered["row"])
+    if (risk := risk_in_gaps(assessment, bar, score.value)) is None:
+        return ""
+    return f"is {score.value:.4g}, but {risk[0]} could make it {risk[1]:.4g}, which misses the bar of {bar.value:g}."
+
+
+def risk_in_gaps(assessment: Assessment, bar: Bar, value: float) -> tuple[str, float] | None:
+    """The rows without an answer, in words, and the value that they could make, if that misses the bar."""
+    answered = assessment.reference.answered(assessment.answers)
+    gaps = assessment.reference.without(answered["row"])
     if bar.metric == COVERAGE or not gaps.row_count:
-        return ""
-    guessed = (_score(assessment, pl.concat([answered, guess]), bar.metric).value for guess in _bad_guesses(gaps))
-    worst = min([score.value, *(value for value in guessed if value is not None)], key=metric_named(bar.metric).merit)
-    if bar.cleared_by(worst):
-        return ""
-    risk = f"the {counted(gaps.row_count, 'row')} without an answer could make it {worst:.4g}"
-    return f"is {score.value:.4g}, but {risk}, which misses the bar of {bar.value:g}."
-
-
-def _score(assessment: Assessment, answers: pl.DataFrame, name: str) -> Score:
-    if name in (WINNING_RATE, ADVANTAGE):
-        scores = AltTest(assessment.reference, answers, epsilon=assessment.epsilon).scores()
-        return next(score for score in scores if score.metric == name)
-    figure, _, outcome = name.partition(":")
-    return assessment.reference.score(answers, of_outcome(figure, outcome) if outcome else name)
+        return None
+    guessed = (assessment.figure(bar.metric, pl.concat([answered, guess])).value for guess in _bad_guesses(gaps))
+    worst = min([value, *(each for each in guessed if each is not None)], key=metric_named(bar.metric).merit)
+    return None if bar.cleared_by(worst) else (f"the {counted(gaps.row_count, 'row')} without an answer", worst)
 
 
 def _bad_guesses(gaps: Reference) -> list[pl.DataFrame]:

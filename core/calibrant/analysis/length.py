@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from calibrant.analysis.assessment import Assessment
-from calibrant.analysis.results import Score
+from calibrant.analysis.results import Score, in_points
 from calibrant.metrics import Metric, Undefined, metric_named
 from calibrant.metrics.outcomes import of_outcome
 from calibrant.metrics.sample import lead
@@ -108,7 +108,7 @@ def _sentence(leans: tuple[Lean, ...], long: str, who: str) -> str:
         return f"No sign that length sways the judge more than it sways {who}, within the intervals below."
     lean = max(clear, key=lambda lean: lean.gap.value or 0)
     value = lean.gap.value or 0
-    size = metric_named(lean.gap.metric).show(abs(value)).replace("%", " points")
+    size = in_points(metric_named(lean.gap.metric).show(abs(value)))
     if lean.outcome:
         does = f"it gives {quote(lean.outcome)} {size} {'more' if value > 0 else 'less'} often"
     else:

@@ -34,8 +34,13 @@ def rated_rows(
     keys: Sequence[int],
     version: JudgeVersion | None = None,
     answers: Mapping[str, pl.DataFrame] | None = None,
+    brief: bool = False,
 ) -> list[RatedRow]:
     """The rows with people's labels, the stored answer of `version`, and the answers in any named frames."""
+
+    def shown(value: str | None) -> str:
+        return "no answer" if value is None else task.brief(value) if brief else task.show(value)
+
     names = annotator_names(project)
     ratings = defaultdict(list)
     for rating in project.ratings.of_rows(keys, task=task.id):
@@ -49,11 +54,11 @@ def rated_rows(
     for row in project.rows.get(keys):
         labels = [r for r in ratings[row.id] if r.role != "answer" and r.value is not None]
         judged = next((r for r in ratings[row.id] if r.version == filed_under and r.current), None)
-        said = [Said(name, _shown(task, own[row.id])) for name, own in given.items() if row.id in own]
+        said = [Said(name, shown(own[row.id])) for name, own in given.items() if row.id in own]
         if version and judged:
             name = version.judge + f" version {version.number}" * bool(given)
-            said.append(Said(name, _shown(task, judged.value), judged.reason or judged.error or ""))
-        by_people = [Said(_speaker(r, names), _shown(task, r.value), r.reason or "") for r in labels]
+            said.append(Said(name, shown(judged.value), judged.reason or judged.error or ""))
+        by_people = [Said(_speaker(r, names), shown(r.value), r.reason or "") for r in labels]
         values = [own[row.id] for own in given.values() if row.id in own] + ([judged.value] if judged else [])
         listed.append(RatedRow(row, by_people, said, values[-1] if values else None))
     return listed
@@ -65,10 +70,6 @@ def together(labels: Sequence[Said]) -> list[Said]:
     for said in labels:
         raters[said.answer, said.reason].append(said.rater)
     return [Said(", ".join(names), answer, reason) for (answer, reason), names in raters.items()]
-
-
-def _shown(task: Task, value: str | None) -> str:
-    return "no answer" if value is None else task.show(value)
 
 
 def _speaker(rating: Rating, names: Mapping[int, str]) -> str:

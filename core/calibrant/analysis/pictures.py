@@ -14,6 +14,7 @@ from calibrant.names import counted, quote
 MOST_POINTS = 1500
 GRID = 38
 """Past MOST_POINTS, points are gathered on a grid with so many steps a side."""
+NEAREST = "Each answer counts for the nearest value that {who} used."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Picture:
     """Pairs × panels, as is `answer`."""
     answer: NDArray
     gathered: bool = False
+    plot: "Picture | None" = None
+    """Where the matrix holds each answer under the nearest label, the scatter plot of the answers as given."""
 
     @property
     def points(self) -> pl.DataFrame:
@@ -61,6 +64,10 @@ class Picture:
         rows = self.rows[self._at(spot)]
         distinct = pl.Series(rows).n_unique()
         return f"{counted(len(rows), 'label')} on " * (len(rows) > distinct) + counted(distinct, "row")
+
+    def holds(self, spot: Spot) -> bool:
+        """A matrix has its empty cells too."""
+        return bool(self.matrices) or bool(self._at(spot).any())
 
     def _at(self, spot: Spot) -> NDArray:
         return (self.truth[:, spot.panel] == spot.truth) & (self.answer[:, spot.panel] == spot.answer)
@@ -84,6 +91,8 @@ class Picture:
             did = "selected it" if spot.truth else "did not" if spot.answer else "left it out too"
             return f"{'Selects' if spot.answer else 'Leaves out'} {quote(matrix.slot, 40)}", f"where {who} {did}"
         truth, answer = (quote(matrix.names[int(place)], 40) for place in (spot.truth, spot.answer))
+        if self.plot:
+            return f"Says about {matrix.names[int(spot.answer)]}", f"where {who} said {matrix.names[int(spot.truth)]}"
         return f"Says {answer}", f"where {who} said {truth}"
 
 
@@ -92,8 +101,15 @@ def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
     if pairs.is_empty() or not (form.has_classes or isinstance(form, ScaleForm)):
         return None
     rows = pairs["row"].to_numpy()
-    if isinstance(form, ScaleForm) and not form.as_matrix:
-        return _scatter(rows, form.decode(pairs["truth"]), form.decode(pairs["answer"]))
+    if isinstance(form, ScaleForm):
+        numbers = form.decode(pairs["truth"]), form.decode(pairs["answer"])
+        if not form.as_matrix:
+            return _scatter(rows, *numbers)
+        if form.finer(numbers[1]):
+            used, places = np.unique(form.nearest_used(np.array(numbers)), return_inverse=True)
+            truth, answer = places.reshape(2, -1, 1)
+            matrix = _matrix(list(map(form.kind.show, used)), truth[:, 0], answer[:, 0])
+            return Picture([matrix], rows, truth, answer, plot=_scatter(rows, *numbers))
     values = pl.concat([pairs["truth"], pairs["answer"]]).unique()
     decoded = form.decode(values)
     names, marks, _ = form.classes(decoded, decoded)

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import polars as pl
 
 from calibrant.analysis.pictures import Picture, picture_of
-from calibrant.analysis.results import HUMANS, Difference, Score
+from calibrant.analysis.results import HUMANS, Difference, Score, about
 from calibrant.analysis.settling import settled
 from calibrant.errors import InputError
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
@@ -35,10 +35,13 @@ class Reference:
         against: Against = "pooled",
         adjudicated: pl.DataFrame | None = None,
         form: Form | None = None,
+        counting: float = 1.0,
     ) -> None:
         if against not in get_args(Against):
             raise InputError(f"Judges cannot be compared with {quote(against)}. {suggest(against, get_args(Against))}")
         self.task, self.against = task, against
+        self.counting = counting
+        """The share of newly labelled rows that will count here. An aligned judge goes on to learn from the rest."""
         self.labels = _typed(labels, "rater").drop_nulls("value")
         self.adjudicated = _NO_ROWS if adjudicated is None or against != "majority_vote" else _typed(adjudicated)
         self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
@@ -50,11 +53,16 @@ class Reference:
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
         return self._narrowed(_among(rows))
 
-    def without(self, rows: Iterable[int] | pl.Series) -> "Reference":
-        return self._narrowed(~_among(rows))
+    def without(self, rows: Iterable[int] | pl.Series, counting: float | None = None) -> "Reference":
+        return self._narrowed(~_among(rows), counting)
 
-    def _narrowed(self, kept: pl.Expr) -> "Reference":
-        return Reference(self.task, self.labels.filter(kept), self.against, self.adjudicated.filter(kept), self.form)
+    def _narrowed(self, kept: pl.Expr, counting: float | None = None) -> "Reference":
+        labels, adjudicated = self.labels.filter(kept), self.adjudicated.filter(kept)
+        return Reference(self.task, labels, self.against, adjudicated, self.form, counting or self.counting)
+
+    def to_label(self, needed: int) -> str:
+        """How many rows to label so that `needed` of them count."""
+        return f"{needed:,}" if self.counting == 1 else f"about {about(needed / self.counting):,}"
 
     @cached_property
     def rows(self) -> pl.Series:

@@ -49,10 +49,12 @@ class Score:
         """The value and its interval as text, with enough digits for the interval's ends to differ."""
         if self.value is None or self.low is None or self.high is None:
             return "undefined", ""
-        show = metric_named(self.metric).show
+        metric = metric_named(self.metric)
+        show = metric.show
         decimals = next((n for n in range(decimals, 4) if show(self.low, n) != show(self.high, n)), 4)
         low, high = show(self.low, decimals), show(self.high, decimals)
-        return show(self.value, decimals), f"{low} to {high}" if self.low < 0 else f"{low.removesuffix('%')}–{high}"
+        signs = self.low < 0 or metric.signed
+        return show(self.value, decimals), f"{low} to {high}" if signs else f"{low.removesuffix('%')}–{high}"
 
     @property
     def text(self) -> str:

@@ -142,7 +142,7 @@ class AltTestScorer(Scorer):
         if self.multiplicative_epsilon or self.q_fdr != FALSE_DISCOVERY_RATE:
             raise InputError("The Alt-Test is run as published, with q = 0.05 and an ε that is added. Leave both out.")
         if self.min_instances_per_human < 2:
-            raise InputError("A t-test needs two rows at least. Raise min_instances_per_human; the paper asks for 30.")
+            raise InputError("A t-test needs two rows at least. Raise min_instances_per_human; 30 is usual.")
         return []
 
     def _test(self, reference: Reference, answers: pl.DataFrame, judge: str = "") -> AltTest:

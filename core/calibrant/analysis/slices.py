@@ -28,7 +28,7 @@ class Slice:
 
 def slices(assessment: Assessment, column: str, metric: str | None = None) -> list[Slice]:
     reference, answers = assessment.reference, assessment.answers
-    chosen = reference.metric(metric or reference.form.plain)
+    chosen = reference.metric(metric or reference.lead)
     cells = assessment.evidence.project.frames.cells(column, reference.rows, HEAD)
     groups = _grouped(cells) if len(cells) else {}
     found = []

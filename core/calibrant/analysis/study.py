@@ -33,6 +33,19 @@ class Study:
             self._assessments[version.id, epsilon] = Assessment(self.evidence, version, epsilon)
         return self._assessments[version.id, epsilon]
 
+    def rivals(self, version: JudgeVersion) -> list[JudgeVersion]:
+        """What it can be compared with: the other judges in use, best first, and then other versions, newest first.
+
+        Versions that differ only in other tasks share their answers to this one, and so count as one.
+        """
+        judges, task = self.evidence.project.judges, self.task.id
+        earlier = (each for in_use in self.judges for each in reversed(judges.versions(in_use.judge)))
+        distinct: dict[int, JudgeVersion] = {}
+        for each in (version, *self.judges, *earlier):
+            if task in each.answers_under:
+                distinct.setdefault(each.answers_under[task], each)
+        return [each for each in distinct.values() if each.id != version.id]
+
     @property
     def assessments(self) -> list[Assessment]:
         return [self.assess(version) for version in self.judges]

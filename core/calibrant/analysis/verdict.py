@@ -1,18 +1,24 @@
 """Can this judge be trusted? The answer in plain words."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import polars as pl
 
-from calibrant.analysis.assessment import AFTER_REVIEW, TARGETED, Assessment
-from calibrant.analysis.reference import Reference
-from calibrant.analysis.results import Difference, Score, about
+from calibrant.analysis.alt_test import WINNING_RATE
+from calibrant.analysis.assessment import Assessment
+from calibrant.analysis.facts import Fact, facts_of, notes_of
+from calibrant.analysis.gate import Bar, risk_in_gaps
+from calibrant.analysis.goals import CAUGHT, FALSE_ALARMS, Reading, readings
+from calibrant.analysis.reference import COVERAGE, Reference
+from calibrant.analysis.results import Score, about, more_labels
 from calibrant.metrics import metric_named
 from calibrant.metrics.alt_test import FEWEST_ROWS
 from calibrant.names import counted, quote
+from calibrant.tasks import Goals
 
 Level = Literal["yes", "with care", "cannot tell", "no"]
 
@@ -20,18 +26,6 @@ FEWEST_TO_SPEAK = 10
 FULL_COVERAGE = 0.9
 SLACK = 0.05
 """A judge keeps up with people while its score is within this share of theirs."""
-
-
-@dataclass(frozen=True)
-class Fact:
-    """A sentence in three parts, of which the middle is shown large."""
-
-    lead: str
-    figure: str
-    rest: str
-
-    def __str__(self) -> str:
-        return f"{self.lead} {self.figure} {self.rest}"
 
 
 @dataclass(frozen=True)
@@ -49,10 +43,13 @@ class Verdict:
 
 def verdict_on(assessment: Assessment) -> Verdict:
     case = _Case(assessment)
-    level, headline, reason = case.too_little() or case.no_better_than_constant() or case.beside_people()
+    level, headline, reason = (
+        case.too_little() or case.beside_goals() or case.no_better_than_constant(case.reference) or case.beside_people()
+    )
     if level == "yes" and (case.coverage.value or 0) < FULL_COVERAGE:
         level, reason = "with care", f"{case.coverage.note} Run it on the rest before you rely on it."
-    return Verdict(level, headline, reason, _facts(case), _notes(case))
+    facts = facts_of(assessment, case.score, case.coverage, case.readings)
+    return Verdict(level, headline, reason, facts, notes_of(assessment, case.score, case.coverage))
 
 
 Finding = tuple[Level, str, str]
@@ -64,15 +61,15 @@ class _Case:
     def __init__(self, assessment: Assessment) -> None:
         self.assessment, self.reference, self.answers = assessment, assessment.reference, assessment.answers
         self.name, self.who = assessment.name, assessment.who
-        self.score, self.coverage = self.reference.scores(
-            self.answers, self.name, [self.reference.form.plain, "coverage"]
-        )
+        self.score, self.coverage = self.reference.scores(self.answers, self.name, [self.reference.lead, COVERAGE])
+        self.readings = readings(assessment)
 
     def too_little(self) -> Finding | None:
         labelled, rows = self.reference.row_count, self.score.rows
-        more = f"Label {counted(FEWEST_ROWS - rows, 'more row')} for a first reading."
+        more = f"Label {self.reference.to_label(FEWEST_ROWS - rows)} more rows for a first reading."
         if not labelled:
-            return "cannot tell", "there are no blind labels to compare it with", self.assessment.learned_note or more
+            reason = f"{self.assessment.learned_note} {more}".strip()
+            return "cannot tell", "there are no blind labels to compare it with", reason
         answered = len(self.reference.answered(self.answers))
         failed = self.reference.failures(self.answers)
         if failed > max(min(answered, 1), (1 - FULL_COVERAGE) * (answered + failed)):
@@ -88,38 +85,92 @@ class _Case:
             return "cannot tell", f"only {counted(rows, 'row')} can be compared", more
         if (truths := self._truths).n_unique() == 1:
             reason = "Always giving that answer would look perfect. Label rows on which another answer is right."
-            return "cannot tell", f"every label is {quote(self.reference.task.show(truths[0]), 40)}", reason
+            return "cannot tell", f"every label is {quote(self.reference.task.brief(truths[0]), 40)}", reason
         return None
 
     @cached_property
     def _truths(self) -> pl.Series:
         return self.reference.sample(self.answers).frame["truth"]
 
-    def no_better_than_constant(self) -> Finding | None:
-        metrics = dict.fromkeys([self.reference.form.lead])
-        constant, difference = min(map(self._against_constant, metrics), key=lambda each: _standing(each[1].gain))
+    def _more(self, needed: float) -> str:
+        return more_labels(needed, self.reference.counting)
+
+    def beside_goals(self) -> Finding | None:
+        """None where the goals leave the question to the comparison with people."""
+        name, by_status = self.name, lambda status: [each for each in self.readings if each.status == status]
+        if missed := by_status("missed"):
+            remedy = "A better prompt or model, or aligning the judge, may close the gap."
+            return "no", f"{name} {_shortfall(missed)}", " ".join([*(each.text for each in missed), remedy])
+        if undecided := by_status("open"):
+            return "cannot tell", f"{name} may or may not meet the goals", self._to_decide(undecided)
+        if not self.reference.lead.bars:
+            return None
+        reason = "The whole of each 95% interval clears its bar."
+        constant = self.reference.best_constant(self.answers)
+        compared = self.reference.only(self.reference.answered(self.answers)["row"])
+        if (margin := compared.point(compared.always(constant), compared.lead)) is not None and margin >= 0:
+            # Such goals cannot tell a judge from a constant answer, so the task's own measure has to.
+            too = f"{self._always(constant)} would meet them too"
+            if finding := self.no_better_than_constant(self._without_goals):
+                return finding[0], finding[1], f"It meets the goals, but {too}. {finding[2]}"
+            reason = f"It meets the goals, and beats any constant answer. But {too}, so add a bar that it would miss."
+        if risk := self._risk_in_gaps():
+            return "with care", f"{name} meets the goals on the rows that it answered", risk
+        hunted = {each.aim.title for each in by_status("met")} >= {CAUGHT, FALSE_ALARMS}
+        does = "catches enough failures, with few enough false alarms" if hunted else "meets the goals"
+        return "yes", f"{name} {does}", reason
+
+    def _to_decide(self, undecided: Sequence[Reading]) -> str:
+        sentences, needed = [], []
+        for each in undecided:
+            if each.score.value is None or each.aim.key == WINNING_RATE:
+                sentences.append(f"{each.aim.title} cannot be told. {each.score.note}")
+            elif each.aim.bar == (1 if each.aim.metric.higher_is_better else 0) and each.aim.metric.percent:
+                sentences.append(f"{each.text} No number of rows can prove a perfect score, so ease that bar.")
+            else:
+                sentences.append(each.text)
+                needed.append(each.rows_needed or 0)
+        return " ".join(sentences + [f"About {self._more(max(needed, default=0))} would help to tell."] * bool(needed))
+
+    def _risk_in_gaps(self) -> str:
+        """A few unanswered rows may hold most of a rare failure."""
+        for each in self.readings:
+            aim, value = each.aim, each.score.value
+            if each.status and value is not None:
+                bar = Bar(aim.key, aim.task.bars[aim.key])
+                if risk := risk_in_gaps(self.assessment, bar, aim.turned(value)):
+                    worst = aim.metric.show(aim.turned(risk[1]))
+                    return f"{each.text} But {risk[0]} could make it {worst}. Run it on them before you rely on it."
+        return ""
+
+    @property
+    def _without_goals(self) -> Reference:
+        own = self.reference
+        task = own.task.model_copy(update={"goals": Goals()})
+        return Reference(task, own.labels, own.against, own.adjudicated, own.form)
+
+    def _always(self, constant: str) -> str:
+        return f"always answering {quote(self.reference.task.brief(constant), 40)}"
+
+    def no_better_than_constant(self, reference: Reference) -> Finding | None:
+        constant = reference.best_constant(self.answers)
+        difference = reference.difference(self.answers, reference.always(constant), reference.lead, ("judge", ""))
         if difference.winner == "judge":
             return None
-        gain, always = difference.gain, f"always answering {quote(self.reference.task.show(constant), 40)}"
-        assert gain.value is not None and gain.low is not None
+        gain, always = difference.gain, self._always(constant)
+        if gain.value is None or gain.low is None:
+            return "cannot tell", f"{self.name} cannot be compared with {always}", gain.note
         ours, theirs = difference.first.parts[0], difference.second.parts[0]
         figures = f"{gain.title} is {ours} for the judge, and {theirs} for that constant answer."
         if difference.winner or (gain.value < 1e-12 and gain.rows >= FEWEST_ROWS):
             return "no", f"{self.name} does no better than {always}", figures
         needed = gain.rows * min(max(((gain.value - gain.low) / max(gain.value, 1e-12)) ** 2 - 1, 0.25), 3)
-        more = f"About {counted(about(needed), 'more labelled row')} would help to tell."
+        more = f"About {self._more(needed)} would help to tell."
         return "cannot tell", f"{self.name} may be no better than {always}", f"{figures} {more}"
-
-    def _against_constant(self, metric: str) -> tuple[str, Difference]:
-        reference, merit = self.reference, metric_named(metric).merit
-        constants = reference.form.constants(self._truths)
-        if len(constants) > 1:
-            constants.sort(key=lambda value: -merit(reference.point(reference.always(value), metric)))
-        return constants[0], reference.difference(self.answers, reference.always(constants[0]), metric, ("judge", ""))
 
     def beside_people(self) -> Finding:
         test, name, who = self.assessment.alt_test, self.name, self.who
-        behind = next((gap for gap in self._gaps if gap.clearly_behind), None)
+        behind = self._gap if self._gap and self._gap.clearly_behind else None
         if test.outcome == "passes":
             if behind:
                 return "with care", f"{name} passes the Alt-Test, but trails {who}", behind.sentence(who)
@@ -128,8 +179,7 @@ class _Case:
             )
             return "yes", f"{name} can stand in for {who}", reason
         if behind:
-            shown_below = behind.judge.metric == self.score.metric and self.reference.against == "pooled"
-            cause = "That is not chance." if shown_below else behind.sentence(who)
+            cause = "That is not chance." if self.reference.against == "pooled" else behind.sentence(who)
             remedy = "A better prompt or model, or aligning the judge, may close the gap."
             return "no", f"{name} agrees with {who} less than they do with each other", f"{cause} {remedy}"
         if test.outcome == "fails":
@@ -137,29 +187,33 @@ class _Case:
                 reason = f"Showing it would take at least {counted(more, 'more row')}, each labelled by two annotators."
                 return "cannot tell", f"{name} may be as good as {who}, but has not shown it", reason
             return "no", f"{name} fails the Alt-Test", "Too often, an annotator is closer to the others than it is."
-        if not self._gaps:
+        if not self._gap:
             remedy = self.reference.human(self.score.metric).note
             reason = f"Whether that is good enough shows once two annotators share {FEWEST_ROWS} rows. {remedy}"
             return "cannot tell", f"{name} beats any constant answer, but has no yardstick", reason
-        if all(gap.clearly_level for gap in self._gaps):
+        if self._gap.clearly_level:
             return "with care", f"{name} keeps up with {who}, but the Alt-Test cannot confirm it", test.summary
-        more_rows = f"About {counted(about(3 * self.score.rows), 'more labelled row')} would halve the intervals."
+        twice = 3 * self._gap.people.rows / self.reference.counting
+        share = "each" if self._gap.people.rows >= self.score.rows else f"{about(twice):,} of them"
+        more_rows = f"About {self._more(3 * self.score.rows)}, {share} labelled twice, would halve the intervals."
         reason = test.summary if test.outcome == "undefined" else f"{test.summary} {more_rows}"
         return "cannot tell", f"{name} may or may not keep up with {who}", reason
 
     @cached_property
-    def _gaps(self) -> list["_Gap"]:
+    def _gap(self) -> "_Gap | None":
         """Against pooled labels, since people are scored against single people too."""
-        reference, metrics = self.reference, [self.reference.form.lead]
+        reference = self.reference
         if reference.against != "pooled":
             reference = Reference(reference.task, reference.labels, form=reference.form)
-        pairs = zip(reference.scores(self.answers, self.name, metrics), self.reference.humans(metrics), strict=True)
-        return [_Gap(judge, people) for judge, people in pairs if None not in (judge.value, people.value)]
+        judge, people = reference.score(self.answers, reference.lead, self.name), self.reference.human(reference.lead)
+        return None if None in (judge.value, people.value) else _Gap(judge, people)
 
 
-def _standing(gain: Score) -> tuple[bool, bool]:
-    """Orders gains from lost to proven."""
-    return (gain.value or 0) > 1e-12, (gain.low or 0) > 0
+def _shortfall(missed: Sequence[Reading]) -> str:
+    words = {CAUGHT: "misses too many failures", FALSE_ALARMS: "raises too many false alarms"}
+    if all(each.aim.title in words for each in missed):
+        return " and ".join(dict.fromkeys(words[each.aim.title] for each in missed))
+    return f"misses {'a goal' if len(missed) == 1 else f'{len(missed)} goals'}"
 
 
 class _Gap:
@@ -177,50 +231,3 @@ class _Gap:
 
     def sentence(self, who: str) -> str:
         return f"{self.judge.title} against single labels is {self.judge.text}; among {who}, {self.people.text}."
-
-
-def _facts(case: _Case) -> list[Fact]:
-    who, test, score = case.who, case.assessment.alt_test, case.score
-    ours, theirs, unit = {
-        "accuracy": (f"Agrees with {who} on", f"{who.capitalize()} agree with each other on", "of rows"),
-        "mae": (f"Differs from {who} by", f"{who.capitalize()} differ from each other by", "on average"),
-        "text_similarity": (f"Similarity to {who} is", f"Similarity among {who} is", "out of 1"),
-    }[score.metric]
-    people = case.reference.human(score.metric)
-    share = "all" if case.coverage.value == 1 else f"{case.coverage.parts[0]} of"
-    labelled = f"It answered {share} {counted(case.coverage.rows, 'labelled row')}."
-    facts = [
-        Fact(ours, score.parts[0], f"{unit} ({score.parts[1]}). {labelled}")
-        if score.value is not None
-        else Fact("Agreement is", "unknown.", score.note),
-        Fact(theirs, people.parts[0], f"{unit} ({people.parts[1]}), over {counted(people.rows, 'shared row')}.")
-        if people.value is not None
-        else Fact(f"Agreement among {who} is", "unknown.", people.note),
-        Fact("The Alt-Test", test.outcome_words, test.detail),
-    ]
-    if picture := case.assessment.picture:
-        lead = "Most common mistake:" if picture.matrices else "Largest mistake:"
-        facts.append(Fact(lead, "none", "on these rows."))
-        for spot in picture.mistakes(1):
-            did, where = picture.words(spot, who)
-            facts[-1] = Fact(lead, did, f"{where}: {picture.size_at(spot)}.")
-    return facts
-
-
-def _notes(case: _Case) -> list[str]:
-    assessment, score = case.assessment, case.score
-    notes = [assessment.learned_note, assessment.alt_test.caveats]
-    if score.value is not None:
-        notes.insert(0, score.note)
-    if case.reference.against == "majority_vote":
-        notes.insert(0, "The judge is set against the majority, which is easier than one annotator against another.")
-    if (finer := case.reference.form.lead) != score.metric and score.value is not None:
-        own, people = case.reference.score(case.answers, finer), case.reference.human(finer)
-        notes.append(
-            f"{own.title}: {own.text}" + f"; among {case.who}, {people.text}" * (people.value is not None) + "."
-        )
-    for ending in (AFTER_REVIEW, TARGETED):
-        for second in assessment.apart(ending, [score.metric]):
-            if second.value is not None:
-                notes.append(f"{second.title}: {second.text}, over {counted(second.rows, 'row')}.")
-    return list(filter(None, notes))

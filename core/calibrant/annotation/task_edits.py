@@ -1,7 +1,7 @@
 """Changing tasks after labelling has begun, without losing a label unasked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +15,14 @@ from calibrant.tasks import Task
 
 Moves = Mapping[str, str | None]
 """For each answer that can no longer be given, the one to put in its place, or None to take it away."""
+PARTS = {
+    "name": "name",
+    "kind": "possible answers",
+    "guidelines": "guidelines",
+    "required": "Required box",
+    "goals": "goals",
+}
+"""What can be edited, and what messages call it."""
 
 
 class Usage(NamedTuple):
@@ -71,9 +79,46 @@ def save_task(project: Project, task: Task, moves: Moves | None = None) -> Task:
     return saved
 
 
-def save_general_guidelines(project: Project, text: str) -> None:
+def merge_edit(project: Project, opened: Task, edited: Task, insist: Collection[str] = ()) -> tuple[Task, list[str]]:
+    """The stored task with what was changed since it was `opened`, and the parts that someone else changed too.
+
+    Those parts stay as stored, unless `insist` names them.
+    """
+    stored = next((task for task in project.tasks.all() if task.id == opened.id), None)
+    if stored is None:
+        raise InputError(f"{quote(opened.name)} was deleted elsewhere meanwhile. Copy what you need, and cancel.")
+    mine = {part: getattr(edited, part) for part in PARTS if getattr(edited, part) != getattr(opened, part)}
+    clashes = [part for part in mine if getattr(stored, part) not in (getattr(opened, part), mine[part])]
+    kept = {part: value for part, value in mine.items() if part not in clashes or part in insist}
+    task = stored.model_copy(update=kept)
+    if "goals" not in mine:
+        task = task.model_copy(update={"goals": task.goals.among(task.outcome_names)})
+    return task, clashes
+
+
+def save_edit(
+    project: Project, opened: Task, edited: Task, moves: Moves | None = None, insist: Collection[str] = ()
+) -> Task:
+    """Saves only what this editor changed, so that an edit made meanwhile in another tab is never undone unasked."""
+    with project.db.write():
+        task, clashes = merge_edit(project, opened, edited, insist)
+        # Two editors may have given one id to different new outcomes, so neither's outcomes can replace the other's.
+        if refused := [PARTS[part] for part in clashes if part == "kind" or part not in insist]:
+            raise InputError(
+                f"The {' and '.join(refused)} of {quote(opened.name)} changed elsewhere while this was open. "
+                "Nothing was saved. Cancel, and open it again."
+            )
+        return save_task(project, task, moves)
+
+
+def save_general_guidelines(project: Project, text: str, opened: str | None = None) -> None:
+    """`opened` is the text that the editor started from."""
     with project.db.write():
         about = project.about
+        if text == opened:
+            return
+        if opened is not None and about.annotation_prompt not in (opened, text):
+            raise InputError("The general guidelines changed elsewhere while this was open. Nothing was saved.")
         if about.annotation_prompt != text:
             GeneralGuidelines(project.db).retire(about.annotation_prompt)
             project.settings.save(about.replace(annotation_prompt=text))

@@ -15,6 +15,8 @@ from calibrant.names import counted
 MOST_WRITTEN = 15
 """A matrix with more classes than this has no room for numbers in its cells."""
 SLOTS_ACROSS = 3
+SLOT_WIDTH = 18
+"""The characters that fit over one slot's matrix without reaching the next."""
 
 _MISTAKE_TO_AGREEMENT = [
     (0.0, palette.fade(palette.BAD, 0.75)),
@@ -39,17 +41,22 @@ def picture_figure(
         suffix = str(panel + 1) if panel else ""
         row, column = divmod(panel, across)
         across_page = [(column + 0.08) / across, (column + 1) / across] if matrix.slot else [0, 1]
-        down_page = [1 - (row + 0.82) / down, 1 - (row + 0.13) / down] if matrix.slot else [0, 1]
+        down_page = [1 - (row + 0.85) / down, 1 - (row + 0.22) / down] if matrix.slot else [0, 1]
+        margins = _has_margins(picture)
         x_title = "Judge said" if panel + across >= len(picture.matrices) else ""
         y_title = f"{who.capitalize()} said" if column == 0 else ""
-        layout[f"xaxis{suffix}"] = _class_axis(matrix, x_title, "recall", domain=across_page, anchor=f"y{suffix}")
-        layout[f"yaxis{suffix}"] = _class_axis(matrix, y_title, "precision", domain=down_page, anchor=f"x{suffix}")
+        layout[f"xaxis{suffix}"] = _class_axis(
+            matrix, x_title, "recall" * margins, domain=across_page, anchor=f"y{suffix}"
+        )
+        layout[f"yaxis{suffix}"] = _class_axis(
+            matrix, y_title, "precision" * margins, domain=down_page, anchor=f"x{suffix}"
+        )
         layout[f"yaxis{suffix}"]["range"].reverse()
         layout[f"yaxis{suffix}"]["showticklabels"] = column == 0
         layout[f"xaxis{suffix}"]["side"] = "bottom" if matrix.slot else "top"
         traces += [trace.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for trace in _cells(picture, panel, who)]
         place = {"xref": f"x{suffix}", "yref": f"y{suffix}"}
-        layout["annotations"] += [place | {"showarrow": False} | note for note in _numbers(matrix, shares)]
+        layout["annotations"] += [place | {"showarrow": False} | note for note in _numbers(matrix, shares, margins)]
         if chosen and chosen.panel == panel:
             box = {
                 "x0": chosen.answer - 0.5,
@@ -59,17 +66,19 @@ def picture_figure(
             }
             layout["shapes"].append(place | box | {"type": "rect", "line": {"color": palette.WARN, "width": 3}})
     size = len(picture.matrices[0].names)
-    height = max(170 * down, 240) if picture.matrices[0].slot else int(np.clip(100 + 32 * size, 290, 640))
+    height = max(190 * down, 240) if picture.matrices[0].slot else int(np.clip(100 + 32 * size, 290, 640))
     return new_figure(traces, height, hovermode="closest", hoverdistance=-1, **layout)
 
 
-def _has_margins(matrix: Matrix) -> bool:
-    return not matrix.slot and len(matrix.names) <= MOST_WRITTEN
+def _has_margins(picture: Picture) -> bool:
+    """Not where answers were moved to the nearest label: the shares would differ from the scores of the same name."""
+    matrix = picture.matrices[0]
+    return not matrix.slot and not picture.plot and len(matrix.names) <= MOST_WRITTEN
 
 
 def _class_axis(matrix: Matrix, title: str, margin: str, **options: Any) -> dict[str, Any]:
-    ticks = [plain(name, 16) for name in matrix.names] + [f"<i>{margin}</i>"] * _has_margins(matrix)
-    ends = [-0.5, len(matrix.names) - 0.5 + 0.8 * _has_margins(matrix)]
+    ticks = [plain(name, 16) for name in matrix.names] + [f"<i>{margin}</i>"] * bool(margin)
+    ends = [-0.5, len(matrix.names) - 0.5 + 0.8 * bool(margin)]
     places = [place - 0.1 * (place == len(matrix.names)) for place in range(len(ticks))]
     return axis(title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, ticks="", **options)
 
@@ -107,7 +116,7 @@ def _clickable(spots: Sequence[Sequence[float]], tips: list[str], marker: dict[s
     )
 
 
-def _numbers(matrix: Matrix, shares: bool) -> list[dict[str, Any]]:
+def _numbers(matrix: Matrix, shares: bool, margins: bool) -> list[dict[str, Any]]:
     size, percent = len(matrix.names), metric_named("accuracy").show
     if size > MOST_WRITTEN:
         return []
@@ -123,8 +132,8 @@ def _numbers(matrix: Matrix, shares: bool) -> list[dict[str, Any]]:
         for (i, j), n in np.ndenumerate(matrix.counts)
     ]
     if matrix.slot:
-        return [*notes, {"x": 0.5, "y": -0.5, "yanchor": "bottom", "text": f"<b>{plain(matrix.slot, 40)}</b>"}]
-    for i, agreed in enumerate(matrix.counts.diagonal()):
+        return [*notes, {"x": 0.5, "y": -0.5, "yanchor": "bottom", "text": f"<b>{plain(matrix.slot, SLOT_WIDTH)}</b>"}]
+    for i, agreed in enumerate(matrix.counts.diagonal() if margins else ()):
         for x, y, total in ((size - 0.1, i, matrix.counts[i].sum()), (i, size - 0.1, matrix.counts[:, i].sum())):
             notes.append({"x": x, "y": y, "text": f"<i>{percent(agreed / total) if total else '–'}</i>"})
     return notes

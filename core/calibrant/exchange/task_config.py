@@ -21,6 +21,7 @@ from calibrant.models import AnsweringMethod, JudgeDefaults, Layout
 from calibrant.names import find_name, fold, quote, suggest
 from calibrant.store import Project
 from calibrant.tasks import Choice, Kind, MultiLabel, OutcomeKind, Scale, Task, Text
+from calibrant.tasks.goals import Better, Goals
 
 
 class _Config(BaseModel):
@@ -35,6 +36,12 @@ class ScaleSchema(_Config):
     min: float
     max: float
     step: float | None = None
+
+
+class GoalsSchema(_Config):
+    failure: str | None = None
+    min: dict[str, float] | None = None
+    better: Better | None = None
 
 
 def kind_of(schema: list[str] | MultiLabelSchema | ScaleSchema | None) -> Kind:
@@ -84,6 +91,7 @@ class TaskConfig(_Config):
     required_tasks: Names | None = None
     annotation_prompt: str | None = None
     task_guidelines: dict[str, str] | None = None
+    goals: dict[str, GoalsSchema] | None = None
     group_column: str | None = None
     split_chats: Names | None = None
     answering_method: AnsweringMethod = "structured"
@@ -93,7 +101,7 @@ class TaskConfig(_Config):
     def _consistent(self) -> Self:
         if len({fold(name) for name in self.task_schemas}) < len(self.task_schemas):
             raise ValueError("Two tasks have the same name; letter case does not tell tasks apart.")
-        for name in [*(self.required_tasks or ()), *(self.task_guidelines or ())]:
+        for name in [*(self.required_tasks or ()), *(self.task_guidelines or ()), *(self.goals or ())]:
             if find_name(name, self.task_schemas) is None:
                 raise ValueError(f"{quote(name)} is not among the task_schemas. {suggest(name, self.task_schemas)}")
         for name, schema in self.task_schemas.items():
@@ -144,4 +152,12 @@ def _task(config: TaskConfig, name: str, before: Task | None) -> Task:
     for other, text in (config.task_guidelines or {}).items():
         if find_name(other, config.task_schemas) == name:
             fields["guidelines"] = text
-    return Task.model_validate(dict(before or {}) | fields)
+    if before and before.kind.type != kind.type:
+        fields["goals"] = Goals()
+    task = Task.model_validate(dict(before or {}) | fields)
+    for other, goals in (config.goals or {}).items():
+        if find_name(other, config.task_schemas) == name:
+            from calibrant.metrics.goals import stated_goals  # SciPy is slow to import
+
+            task = task.model_copy(update={"goals": stated_goals(task, goals.failure, goals.min, goals.better)})
+    return task

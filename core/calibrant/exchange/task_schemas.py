@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from calibrant.exchange.task_config import MultiLabelSchema, ScaleSchema
+from calibrant.exchange.task_config import GoalsSchema, MultiLabelSchema, ScaleSchema
 from calibrant.models import JudgeDefaults
 from calibrant.store import Project
-from calibrant.tasks import Choice, MultiLabel, Scale, Task
+from calibrant.tasks import Choice, Goals, MultiLabel, Scale, Task
 
 
 def schema_of(task: Task) -> list[str] | MultiLabelSchema | ScaleSchema | None:
@@ -17,6 +17,12 @@ def schema_of(task: Task) -> list[str] | MultiLabelSchema | ScaleSchema | None:
         case Scale():
             return ScaleSchema(min=task.kind.min, max=task.kind.max, step=task.kind.step)
     return None
+
+
+def _goals_of(task: Task) -> GoalsSchema:
+    return GoalsSchema(
+        failure=task.failure, min=task.bars or None, better=task.goals.better if task.kind.has_direction else None
+    )
 
 
 def config_of(project: Project) -> dict[str, Any] | None:
@@ -36,6 +42,7 @@ def config_of(project: Project) -> dict[str, Any] | None:
         "structured_outputs_fallback": defaults.structured_outputs_fallback,
         "annotation_prompt": project.about.annotation_prompt,
         "task_guidelines": {task.name: task.guidelines for task in tasks if task.guidelines} or None,
+        "goals": {task.name: _goals_of(task) for task in tasks if task.goals != Goals()} or None,
         "group_column": layout.group_column,
         "split_chats": list(layout.split_chats) or None,
     }

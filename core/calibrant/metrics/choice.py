@@ -72,7 +72,10 @@ def constant_is_chance(pairs: Pairs) -> str:
 
 def _rounding(pairs: Pairs) -> str:
     rounded = any(pairs.form.rounds(side[pairs.seen]) for side in (pairs.truth, pairs.answer))
-    return "Numbers are rounded to the labels' precision before they are counted as equal." * rounded
+    notes = ["Numbers are rounded to the labels' precision before they are counted as equal."] * rounded
+    if pairs.form.finer(pairs.answer[pairs.seen]):
+        notes.append("The answers are finer than the labels, so even good ones seldom equal them.")
+    return " ".join(notes)
 
 
 def _listed(names: list[str]) -> str:

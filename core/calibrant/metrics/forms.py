@@ -52,6 +52,10 @@ class Form(ABC):
         """Whether counting these in classes changes any."""
         return False
 
+    def finer(self, answers: NDArray) -> bool:
+        """Whether these fall between the values that people use."""
+        return False
+
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:
         """How near each answer is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
         return self.agree(first, second).astype(float)

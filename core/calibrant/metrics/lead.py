@@ -30,6 +30,8 @@ def lead_of(task: Task) -> Metric:
 
 def figure_of(task: Task, name: str) -> Metric:
     """The metric that a key such as `mae` or `recall:spam` names."""
+    if name == GOAL_MARGIN:
+        return lead_of(task)
     figure, _, outcome = name.partition(":")
     if outcome:
         return of_outcome(figure, outcome)

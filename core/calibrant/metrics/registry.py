@@ -73,8 +73,8 @@ def metric(*kinds: type[BaseKind], name: str = "", title: str = "", **options: A
     def register(compute: Callable) -> Callable:
         key = name or compute.__name__
         earlier = [known for known in _METRICS if known.name == key]
-        if not _built_in(compute):
-            if any(_built_in(known.compute) for known in earlier):
+        if not is_built_in(compute):
+            if any(is_built_in(known.compute) for known in earlier):
                 raise InputError(f"There is already a metric {quote(key)}. Give yours another name.")
             for known in earlier:  # a notebook's cell that is run again
                 _METRICS.remove(known)
@@ -87,7 +87,7 @@ def metric(*kinds: type[BaseKind], name: str = "", title: str = "", **options: A
     return register
 
 
-def _built_in(compute: Callable) -> bool:
+def is_built_in(compute: Callable) -> bool:
     return compute.__module__.startswith("calibrant.")
 
 

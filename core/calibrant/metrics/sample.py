@@ -87,15 +87,18 @@ class Sample:
             if isinstance(result, Undefined):
                 # What the labels allow and only these answers prevent, such as the precision of an outcome that is
                 # never given, counts as 0. Otherwise a constant answer could not be ranked.
-                perfect = self.measure(figure, "truth")
-                if isinstance(perfect, Undefined):
+                if not self.defined_by_labels(figure):
                     return result
-                result = Measured(np.zeros_like(perfect.draws), f"{result.reason} That counts as 0.")
+                result = Measured(np.zeros_like(self.pairs(side)[0].total), f"{result.reason} That counts as 0.")
             margins.append(figure.merit(result.draws) - figure.merit(bar))
             notes.append(result.note)
         draws = min(map(len, margins))  # a metric made with `Pairs.apply` has fewer
         smallest = np.min([margin[:draws] for margin in margins], axis=0)
         return Measured(smallest, " ".join(dict.fromkeys(filter(None, notes))))
+
+    def defined_by_labels(self, metric: Metric) -> bool:
+        """Whether a judge that gave every label would have a score."""
+        return not isinstance(self.measure(metric, "truth"), Undefined)
 
     def _on_some_rows(self, metric: Metric, side: str, most: int) -> Measured | Undefined:
         some = self.frame.filter(pl.col("row").hash(seed=0).rank("dense") <= most)

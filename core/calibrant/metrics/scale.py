@@ -48,6 +48,21 @@ class ScaleForm(Form, kind=Scale):
     def rounds(self, answers: NDArray) -> bool:
         return not np.allclose(self.rounded(answers), answers, rtol=1e-9, atol=1e-9)
 
+    def finer(self, answers: NDArray) -> bool:
+        """Whether these fall between the values that people use, or would make too large a matrix with them."""
+        if self.kind.points(MOST_MATRIX_VALUES + 1) or not self._matrix_values:
+            return False
+        used = np.array(self._matrix_values)
+        steps = (answers - used[0]) / np.diff(used).min(initial=self.kind.max - self.kind.min)
+        between = ~np.isclose(steps, steps.round()) & ~np.isin(answers, used)
+        too_many = len(np.union1d(used, self.rounded(answers))) > MOST_MATRIX_VALUES + 1
+        return too_many or (len(used) > 1 and bool(between.any()))
+
+    def nearest_used(self, numbers: NDArray) -> NDArray:
+        """Among the labels' values, halves upward."""
+        used = np.array(self._matrix_values)
+        return used[np.searchsorted((used[1:] + used[:-1]) / 2, numbers, side="right")]
+
     def agree(self, first: NDArray, second: NDArray) -> NDArray:
         return self.rounded(first) == self.rounded(second)
 

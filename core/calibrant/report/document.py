@@ -10,9 +10,11 @@ from plotly.offline import get_plotlyjs
 
 from calibrant import charts
 from calibrant.analysis.assessment import Assessment
+from calibrant.analysis.goals import goals_in_words
 from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.length import length_check
 from calibrant.analysis.people import annotator_names
+from calibrant.analysis.pictures import NEAREST
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
 from calibrant.analysis.verdict import verdict_on
@@ -48,6 +50,7 @@ def _task(project: Project, study: Study) -> dict[str, Any]:
     board = leaderboard(study.evidence) if len(study.judges) > 1 else None
     return {
         "task": study.task,
+        "goals": goals_in_words(study.task),
         "against": tables.AGAINST[study.evidence.against],
         "people": tables.scores_table(study.people, study.who),
         "board": board
@@ -68,7 +71,8 @@ def _judge(project: Project, assessment: Assessment) -> dict[str, Any]:
         "verdict": verdict_on(assessment),
         "scores": tables.scores_table([*assessment.summary, *assessment.second_figures], who, explained=False),
         "picture": picture and _chart(charts.picture_figure(picture, who=who)),
-        "outcomes": picture and picture.matrices and tables.outcomes_table(assessment.outcome_scores),
+        "nearest": picture and picture.plot and NEAREST.format(who=who),
+        "outcomes": assessment.has_outcomes and tables.outcomes_table(assessment.outcome_scores),
         "curve": test.winning_rate is not None and _chart(charts.epsilon_figure(test.curve(), test.epsilon)),
         "annotators": tables.annotators_table(test, annotator_names(project)),
         "length": length.leans and (length.sentence, tables.length_table(length, who)),

@@ -28,6 +28,9 @@ class Table:
     headers: list[str]
     rows: list[list[Cell]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """Footnotes, which cells refer to by number."""
+    remark: str = ""
+    """About the table as a whole."""
 
     def cell(self, score: Score | None) -> Cell:
         """A score with its interval. Its note becomes a footnote."""

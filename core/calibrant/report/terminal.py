@@ -41,7 +41,7 @@ def _print_study(console: Console, study: Study) -> None:
         verdict = verdict_on(assessment)
         console.print(verdict.title, style=_STYLES[verdict.level])
         console.print(verdict.reason, *map(str, verdict.facts), *verdict.notes, sep="\n")
-        print_table(console, scores_table(assessment.summary, study.who, explained=False))
+        print_table(console, scores_table([*assessment.summary, *assessment.recalls], study.who, explained=False))
 
 
 def print_table(console: Console, table: Table) -> None:
@@ -53,5 +53,7 @@ def print_table(console: Console, table: Table) -> None:
     console.print(shown)
     for number, note in enumerate(table.notes, 1):
         console.print(f"[{number}] {note}", style="dim")
-    if table.notes:
+    if table.remark:
+        console.print(table.remark, style="dim")
+    if table.notes or table.remark:
         console.print()

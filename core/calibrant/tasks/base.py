@@ -24,6 +24,8 @@ class BaseKind(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     title: ClassVar[str]
+    has_direction: ClassVar[bool] = False
+    """Whether answers are ordered, so that one end may be the better."""
 
     @abstractmethod
     def parse(self, cell: object, task: str) -> Any:
@@ -58,6 +60,10 @@ class BaseKind(BaseModel, ABC):
 
     def show(self, answer: Any) -> str:
         return str(answer)
+
+    def brief(self, answer: Any) -> str:
+        """For a sentence, where `show` may give more digits than anyone reads."""
+        return self.show(answer)
 
     def respell(self, cell: object, spellings: Mapping[str, str]) -> object:
         """The cell with other words in place of the given ones. An empty word takes a label away."""

@@ -1,5 +1,6 @@
 """What a judge of a task must achieve. Goals shape verdicts and rankings, and never what a judge is asked."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat
@@ -32,3 +33,8 @@ class Goals(BaseModel):
     @property
     def outcomes(self) -> set[int]:
         return {key for key in (self.failure, *(goal.outcome for goal in self.bars)) if key is not None}
+
+    def among(self, outcomes: Collection[int]) -> "Goals":
+        """Without what names any other outcome."""
+        bars = tuple(goal for goal in self.bars if goal.outcome is None or goal.outcome in outcomes)
+        return Goals(failure=self.failure if self.failure in outcomes else None, bars=bars, better=self.better)

@@ -1,5 +1,6 @@
 """Scale: a number within a range, ends included, and on a step if there is one."""
 
+import math
 import re
 import statistics
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ NOISE = 1e-12
 
 class Scale(BaseKind):
     title = "scale"
+    has_direction = True
 
     type: Literal["scale"] = "scale"
     min: FiniteFloat
@@ -104,3 +106,9 @@ class Scale(BaseKind):
 
     def show(self, answer: float) -> str:
         return f"{answer:.10g}"
+
+    def brief(self, answer: float) -> str:
+        """A step as it is, and any other number to about a thousandth of the range."""
+        if self.step and self._on_step(answer):
+            return self.show(answer)
+        return self.show(round(answer, max(0, 2 - math.floor(math.log10(self.max - self.min)))) + 0.0)

@@ -74,3 +74,7 @@ class Task(BaseModel):
     def show(self, value: str) -> str:
         """A stored value as people read it."""
         return self.kind.show(self.decode(value))  # type: ignore[arg-type]
+
+    def brief(self, value: str) -> str:
+        """The same, without the digits of a computed number that say nothing."""
+        return self.kind.brief(self.decode(value))  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ import streamlit as st
 
 from calibrant import charts
 from calibrant.analysis.people import crowd
-from calibrant.analysis.pictures import Picture, Spot
+from calibrant.analysis.pictures import NEAREST, Picture, Spot
 from calibrant.analysis.reference import Reference
 from calibrant.models import JudgeVersion
 from calibrant.store import Project
@@ -34,12 +34,17 @@ def picture_section(
         st.caption("There is nothing to chart until the judge has answered some labelled rows.")
         return
     who = crowd(project, reference)
-    # A spot is a place in one chart, so it is forgotten when the chart's classes change.
-    key = f"picture:{key}:{reference.task.id}:{[matrix.names for matrix in picture.matrices]}"
+    plotting = f"picture:{key}:plot" if picture.plot else None
+    if picture.plot and st.session_state.get(f"picture:{key}:plot"):
+        picture = picture.plot
+    # A spot is a place in one judge's chart, so it is forgotten with the judge, or when the chart's classes change.
+    whose = version.id if version else judge
+    key = f"picture:{key}:{reference.task.id}:{whose}:{[matrix.names for matrix in picture.matrices]}"
     chosen: Spot | None = st.session_state.get(key)
+    chosen = chosen if chosen and picture.holds(chosen) else None
     chart, beside = st.columns(2, gap="medium")
     with chart.container(gap=None):
-        _chart(picture, who, key, chosen)
+        _chart(picture, who, key, chosen, plotting)
     with beside.container(gap="xsmall"):
         if chosen is None:
             _mistakes(picture, who, key)
@@ -58,7 +63,8 @@ def _choose(key: str, spot: Spot | None) -> None:
     st.session_state[f"{key}:drawn"] = st.session_state.get(f"{key}:drawn", 0) + 1
 
 
-def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
+def _chart(picture: Picture, who: str, key: str, chosen: Spot | None, plotting: str | None) -> None:
+    """`plotting` is the key of the switch to the scatter plot, where there is one."""
     chart = f"{key}:chart:{st.session_state.get(f'{key}:drawn', 0)}"
 
     def clicked() -> None:
@@ -69,9 +75,12 @@ def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
     figure = charts.picture_figure(picture, shares, who, chosen)
     show_chart(figure, chart, on_select=clicked, selection_mode="points")
     with st.container(horizontal=True, vertical_alignment="center"):
+        if plotting:
+            st.toggle("Scatter plot", key=plotting)
         if picture.matrices:
             st.toggle("Row shares", key=f"{key}:shares")
-            st.caption("Cells count labels. Click one for its rows.")
+            nearest = f" {NEAREST.format(who=who)}" if picture.plot else ""
+            st.caption(f"Cells count labels. Click one for its rows.{nearest}")
         else:
             gathered = " Nearby points are gathered." if picture.gathered else ""
             st.caption(f"Click a point for its rows. A larger point holds more labels.{gathered}")
@@ -79,9 +88,12 @@ def _chart(picture: Picture, who: str, key: str, chosen: Spot | None) -> None:
 
 def _mistakes(picture: Picture, who: str, key: str) -> None:
     mistakes = picture.mistakes(LISTED)
-    st.markdown(
-        f"**{'Most common' if picture.matrices else 'Largest'} mistakes**" if mistakes else "It made no mistake."
+    none = (
+        "Each answer is nearest to its label. The scatter plot shows how near."
+        if picture.plot
+        else "It made no mistake."
     )
+    st.markdown(f"**{'Most common' if picture.matrices else 'Largest'} mistakes**" if mistakes else none)
     for place, spot in enumerate(mistakes):
         label = f"{md(' '.join(picture.words(spot, who)))} · **{picture.size_at(spot)}**"
         st.button(

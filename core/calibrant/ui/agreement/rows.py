@@ -52,7 +52,7 @@ def rows_section(
     page = st.pagination(-(-len(rows) // PAGE), key=f"{key}:page") if len(rows) > PAGE else 1
     shown = rows[(page - 1) * PAGE : page * PAGE]
     record_exposure(project, task, shown, to_judge=True)
-    for each in rated_rows(project, task, shown, version, answers):
+    for each in rated_rows(project, task, shown, version, answers, brief=True):
         with cards.container(border=True, gap="xsmall"):
             _card(project, task, each, key)
 

@@ -58,7 +58,7 @@ def scores_section(chosen: Chosen) -> None:
     judge = chosen.assessment
     with st.spinner("Scoring…"):
         scores_table(judge.summary, judge.who)
-    if judge.picture and judge.outcome_scores:
+    if judge.has_outcomes:
         st.markdown("**For each outcome**")
         show_table(tables.outcomes_table(judge.outcome_scores))
         figures = dict.fromkeys(score.metric.partition(":")[0] for score in judge.outcome_scores)
@@ -123,12 +123,7 @@ def length_section(chosen: Chosen) -> None:
 
 def compare_section(chosen: Chosen) -> None:
     judge, evidence = chosen.assessment, chosen.study.evidence
-    others = {
-        f"{version.judge}, version {version.number}": version
-        for in_use in chosen.study.judges
-        for version in reversed(chosen.project.judges.versions(in_use.judge))
-        if version.id != judge.version.id and evidence.task.id in version.answers_under
-    }
+    others = {f"{version.judge}, version {version.number}": version for version in chosen.study.rivals(judge.version)}
     if not others:
         st.info("There is nothing to compare with until there is a second judge, or a second version of this one.")
         return
@@ -141,7 +136,7 @@ def compare_section(chosen: Chosen) -> None:
     difference = chosen.kept(
         ("compare", other.id, metric), lambda: reference.difference(judge.answers, answers, metric, names)
     )
-    st.markdown(md(difference.sentence))
+    st.markdown(md(difference.told(reference.counting)))
     if difference.gain.value is None:
         return
     show_chart(

@@ -4,11 +4,22 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from calibrant.annotation.task_edits import Usage, guideline_versions, orphans, save_task, usage
+from calibrant.analysis.goals import goals_in_words
+from calibrant.annotation.task_edits import (
+    PARTS,
+    Usage,
+    guideline_versions,
+    merge_edit,
+    orphans,
+    save_edit,
+    save_task,
+    usage,
+)
 from calibrant.names import listed, quote
 from calibrant.store import Project
 from calibrant.tasks import Kind, MultiLabel, OutcomeKind, Scale, Task
-from calibrant.ui.tasks.kinds import kind_fields, stored_kind_fields
+from calibrant.ui.tasks.goals import goal_fields
+from calibrant.ui.tasks.kinds import describe, kind_fields, stored_kind_fields
 from calibrant.ui.text import md, refusals
 
 GUIDELINES_HINT = "What to look for, and how to decide the hard cases. Annotators see this, and judges start from it."
@@ -51,13 +62,42 @@ def edit_dialog(project: Project, task: Task) -> None:
         _earlier_guidelines(project, task)
 
     def edited() -> Task:
-        return Task(id=task.id, name=name, kind=kind(), guidelines=guidelines, required=required)
+        return Task(id=task.id, name=name, kind=kind(), guidelines=guidelines, required=required, goals=task.goals)
 
-    moves = _ask_about_orphans(project, task, edited, key)
-    if _confirmed("Save", "Cancel", disabled=moves is None):
+    _save_or_cancel(project, task, edited, key)
+
+
+@st.dialog("Goals", width="medium", dismissible=False)
+def goals_dialog(project: Project, task: Task) -> None:
+    key = _key(project, f"goals:{task.id}")
+    goals = goal_fields(key, task)
+    _save_or_cancel(project, task, lambda: task.model_copy(update={"goals": goals()}), key)
+
+
+def _save_or_cancel(project: Project, opened: Task, edited: Callable[[], Task], key: str) -> None:
+    """A dialog keeps the task as it was when opened, while another tab may have changed it since."""
+    moves, insist, ready = None, [], False
+    with refusals():
+        merged, clashes = merge_edit(project, opened, edited())
+        insist = [part for part in clashes if _insists(merged, part, key)]
+        if lost := opened.goals.outcomes - edited().outcome_names.keys():
+            st.warning(md(f"The goals for {listed((quote(opened.outcome_names[each]) for each in lost), 5)} go too."))
+        moves = _ask_about_orphans(project, opened, merged, key)
+        ready = moves is not None and insist == clashes
+    if _confirmed("Save", "Cancel", disabled=not ready):
         with refusals():
-            save_task(project, edited(), moves)
+            save_edit(project, opened, edited(), moves, insist)
             _close()
+
+
+def _insists(stored: Task, part: str, key: str) -> bool:
+    now = {"kind": describe(stored.kind), "goals": "\n".join(goals_in_words(stored))}.get(part, getattr(stored, part))
+    st.warning(f"The {PARTS[part]} changed elsewhere while this was open, to:")
+    st.text(now or "(none)")
+    if part == "kind":
+        st.caption("Take back your change to them to save the rest, or cancel and open the task again.")
+        return False
+    return st.checkbox("Replace that with mine", key=f"{key}:insist:{part}:{now}")
 
 
 @st.dialog("Delete the task?")
@@ -80,22 +120,17 @@ def _confirmed(yes: str, no: str | None, disabled: bool = False) -> bool:
     return pressed
 
 
-def _ask_about_orphans(
-    project: Project, before: Task, edited: Callable[[], Task], key: str
-) -> dict[str, str | None] | None:
+def _ask_about_orphans(project: Project, before: Task, task: Task, key: str) -> dict[str, str | None] | None:
     """What becomes of each orphaned answer, or None until the user has said."""
-    with refusals():
-        task = edited()
-        if task.kind.signature() != before.kind.signature() and _has_asked_judges(project, task):
-            st.caption("The possible answers change, so each judge's next run asks about this task again.")
-        if not (orphaned := orphans(project, task)):
-            return {}
-        total = Usage(*map(sum, zip(*orphaned.values(), strict=True)))
-        st.warning(f"This change would orphan {total}. Say what becomes of them; the history keeps what was given.")
-        if isinstance(task.kind, Scale):
-            return _scale_moves(task.kind, list(orphaned), key)
-        return _outcome_moves(task.kind, orphaned, key)
-    return None
+    if task.kind.signature() != before.kind.signature() and _has_asked_judges(project, task):
+        st.caption("The possible answers change, so each judge's next run asks about this task again.")
+    if not (orphaned := orphans(project, task)):
+        return {}
+    total = Usage(*map(sum, zip(*orphaned.values(), strict=True)))
+    st.warning(f"This change would orphan {total}. Say what becomes of them; the history keeps what was given.")
+    if isinstance(task.kind, Scale):
+        return _scale_moves(task.kind, list(orphaned), key)
+    return _outcome_moves(task.kind, orphaned, key)
 
 
 def _outcome_moves(kind: Kind, orphaned: dict[str, Usage], key: str) -> dict[str, str | None] | None:
