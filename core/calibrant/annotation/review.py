@@ -1,12 +1,14 @@
 """Settling rows. A decision is stored as the row's adjudicated answer, and the labels stay."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
+from calibrant.errors import InputError
 from calibrant.models import Annotator, Judge, Rating, Row
+from calibrant.models.labelling import Handout
 from calibrant.store import Project
 from calibrant.store.handouts import Handouts
-from calibrant.store.referrals import Referrals
+from calibrant.store.referrals import Referral, Referrals
 from calibrant.tasks import Answer, Task
 
 
@@ -29,6 +31,18 @@ class Case:
     """Why the row was sent to Review, if it was."""
     decision: Rating | None
     answers: list[tuple[Judge, Rating]]
+
+
+@dataclass(frozen=True)
+class Deed:
+    """What one click did to a row, with all that it takes to undo it."""
+
+    row: int
+    decision: Rating | None = None
+    """None for a dismissal. Without a value, it took a decision back."""
+    before: Sequence[Rating] = ()
+    flags: Sequence[Handout] = ()
+    referral: Referral | None = None
 
 
 def send_to_review(project: Project, task: Task, rows: Iterable[int], note: str = "") -> int:
@@ -63,7 +77,7 @@ def _if_changed(blind: Rating | None, label: Rating) -> Rating | None:
     return blind if blind and blind.value not in (None, label.value) else None
 
 
-def settle(project: Project, reviewer: Annotator, task: Task, row: int, answer: Answer | None, why: str = "") -> None:
+def settle(project: Project, reviewer: Annotator, task: Task, row: int, answer: Answer | None, why: str = "") -> Deed:
     """An answer of None takes the decision back. The store knows whether the reviewer saw a judge's answer first."""
     decision = Rating(
         row,
@@ -75,12 +89,48 @@ def settle(project: Project, reviewer: Annotator, task: Task, row: int, answer: 
         draw="targeted",
         guidelines_version=task.guidelines_version,
     )
-    project.ratings.add([decision])
+    with project.db.write():
+        before = _decisions(project, task, row)
+        project.ratings.add([decision])
+        return Deed(row, _decisions(project, task, row)[-1], before)
 
 
-def dismiss(project: Project, task: Task, row: int) -> None:
-    """Clears a row's flags and its referral, without a decision."""
+def dismiss(project: Project, task: Task, row: int) -> Deed:
+    """Clears a row's flags, which belong to no one task, and its referral, without a decision."""
+    handouts, referrals = Handouts(project.db), Referrals(project.db)
+    with project.db.write():
+        flags = [mark for mark in handouts.marked() if mark.row == row and mark.flagged_at]
+        deed = Deed(row, flags=flags, referral=referrals.of(task.id).get(row))
+        handouts.save(mark._replace(flagged_at=None) for mark in flags)
+        referrals.remove(task.id, [row])
+    return deed
+
+
+def undo(project: Project, task: Task, deed: Deed) -> None:
+    """Puts the row back as it was. An earlier decision returns with its own author, reason and blindness."""
     handouts = Handouts(project.db)
     with project.db.write():
-        handouts.save(mark._replace(flagged_at=None) for mark in handouts.marked() if mark.row == row)
-        Referrals(project.db).remove(task.id, [row])
+        if deed.decision:
+            _undo_decision(project, task, deed.decision, deed.before)
+        for flag in deed.flags:  # its comment may have changed since
+            marks = handouts.of(flag.rater, [deed.row]).values()
+            handouts.save([mark._replace(flagged_at=mark.flagged_at or flag.flagged_at) for mark in marks])
+        if deed.referral:
+            Referrals(project.db).restore(task.id, deed.row, deed.referral)
+
+
+def _undo_decision(project: Project, task: Task, decision: Rating, before: Sequence[Rating]) -> None:
+    def content(rating: Rating) -> tuple[object, ...]:
+        return rating.rater, rating.value, rating.created_at  # not its id: an undo stores it again
+
+    if [content(now) for now in _decisions(project, task, decision.row)[-1:]] != [content(decision)]:
+        raise InputError("That row has been settled again since, so nothing was undone. It is under Settled.")
+    people = {person.rater for person in project.annotators.all()}
+    restored = [replace(rating, key=None) for rating in before if rating.rater in people]
+    project.ratings.add([replace(decision, value=None, reason=None), *restored])
+
+
+def _decisions(project: Project, task: Task, row: int) -> list[Rating]:
+    """The one that stands, after the last blind one if that is another."""
+    found = (rating for rating in project.ratings.of_rows([row], task=task.id) if rating.role == "adjudication")
+    return sorted(found, key=lambda rating: rating.current)

@@ -14,8 +14,9 @@ from calibrant.tasks import Scale, Task, Text
 
 QueueName = Literal["ties", "people", "flagged", "sent", "judge", "settled"]
 
+FEW_POINTS = 11
 SLACK = 0.1
-"""On a scale without steps hardly two answers are equal, so those within this share of its range count as agreeing."""
+"""On a scale with more points than that hardly two answers are equal, so those within this share of its range agree."""
 
 
 @dataclass(frozen=True)
@@ -35,38 +36,72 @@ def find_disputes(project: Project, task: Task, judge: Judge | None) -> Disputes
     with project.db.read():
         labels = project.frames.labels(task)
         answers = project.frames.answers(task, judge.version, with_learned=True) if judge else None
-    pairs = labels.join(labels, on="row", suffix="_other").filter(pl.col("rater") < pl.col("rater_other"))
-    people = _differing(task, pairs).filter(pl.col("share") > 0)["row"]
+    votes, slack = _votes(labels), _slack(task)
+    pairs = _pairs(task, votes, votes)
+    people = _differing(pairs).filter(pl.col("differ") > 0)["row"]
     against = []
     if answers is not None:
-        judged = labels.join(answers.drop_nulls(), on="row", suffix="_other")
-        against = _differing(task, judged).filter(pl.col("share") >= 0.5)["row"].to_list()
-    return Disputes(tied_rows(task, labels.filter(pl.col("row").is_in(people.implode()))), people.to_list(), against)
+        judged = _differing(_pairs(task, votes, _votes(answers.drop_nulls())))
+        against = judged.filter(pl.col("differ") * 2 >= pl.col("pairs"))["row"].to_list()
+    divided = labels.filter(pl.col("row").is_in(people.implode()))
+    tied = tied_rows(task, divided) if slack is None else _without_leader(pairs)
+    return Disputes(people.filter(people.is_in(tied)).to_list(), people.to_list(), against)
 
 
-def _differing(task: Task, pairs: pl.DataFrame) -> pl.DataFrame:
-    """For each row, the share of its pairs that differ; the rows whose pairs are furthest apart come first."""
-    kind, first, second = task.kind, pl.col("value"), pl.col("value_other")
-    distance, slack = (first != second).cast(pl.Float64), 0.0
-    if isinstance(kind, Scale):
-        distance = (first.cast(pl.Float64) - second.cast(pl.Float64)).abs() / (kind.max - kind.min)
-        slack = 0.0 if kind.step else SLACK
-    rows = pairs.select("row", distance=distance).group_by("row")
-    apart = rows.agg(pl.col("distance").mean(), share=(pl.col("distance") > slack).mean())
-    return apart.sort("distance", "row", descending=[True, False])
+def _slack(task: Task) -> float | None:
+    """How far apart two numbers may be and still agree. None where answers are not numbers."""
+    kind = task.kind
+    return (0.0 if kind.points(most=FEW_POINTS) else SLACK * (kind.max - kind.min)) if isinstance(kind, Scale) else None
+
+
+def _votes(ratings: pl.DataFrame) -> pl.DataFrame:
+    """Equal answers on a row are counted, so that the pairs do not grow with the square of the people."""
+    return ratings.group_by("row", "value").agg(votes=pl.len().cast(pl.Int64))
+
+
+def _pairs(task: Task, votes: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    first, second, slack = pl.col("value"), pl.col("value_other"), _slack(task)
+    distance = (first != second).cast(pl.Float64)
+    if slack is not None:
+        distance = (first.cast(pl.Float64) - second.cast(pl.Float64)).abs().round(9)
+    pairs = pl.col("votes") * pl.col("votes_other")
+    if others is votes:  # nobody is paired with themselves
+        pairs -= pl.col("votes") * (first == second)
+    joined = votes.join(others, on="row", suffix="_other")
+    return joined.with_columns(distance=distance, apart=distance > round(slack or 0, 9), pairs=pairs)
+
+
+def _differing(pairs: pl.DataFrame) -> pl.DataFrame:
+    """For each row, its pairs and how many of them differ. The rows whose pairs are furthest apart come first."""
+    count = pl.col("pairs")
+    distance = ((count * pl.col("distance")).sum() / count.sum()).round(9)
+    rows = pairs.group_by("row").agg(count.sum(), differ=(count * pl.col("apart")).sum(), distance=distance)
+    return rows.sort("distance", "row", descending=[True, False])
+
+
+def _without_leader(pairs: pl.DataFrame) -> list[int]:
+    """Rows on which two numbers that disagree have the most support. Scores take their mean, which nobody said."""
+    support = pl.col("votes_other").filter(~pl.col("apart")).sum().over("row", "value")
+    leads = pairs.with_columns(support=support).filter(pl.col("support") == pl.col("support").max().over("row"))
+    rivals = leads.filter("apart").join(leads, left_on=["row", "value_other"], right_on=["row", "value"], how="semi")
+    return rivals["row"].unique().to_list()
 
 
 def open_queues(project: Project, task: Task, disputes: Disputes) -> dict[QueueName, list[int]]:
-    """A decision takes a row out of every queue. A later flag or referral puts it back."""
+    """A decision takes a row out of every queue. A later flag or referral puts it back.
+
+    A flag is on the row, and not on a task, so a decision on any task answers it.
+    """
     referrals = Referrals(project.db)
     with project.db.read():
         settled, sent, marks = referrals.settled(task.id), referrals.of(task.id), Handouts(project.db).marked()
+        answered = referrals.settled()
     flags = sorted((mark.flagged_at, mark.row) for mark in marks if mark.flagged_at)
     return {
         "ties": [row for row in disputes.ties if row not in settled],
         "people": [row for row in disputes.people if row not in settled],
-        "flagged": list(dict.fromkeys(row for at, row in flags if at > settled.get(row, 0))),
+        "flagged": list(dict.fromkeys(row for at, row in flags if at > answered.get(row, 0))),
         "sent": [row for row, referral in sent.items() if referral.created_at > settled.get(row, 0)],
         "judge": [row for row in disputes.judge if row not in settled],
-        "settled": sorted(settled, key=settled.__getitem__, reverse=True),
+        "settled": sorted(settled),  # an order that changing a decision does not change
     }

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.tables.core import ratings
+from calibrant.store.tables.core import ratings, tasks
 from calibrant.store.tables.labelling import referrals
 
 
@@ -27,6 +27,11 @@ class Referrals(Part):
             )
         return len(unique)
 
+    def restore(self, task: int, key: int, referral: Referral) -> None:
+        with self.db.write() as connection:
+            self.remove(task, [key])
+            insert_many(connection, referrals, ["task", "row", "note", "created_at"], [(task, key, *referral)])
+
     def remove(self, task: int, keys: Iterable[int]) -> None:
         with self.db.write() as connection:
             for batch in batches(keys):
@@ -37,10 +42,13 @@ class Referrals(Part):
         with self.db.read() as connection:
             return {record.row: Referral(record.note, record.created_at) for record in connection.execute(query)}
 
-    def settled(self, task: int) -> dict[int, float]:
-        """When each row got the adjudication that stands."""
-        query = select(ratings.c.row, ratings.c.created_at).where(
-            ratings.c.task == task, ratings.c.role == "adjudication", ratings.c.current, ratings.c.value.is_not(None)
+    def settled(self, task: int | None = None) -> dict[int, float]:
+        """When each row got the adjudication that stands: on that task, or else its latest on any."""
+        query = select(ratings.c.row, func.max(ratings.c.created_at)).where(
+            ratings.c.task.in_(select(tasks.c.id) if task is None else [task]),
+            ratings.c.role == "adjudication",
+            ratings.c.current,
+            ratings.c.value.is_not(None),
         )
         with self.db.read() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(query.group_by(ratings.c.row + 0)).all())

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from calibrant.annotation.review import Case, dismiss, open_case, settle
+from calibrant.annotation.review import Case, Deed, dismiss, open_case, settle
 from calibrant.models import Annotator, Judge, Rating
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import record_exposure, redraw
+from calibrant.ui.context import record_exposure
 from calibrant.ui.labelling.answers import answer_input
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
@@ -18,8 +18,8 @@ HEIGHT = 470
 
 def show_case(
     project: Project, reviewer: Annotator, task: Task, row: int, about: Judge | None, position: Callable[[], None]
-) -> None:
-    """`about` is the judge whose queue this is. `position` draws the way to the other rows."""
+) -> Deed | None:
+    """What the reviewer did, if anything. `about` is the judge whose queue this is. `position` leads to other rows."""
     case = open_case(project, task, row)
     key = f"case:{task.id}:{row}"  # with the row in every key, a late click cannot land on the next row
     reading, deciding = st.columns([3, 2])
@@ -32,10 +32,11 @@ def show_case(
         _people(project, reviewer, task, case)
         _judges(project, task, case, about, key)
         with st.container(border=True):
-            _decision(project, reviewer, task, case, key)
+            deed = _decision(project, reviewer, task, case, key)
         if task.guidelines or project.about.annotation_prompt:
             with st.expander("Guidelines"):
                 st.text(f"{task.guidelines}\n\n{project.about.annotation_prompt}".strip())
+    return deed
 
 
 def _said(name: str, task: Task, rating: Rating, colour: str, aside: str = "") -> str:
@@ -70,7 +71,7 @@ def _judges(project: Project, task: Task, case: Case, about: Judge | None, key: 
             st.markdown(_said(judge.id, task, answer, "blue"))
 
 
-def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key: str) -> None:
+def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key: str) -> Deed | None:
     row, earlier = case.row.id, case.decision
     if earlier:
         st.caption(f"Settled {'blind to the judges' if earlier.blind else 'after seeing a judge’s answer'}.")
@@ -83,16 +84,17 @@ def _decision(project: Project, reviewer: Annotator, task: Task, case: Case, key
         label_visibility="collapsed",
         key=f"{key}:why",
     )
-    with refusals(), st.container(horizontal=True):
-        if st.button("Settle", type="primary", icon=":material/gavel:", key=f"{key}:settle"):
-            if answer is None:
-                st.error("Choose an answer first.")
-                return
-            settle(project, reviewer, task, row, answer, why)
-        elif earlier and st.button("Take back", key=f"{key}:back"):
-            settle(project, reviewer, task, row, None)
-        elif (case.flags or case.note is not None) and st.button("Dismiss", key=f"{key}:dismiss"):
-            dismiss(project, task, row)
-        else:
-            return
-        redraw()
+    with refusals():
+        with st.container(horizontal=True):
+            settled = st.button("Settle", type="primary", icon=":material/gavel:", key=f"{key}:settle")
+            if earlier and st.button("Take back", key=f"{key}:back"):
+                return settle(project, reviewer, task, row, None)
+            if (case.flags or case.note is not None) and st.button("Dismiss", key=f"{key}:dismiss"):
+                return dismiss(project, task, row)
+        if case.flags and len(project.tasks.all()) > 1:
+            st.caption("A flag is on the whole row. Settling or dismissing it here clears it under every task.")
+        if settled and answer is not None:
+            return settle(project, reviewer, task, row, answer, why)
+        if settled:
+            st.error("Choose an answer first.")
+    return None
