@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibrant.annotation.team import team_progress
+from calibrant.annotation.team import plan_progress, team_progress
 from calibrant.ui.context import current_project, page_link
 from calibrant.ui.invites import invites_section
 from calibrant.ui.team.members import members_section
@@ -12,9 +12,10 @@ from calibrant.ui.team.plan import plan_section
 st.title("Team")
 project = current_project()
 members, tasks, rows = team_progress(project), project.tasks.all(), project.rows.count()
+progress = plan_progress(project, members)
 
 if members:
-    members_section(project, members, rows)
+    members_section(project, members, progress)
 else:
     st.markdown("Nobody has labelled yet. Invite people below, or start yourself.")
     page_link("annotate", "Label rows")
@@ -22,7 +23,7 @@ else:
 agreement = st.container()
 
 st.header("Plan", anchor=False)
-plan_section(project, rows, sum(not member.annotator.model_labelled for member in members))
+plan_section(project, rows, progress.labellers)
 
 st.header("Invites", anchor=False)
 invites_section(project)

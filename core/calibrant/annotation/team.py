@@ -1,15 +1,18 @@
 """Each person's progress and pace."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from calibrant.annotation.labels import needed_labels
 from calibrant.errors import InputError
 from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.models import Annotator
-from calibrant.names import quote
+from calibrant.models.labelling import Plan
+from calibrant.names import fold, quote
 from calibrant.store import Project
 from calibrant.store.effort import Effort, Touch
 from calibrant.store.handouts import Handouts
@@ -17,10 +20,14 @@ from calibrant.store.handouts import Handouts
 RECENT = 100
 """How many of a person's latest labels tell their pace."""
 
+Part = Literal["labeller", "revoked", "imported", "reviewer"]
+"""Only labellers take a share of the plan. A reviewer is anyone else with a name: they settle, correct or audit."""
+
 
 @dataclass(frozen=True)
 class Member:
     annotator: Annotator
+    part: Part
     rows: int
     logs: int
     skipped: int
@@ -28,6 +35,17 @@ class Member:
     seconds_per_row: float | None
     last_active: float | None
     """None where all their recent labels were imported."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Of the plan. A label here is one person's answers to all that a row requires."""
+
+    done: int
+    wanted: int
+    labellers: int
+    rows_each: int
+    """An equal part of what the labellers have to do, given what others have done."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +77,14 @@ def team_progress(project: Project) -> list[Member]:
         skipped = Counter(mark.rater for mark in marks if mark.skipped)
         flagged = Counter(mark.rater for mark in marks if mark.flagged_at)
         done = effort.rows_done(needed_labels(tasks))
+        invited = {fold(invite.name) for invite in project.tokens.active("invite")}
+        revoked = {fold(name): at for name, at in project.tokens.revoked("invite").items()}
         for person in project.annotators.all():
+            name, last = fold(person.name), effort.last_own_label(person.rater, [task.id for task in tasks])
             touches = effort.latest(person.rater, [task.id for task in tasks], RECENT)
             member = Member(
                 annotator=person,
+                part=_part(name in invited, revoked.get(name), last, touches),
                 rows=done[person.rater, "dataset"],
                 logs=done[person.rater, "logs"],
                 skipped=skipped[person.rater],
@@ -72,6 +94,28 @@ def team_progress(project: Project) -> list[Member]:
             )
             members.append(member)
     return members
+
+
+def _part(invited: bool, revoked_at: float | None, labelled_at: float | None, touches: Sequence[Touch]) -> Part:
+    if invited or (labelled_at or 0) > (revoked_at or 0):
+        return "labeller"
+    if revoked_at:
+        return "revoked"
+    return "imported" if any(touch.imported for touch in touches) else "reviewer"
+
+
+def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
+    """Labels beyond a row's quota are no progress. Anyone's count towards a quota, as they do in the queue."""
+    team = [member.annotator.rater for member in members if member.part == "labeller"]
+    with project.db.read():
+        plan, rows = project.settings.get(Plan), project.rows.count()
+        shared, quota = plan.shared_rows(rows), plan.people_per_row or 0
+        coverage = Effort(project.db).coverage(needed_labels(project.tasks.all()), team, shared)
+    done = sum(c.rows * (c.by_team if c.shared else min(c.by_team + c.by_others, quota)) for c in coverage)
+    most = min(quota, len(team))
+    spared = sum(c.rows * (most - min(max(quota - c.by_others, 0), most)) for c in coverage if not c.shared)
+    split = math.ceil(((rows - shared) * most - spared) / len(team)) if team else 0
+    return Progress(done, shared * len(team) + (rows - shared) * quota, len(team), shared + split)
 
 
 def contribution(project: Project, person: Annotator) -> Contribution:

@@ -1,15 +1,15 @@
 """How much each person has labelled, and when."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, literal_column, select
+from sqlalchemy import Subquery, func, literal_column, select
 
 from calibrant.models import Population, Role
 from calibrant.store.database import Part
 from calibrant.store.queue_terms import Needed, labelled_by, standing
-from calibrant.store.tables.core import ratings
+from calibrant.store.tables.core import ratings, rows
 
 _STANDS = ratings.c.current & ratings.c.value.is_not(None)
 
@@ -23,18 +23,43 @@ class Touch(NamedTuple):
     imported: bool
 
 
+class Coverage(NamedTuple):
+    """So many rows are alike in who has done them."""
+
+    rows: int
+    shared: bool
+    by_team: int
+    by_others: int
+
+
 class Effort(Part):
     def rows_done(self, needed: Needed, rater: int | None = None) -> Counter[tuple[int, Population]]:
         """By rater and population; for one rater, or else for all."""
-        first, *others = needed
-        own = standing(first, *ratings.c["rater", "population", "row"])
-        own = own if rater is None else own.where(ratings.c.rater + 0 == rater)
-        done = (own.distinct() if len(first) > 1 else own).subquery()
+        done = _done(needed, rater)
         groups = done.c.rater + literal_column("0"), done.c.population  # adding 0 keeps SQLite on the small index
-        query = select(*groups, func.count()).group_by(*groups)
         with self.db.read() as connection:
-            records = connection.execute(query.where(*(labelled_by(done.c.rater, done.c.row, one) for one in others)))
-            return Counter({(who, population): rows for who, population, rows in records})
+            records = connection.execute(select(*groups, func.count()).group_by(*groups))
+            return Counter({(who, population): count for who, population, count in records})
+
+    def coverage(self, needed: Needed, team: Collection[int], shared_rows: int) -> list[Coverage]:
+        """Of the rows that anyone has done. The first `shared_rows` of the random order are the shared ones."""
+        done, in_order = _done(needed), select(rows.c.shuffle).where(rows.c.population == "dataset")
+        own = func.count().filter(done.c.rater.in_(team))
+        each = select(done.c.row, own.label("team"), (func.count() - own).label("others"))
+        per_row = each.where(done.c.population == "dataset").group_by(done.c.row).subquery()
+        with self.db.read() as connection:
+            end = connection.scalar(in_order.order_by(rows.c.shuffle).offset(shared_rows).limit(1))
+            groups = (rows.c.id > 0 if end is None else rows.c.shuffle < end), per_row.c.team, per_row.c.others
+            query = select(func.count(), *groups).join_from(per_row, rows, rows.c.id == per_row.c.row)
+            return [Coverage(*record) for record in connection.execute(query.group_by(*groups))]
+
+    def last_own_label(self, rater: int, tasks: Sequence[int]) -> float | None:
+        """When they last labelled a row of the data set at the screen. An import or a correction is not that."""
+        own = ~ratings.c.imported, ratings.c.blind | (ratings.c.draw == "random"), ratings.c.population == "dataset"
+        query = select(ratings.c.created_at).where(*own).order_by(ratings.c.id.desc()).limit(1)
+        with self.db.read() as connection:
+            times = [connection.scalar(query.where(*_by(rater, task))) for task in tasks]
+        return max(filter(None, times), default=None)
 
     def latest(self, rater: int, tasks: Sequence[int], limit: int) -> list[Touch]:
         """Of the labels that stand, up to `limit` for each task, newest first."""
@@ -56,6 +81,15 @@ class Effort(Part):
         with self.db.read() as connection:
             standing_now, revisions = connection.execute(query).one()
         return standing_now, revisions
+
+
+def _done(needed: Needed, rater: int | None = None) -> Subquery:
+    """rater, population, row: who has all the needed labels where."""
+    first, *others = needed
+    own = standing(first, *ratings.c["rater", "population", "row"])
+    own = own if rater is None else own.where(ratings.c.rater + 0 == rater)
+    begun = (own.distinct() if len(first) > 1 else own).subquery()
+    return select(begun).where(*(labelled_by(begun.c.rater, begun.c.row, one) for one in others)).subquery()
 
 
 def _by(rater: int, task: int, role: Role = "label") -> list[Any]:

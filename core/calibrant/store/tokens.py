@@ -5,7 +5,7 @@ import secrets
 import time
 from typing import Any, Literal
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from calibrant.models import Frozen
 from calibrant.store.database import Part
@@ -48,6 +48,12 @@ class Tokens(Part):
     def revoke(self, token: Token) -> None:
         with self.db.write() as connection:
             connection.execute(update(tokens).where(tokens.c.id == token.id).values(revoked_at=time.time()))
+
+    def revoked(self, kind: TokenKind) -> dict[str, float]:
+        """When each name last lost a token."""
+        query = select(tokens.c.name, func.max(tokens.c.revoked_at)).group_by(tokens.c.name)
+        with self.db.read() as connection:
+            return dict(connection.execute(query.where(tokens.c.kind == kind, tokens.c.revoked_at.is_not(None))).all())
 
     def _active(self, kind: TokenKind, *conditions: Any) -> list[Token]:
         query = select(tokens.c.id, tokens.c.name, tokens.c.created_at).order_by(tokens.c.id)

@@ -4,23 +4,32 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from calibrant.annotation.outlook import outlook
-from calibrant.annotation.team import Member, contribution, delete_member
+from calibrant.annotation.team import Member, Part, Progress, contribution, delete_member
 from calibrant.models import Annotator
-from calibrant.models.labelling import Plan
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import visitor
 from calibrant.ui.text import md
 
+PARTS: dict[Part, str] = {
+    "labeller": "Labels",
+    "revoked": "Invite revoked",
+    "imported": "Imported",
+    "reviewer": "Reviews or audits",
+}
 
-def members_section(project: Project, members: list[Member], rows: int) -> None:
-    share = outlook(project.settings.get(Plan), rows, len(members)).rows_each
+
+def members_section(project: Project, members: list[Member], progress: Progress) -> None:
+    share = progress.rows_each
+    if progress.wanted:
+        done = f"**{progress.done:,} of the plan's {counted(progress.wanted, 'label')}** given"
+        percent = 100 * progress.done // progress.wanted
+        st.progress(percent, f"{done} ({percent}%), with {counted(progress.labellers, 'labeller')}")
     st.dataframe(
-        [_line(member, share) for member in members],
+        [_line(member, share) for member in sorted(members, key=lambda member: list(PARTS).index(member.part))],
         column_config={
             "Progress": st.column_config.ProgressColumn(
-                help=f"Of an equal part of the plan: {counted(share, 'row')}.",
+                help=f"Of each labeller's equal part of the plan: {counted(share, 'row')}.",
                 format="%d%%",
                 max_value=100,
                 width="medium",
@@ -42,7 +51,8 @@ def _line(member: Member, share: int) -> dict[str, object]:
     person = member.annotator
     return {
         "Annotator": person.name + (" (model-labelled)" if person.model_labelled else ""),
-        "Progress": min(100, 100 * member.rows // max(share, 1)),
+        "Part": PARTS[member.part],
+        "Progress": (min(100, 100 * member.rows // share) if share else 100) if member.part == "labeller" else None,
         "Rows": member.rows,
         "Logs": member.logs,
         "Pace": member.seconds_per_row,
@@ -61,8 +71,8 @@ def _ask_before_deleting(project: Project, people: list[Annotator]) -> None:
     lost = contribution(project, person)
     st.warning(
         f"This deletes {counted(lost.labels, 'label')}, {counted(lost.decisions, 'decision')} made in Review and "
-        f"{counted(lost.earlier_revisions, 'earlier revision')} by {md(person.name)}, with their comments, flags and "
-        "invite link. Scores will change, and it cannot be undone."
+        f"{counted(lost.earlier_revisions, 'earlier revision')} by {md(person.name)}, with their comments, flags, "
+        "files and invite link. Scores will change, and it cannot be undone."
     )
     if st.button("Delete for good", type="primary", key=f"delete:{person.rater}"):
         delete_member(project, person)
