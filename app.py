@@ -4,17 +4,21 @@ import streamlit as st
 
 from calibrant.server.application import lifespan, middleware, routes
 from calibrant.ui.context import visitor
-from calibrant.ui.frame import PAGES, page, set_up_page, show_sidebar
+from calibrant.ui.frame import PAGES, page, project_picker, set_up_page, show_sidebar
 from calibrant.ui.text import show_error
 
 
 def main() -> None:
     set_up_page()
-    if visitor().owner:
+    who = visitor()
+    if who.owner:
         chosen = st.navigation([page(name, default=name == "home") for name in PAGES], position="hidden")
-        show_sidebar()
+        show_sidebar(with_name=chosen.url_path != "annotate")  # the labelling screen shows its own
     else:
         chosen = st.navigation([page("annotate")], position="hidden")
+        if len(who.projects) > 1:
+            with st.sidebar:
+                project_picker(who.projects)
     chosen.run()
 
 

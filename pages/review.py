@@ -3,10 +3,8 @@
 import streamlit as st
 
 from calibrant.annotation.review_queues import find_disputes
-from calibrant.ui.context import cached, current_project, empty_state, viewer
-from calibrant.ui.labelling.names import name_form
+from calibrant.ui.context import cached, current_project, empty_state, onlooker
 from calibrant.ui.review.queues import queue_section
-from calibrant.ui.text import md
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.title("Review")
@@ -19,16 +17,14 @@ if not project.annotators.all():
     why = "Ties, disagreements and flagged rows come here once people have labelled."
     empty_state("There is nothing to review yet", why, "annotate", "Label rows")
 
-reviewer = viewer(project)
+looking = onlooker(project)
+person = looking.person(project)
+reviewer = person if looking.answered else None  # whoever labelled in this tab may have handed it over
 with heading:
     asked = st.query_params.get("task")
     task = tasks[st.selectbox("Task", tasks, index=list(tasks).index(asked) if asked in tasks else 0, width=220)]
     judges = {judge.id: judge for judge in project.judges.all() if project.frames.has_answers(task, judge.version)}
     judge = judges.get(st.selectbox("Judge", judges, width=220) if len(judges) > 1 else next(iter(judges), ""))
-    if reviewer:
-        with st.popover(md(reviewer.name), icon=":material/person:"):
-            if name_form(project, "Switch", "reviewer"):
-                st.rerun()
 
 disputes = cached(project, ("disputes", task.id, judge and judge.id), lambda: find_disputes(project, task, judge))
 queue_section(project, reviewer, task, judge, disputes)

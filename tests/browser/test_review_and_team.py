@@ -2,9 +2,13 @@ import re
 
 from playwright.sync_api import expect
 
+from calibrant.annotation.review import send_to_review
 from calibrant.models.labelling import Plan
-from tests.support.browser import choose, settle
-from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
+from calibrant.store.referrals import Referrals
+from tests.support.browser import choose, press, settle
+from tests.support.builders import NOTE, VERDICT, add_answers, add_labels, add_rows
+from tests.support.folders import records_in
+from tests.support.labelling import Screen
 
 
 def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
@@ -39,6 +43,17 @@ def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
     decisions = [(r.row, task.decode(r.value), r.blind) for r in project.ratings.history() if r.role == "adjudication"]
     assert decisions == [(1, "bad", True), (2, "good", False), (3, "good", False)]
 
+    page.get_by_text("Settled 3").click()
+    press(page, "Next")
+    settle_as("bad")
+    expect(page.get_by_text("Row r2: settled as")).to_be_visible()
+    press(page, "Take back")
+    expect(page.get_by_text("Row r2: the decision was taken back.")).to_be_visible()
+    expect(page.get_by_text("Answer 2.")).to_be_visible()
+    assert Referrals(project.db).settled(task.id).keys() == {1, 3}
+    press(page, "Undo")
+    expect(page.get_by_text("Settled 3")).to_be_visible()
+
     page.get_by_role("link", name="Team").click()
     expect(page.get_by_test_id("stPlotlyChart")).to_contain_text("$a$ & b")
     page.get_by_text("All overlap on a share").click()
@@ -55,3 +70,26 @@ def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
     page.get_by_role("button", name="Delete for good").click()
     expect(page.get_by_text("No two people have labelled the same row yet")).to_be_visible()
     assert project.annotators.find("b") is None
+
+
+def test_no_page_takes_a_visitor_for_whoever_labelled_last(project, server, page):
+    add_rows(project, 3)
+    task = project.tasks.save(NOTE)
+    add_labels(project, task, "b", ["One.", "Two.", "Three."])
+    add_answers(project, task, "j", ["The judge's text."] * 3)
+    send_to_review(project, task, [1])
+    Screen(page, server, "ann")
+    press(page, "Review", "link")
+    expect(page.get_by_role("button", name="Start reviewing")).to_be_visible()
+
+    page.goto(f"{server.url}/agreement?project=sample")
+    page.get_by_text("List the rows").click()
+    expect(page.get_by_text("Who is looking?")).to_be_visible()
+    expect(page.get_by_text("The judge's text.")).to_have_count(0)
+    assert records_in(project)["exposures"] == []
+    page.get_by_role("button", name="ann", exact=True).click()
+    expect(page.get_by_text("The judge's text.")).to_have_count(3)
+    assert {rater for _, _, rater, *_ in records_in(project)["exposures"]} == {project.annotators.find("ann").rater}
+
+    page.goto(f"{server.url}/review?project=sample")
+    expect(page.get_by_text("Decisions are stored under the name ann.")).to_be_visible()

@@ -118,6 +118,38 @@ def test_a_new_invite_replaces_the_old_and_no_token_is_on_disk(serve, project):
     assert not any(link.split("token=")[1].encode() in stored for link in links)
 
 
+def test_the_owner_stays_the_owner_on_opening_an_invite(serve, project):
+    client, access = serve(host="0.0.0.0")
+    client.get(access.owner_path())
+    assert "lets &lt;b&gt; label in sample" in client.get(path_of(access.invite(project, "<b>")), headers=PAGE).text
+    assert client.get("/team", headers=PAGE).text == "/team"
+
+
+def test_a_person_keeps_an_invite_for_each_project(serve, project):
+    client, access = serve()
+    other, _ = access.workspace.create("zoo, 2"), access.workspace.create("private")
+    for each, name in [(project, "ann"), (other, "Ann B")]:
+        client.get(path_of(access.invite(each, name)), headers=PAGE)
+
+    def seat(wanted):
+        who = access.visitor(dict(client.cookies), wanted)
+        return who and (who.owner, who.project, who.name, who.projects)
+
+    assert seat("sample") == (False, "sample", "ann", ("sample", "zoo, 2"))
+    assert seat("zoo, 2")[1:3] == ("zoo, 2", "Ann B")
+    assert seat("private")[1] != "private"
+    project.tokens.revoke(project.tokens.active("invite")[0])
+    assert client.get("/annotate?project=sample", headers=PAGE).status_code == 401
+    assert seat(None) == (False, "zoo, 2", "Ann B", ("zoo, 2",))
+
+
+def test_an_invite_in_the_owners_cookie_still_opens_its_project_and_no_more(serve, project):
+    _, access = serve()
+    secret = access.invite(project, "ann").split("token=")[1]
+    assert access.visitor({access.cookie: f"{secret}.sample"}).name == "ann"
+    assert access.visitor({access.cookie: f"{secret}."}) is None
+
+
 def test_a_project_moved_here_with_invites_turns_sign_in_on(serve, project):
     project.tokens.create("invite", "ann")
     client, access = serve()

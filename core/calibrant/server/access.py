@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote, unquote, urlencode
 
 from calibrant.errors import CalibrantError
@@ -11,6 +11,8 @@ from calibrant.store import Project
 from calibrant.store.tokens import digest, new_secret
 
 OWNER_DAYS = 30
+BROWSER_COOKIE = "calibrant_browser"
+"""Tells one browser from another, and opens nothing."""
 SIGN_IN = (
     "Open your personal link to sign in. If you have none, or it has stopped working, ask the project's owner for one. "
     "The owner's link is in the terminal where the server runs."
@@ -21,8 +23,10 @@ SIGN_IN = (
 class Visitor:
     owner: bool
     project: str | None = None
-    """With `name`, all that an invited annotator may reach."""
+    """With `name`, where an invited annotator is now."""
     name: str | None = None
+    projects: tuple[str, ...] = ()
+    """All that their invites reach."""
 
 
 OWNER = Visitor(owner=True)
@@ -44,14 +48,23 @@ class Access:
     def sign_in_needed(self) -> bool:
         return self.deployment.shared or self._invited.exists()
 
-    def visitor(self, cookies: Mapping[str, str]) -> Visitor | None:
+    def visitor(self, cookies: Mapping[str, str], wanted: str | None = None) -> Visitor | None:
+        """A browser keeps the owner's link and one invite for each project. `wanted` picks among the invites."""
         if not self.sign_in_needed:
             return OWNER
-        secret, _, project = cookies.get(self.cookie, "").partition(".")
-        return self.identify(secret, unquote(project))
+        links = (cookies[name].partition(".") for name in sorted(cookies) if name.startswith(self.cookie))
+        held = {unquote(project): secret for secret, _, project in links}
+        if "" in held and self.identify(held[""], ""):
+            return OWNER
+        invited = {project: who for project, secret in held.items() if (who := self.identify(secret, project))}
+        # Someone whose link has ended is told so, and not moved to another project in mid-work.
+        chosen = invited.get(wanted) if wanted and wanted in held else next(iter(invited.values()), None)
+        return chosen and replace(chosen, projects=tuple(sorted(invited)))
 
-    def cookie_value(self, secret: str, project: str) -> str:
-        return f"{secret}.{quote(project, safe='')}"
+    def cookie_for(self, secret: str, project: str) -> tuple[str, str]:
+        """Its name and its value."""
+        name = f"{self.cookie}_{digest(project)[:8]}" if project else self.cookie
+        return name, f"{secret}.{quote(project, safe='')}"
 
     def identify(self, secret: str, project: str) -> Visitor | None:
         """The holder of a link: an invite names its project, and an owner link names none."""

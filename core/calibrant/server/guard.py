@@ -10,8 +10,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from calibrant.server.access import SIGN_IN, Access, Visitor
+from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import Deployment, is_loopback
+from calibrant.store.tokens import new_secret
 
 PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
 WITHOUT_SIGN_IN = ("/api/", "/static/", "/_stcore/health")
@@ -34,12 +35,16 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
 
+        request = HTTPConnection(scope)
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(HEADERS)
+                if _wants_page(request) and BROWSER_COOKIE not in request.cookies:
+                    marked = self._with_cookie(Response(), BROWSER_COOKIE, new_secret())
+                    MutableHeaders(scope=message).append("set-cookie", marked.headers["set-cookie"])
             await send(message)
 
-        request = HTTPConnection(scope)
         response = self._refuse_stranger(request)
         if response is None and not scope["path"].startswith(WITHOUT_SIGN_IN):
             response = await run_in_threadpool(self._admit, request)
@@ -65,10 +70,10 @@ class Guard:
         path = request.scope["path"]
         if path == "/signin":
             return self._sign_in(request)
-        visitor = self.access.visitor(request.cookies)
+        visitor = self.access.visitor(request.cookies, request.query_params.get("project"))
         if visitor is None:
             return _notice(401, SIGN_IN)
-        if not visitor.owner and request.headers.get("accept", "").startswith("text/html") and path != "/annotate":
+        if not visitor.owner and _wants_page(request) and path != "/annotate":
             return RedirectResponse(_start_page(visitor, "/"), 303)
         return None
 
@@ -78,16 +83,31 @@ class Guard:
         visitor = self.access.identify(secret, project)
         if visitor is None:
             return _notice(401, f"This link does not work any more. {SIGN_IN}")
+        if not visitor.owner and self.access.visitor(request.cookies) == OWNER:
+            return _invite_opened_by_owner(visitor)
         response = RedirectResponse(_start_page(visitor, request.query_params.get("next", "/")), 303)
+        return self._with_cookie(response, *self.access.cookie_for(secret, project))
+
+    def _with_cookie(self, response: Response, name: str, value: str) -> Response:
         over_tls = self.deployment.url.startswith("https:")
-        response.set_cookie(
-            self.access.cookie,
-            self.access.cookie_value(secret, project),
-            max_age=COOKIE_DAYS * 86400,
-            httponly=True,
-            secure=over_tls,
-        )
+        response.set_cookie(name, value, max_age=COOKIE_DAYS * 86400, httponly=True, secure=over_tls)
         return response
+
+
+def _wants_page(request: HTTPConnection) -> bool:
+    return request.headers.get("accept", "").startswith("text/html")
+
+
+def _invite_opened_by_owner(invited: Visitor) -> Response:
+    message = (
+        f"This link works: it lets {invited.name} label in {invited.project}. You are signed in as the owner, and "
+        "stay so. To see what they will see, open it in a private window."
+    )
+    links = {
+        "Back to the Team page": "/team?" + urlencode({"project": invited.project}),
+        f"Label as {invited.name}": "/annotate?" + urlencode({"project": invited.project, "annotator": invited.name}),
+    }
+    return _notice(200, message, links)
 
 
 def _start_page(visitor: Visitor, wanted: str) -> str:
@@ -103,7 +123,8 @@ def _host_name(header: str) -> str:
         return ""
 
 
-def _notice(status: int, message: str) -> Response:
+def _notice(status: int, message: str, links: dict[str, str] | None = None) -> Response:
     style = "color-scheme: light dark; font: 1.05rem/1.5 system-ui; max-width: 34rem; margin: 20vh auto; padding: 1rem"
     page = f'<html lang="en" style="{style}"><title>Calibrant</title><h1>Calibrant</h1><p>{html.escape(message)}</p>'
+    page += "".join(f'<p><a href="{html.escape(to)}">{html.escape(text)}</a></p>' for text, to in (links or {}).items())
     return HTMLResponse(f"<!doctype html>{page}</html>", status)

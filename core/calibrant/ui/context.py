@@ -9,11 +9,13 @@ import streamlit as st
 from cachetools import LRUCache
 from streamlit.errors import StreamlitAPIException
 
+from calibrant.annotation.onlookers import Onlooker
 from calibrant.models import Annotator, Setting
 from calibrant.names import quote
-from calibrant.server.access import OWNER, SIGN_IN, Access, Visitor
+from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import deployment as deployment
 from calibrant.store import Project
+from calibrant.store.tokens import digest, new_secret
 from calibrant.tasks import Task
 from calibrant.ui.text import md
 
@@ -33,7 +35,7 @@ def visitor() -> Visitor:
     """Checked anew on each call, so that a revoked invite ends an open session too."""
     if st.session_state.get(MADE_FIRST_INVITE):
         return OWNER
-    known = Access(deployment()).visitor(st.context.cookies)
+    known = Access(deployment()).visitor(st.context.cookies, st.query_params.get("project"))
     if known is None:
         empty_state("Sign in", SIGN_IN)
     return known
@@ -66,34 +68,43 @@ def current_project() -> Project:
     return deployment().workspace.open(name)
 
 
+def onlooker(project: Project) -> Onlooker:
+    """The user of this tab. A browser that keeps no cookies counts as a new one in each tab."""
+    mark = digest(st.context.cookies.get(BROWSER_COOKIE) or new_secret())
+    known: Onlooker = st.session_state.setdefault(f"onlooker:{project.about.uid}", Onlooker(mark))
+    return known
+
+
 def viewer(project: Project) -> Annotator | None:
-    """Who is looking: an invited annotator, or else the name last used for labelling."""
-    name = visitor().name or st.session_state.get(f"annotator:{project.folder}")
-    name = name or project.settings.get(LastAnnotator).name
-    return project.annotators.find(name) if name else None
+    """Who is looking: an invited annotator, whoever labelled in this tab, or who this browser's user said they are."""
+    if invited := visitor().name:
+        return project.annotators.find(invited)
+    return onlooker(project).person(project)
 
 
-def remember_annotator(project: Project, name: str) -> Annotator:
-    """Makes `name` the viewer. An invited annotator stays who they are."""
-    who = visitor()
-    person = project.annotators.ensure(who.name or name)
-    if who.owner and st.session_state.get(f"annotator:{project.folder}") != person.name:
-        st.session_state[f"annotator:{project.folder}"] = person.name
-        if project.settings.get(LastAnnotator).name != person.name:
-            project.settings.save(LastAnnotator(name=person.name))
-        seen, tasks = st.session_state.pop(f"seen:{project.folder}", {}), {task.id for task in project.tasks.all()}
-        for (task, to_judge), rows in seen.items():
-            if task in tasks:
-                project.ratings.expose(person.rater, rows, task, to_judge=to_judge)
-    return person
+def seen_by(project: Project) -> int:
+    """The rater under whom to record what is shown. Where that is in doubt, the page ends here, with the question."""
+    if person := viewer(project):
+        return person.rater
+    looking = onlooker(project)
+    if people := looking.might_be(project):
+        with st.container(border=True):
+            st.markdown("**Who is looking?** A label that you give after seeing these answers will not count as blind.")
+            with st.container(horizontal=True):
+                for each in [*people, None]:
+                    label, key = (md(each.name), each.rater) if each else ("Someone else", "other")
+                    if st.button(label, key=f"looking:{key}"):
+                        looking.say(project, each)
+                        redraw()
+            st.caption("This browser will remember.")
+        st.stop()
+    return looking.seen_by(project)
 
 
 def record_exposure(project: Project, task: Task, rows: Collection[int], *, to_judge: bool) -> None:
-    """Call before showing others' answers. What a visitor sees before giving a name is recorded once they give one."""
-    if person := viewer(project):
-        project.ratings.expose(person.rater, rows, task.id, to_judge=to_judge)
-    else:
-        st.session_state.setdefault(f"seen:{project.folder}", {}).setdefault((task.id, to_judge), set()).update(rows)
+    """Call before showing others' answers. What a visitor sees before giving a name becomes theirs with the name."""
+    if rows:
+        project.ratings.expose(seen_by(project), rows, task.id, to_judge=to_judge)
 
 
 def _address(query: dict[str, str]) -> dict[str, str]:

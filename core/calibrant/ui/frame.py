@@ -1,11 +1,16 @@
 """What surrounds every page: its tab, and the sidebar."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from calibrant.errors import CalibrantError
+from calibrant.store import Project
 from calibrant.ui.context import deployment, page_link, project_name
+from calibrant.ui.labelling.names import name_switch
 
 PAGES = {
     "home": "home",
@@ -41,20 +46,24 @@ def page(name: str, default: bool = False) -> Any:
     return st.Page(f"pages/{name}.py", title=name.capitalize(), default=default)
 
 
-def show_sidebar() -> None:
+def show_sidebar(with_name: bool) -> None:
     st.logo(WORDMARK, icon_image=LOGO)
+    workspace, name = deployment().workspace, project_name() or ""
     with st.sidebar:
-        _project_picker()
+        project_picker(workspace.names())
         with st.container(gap="small"):
-            for name, icon in PAGES.items():
-                page_link(name, name.capitalize(), icon=f":material/{icon}:")
+            for each, icon in PAGES.items():
+                page_link(each, each.capitalize(), icon=f":material/{icon}:")
+        if with_name and workspace.has(name) and Project.exists(workspace.place(name)):
+            with suppress(CalibrantError):  # the page will say why the project does not open
+                name_switch(workspace.open(name))
 
 
-def _project_picker() -> None:
+def project_picker(names: Sequence[str]) -> None:
     def switch() -> None:
         st.query_params.from_dict({"project": st.session_state["project_picker"]})
 
-    if names := deployment().workspace.names():
+    if names:
         name = project_name()
         st.session_state["project_picker"] = name if name in names else None
         st.selectbox("Project", names, key="project_picker", on_change=switch, placeholder="Pick one")

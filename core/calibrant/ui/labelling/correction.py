@@ -1,6 +1,5 @@
 """Confirming or correcting a judge's answer, under wherever it is shown."""
 
-from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -13,7 +12,7 @@ from calibrant.store import Project
 from calibrant.tasks import Answer, Task
 from calibrant.ui.context import redraw, viewer
 from calibrant.ui.labelling.answers import answer_input
-from calibrant.ui.labelling.names import name_form
+from calibrant.ui.labelling.names import ask_name
 from calibrant.ui.text import md, refusals
 
 
@@ -23,42 +22,62 @@ class _Word(NamedTuple):
 
 
 def correction_control(project: Project, task: Task, row: int, judge_value: str | None, key: str) -> None:
-    """`judge_value` is the judge's answer in its stored form, or None where it failed."""
+    """`judge_value` is the judge's answer in its stored form, or None where it failed.
+
+    The form opens in the flow of the page: one that floats would cover the row that it is about.
+    """
     key = f"correction:{key}:{row}"
     person = viewer(project)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if person is None:
-            with st.popover("Confirm or correct…", icon=":material/rule:", key=f"{key}:ask"):
-                if name_form(project, "Continue", f"{key}:name"):
-                    st.rerun()
-            return
+    last = _last_word(project, person, task, row) if person else None
+    with st.container():
+        if not st.session_state.get(f"{key}:open"):
+            given = _buttons(person, task, judge_value, last, key)
+        elif person is None:
+            given = None
+            if ask_name(project, "Continue", f"{key}:name"):
+                st.rerun()
+        else:
+            given = _correction_form(person, task, last, key)
+        if person and given:
+            with refusals():
+                correct(project, person, task, row, *given)
+                _set_open(key, False)
+                redraw()
 
-        last, given = _last_word(project, person, task, row), None
-        if judge_value is not None and last is None:  # one click must not replace a correction and its reason
+
+def _set_open(key: str, is_open: bool) -> None:
+    st.session_state[f"{key}:open"] = is_open
+
+
+def _buttons(
+    person: Annotator | None, task: Task, judge_value: str | None, last: _Word | None, key: str
+) -> tuple[Answer, str] | None:
+    """The judge's answer, once it is confirmed."""
+    given = None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if person and judge_value is not None and last is None:  # one click must not replace a correction
             confirm = md(f"Confirm {quote(task.show(judge_value), 24)}")
             if st.button(confirm, f"{key}:confirm", icon=":material/check:"):
                 given = task.decode(judge_value), ""
-        label = "Change…" if last else "Correct…"
-        with st.popover(label, icon=":material/edit:", key=f"{key}:open", on_change="rerun"):
-            given = _correction_form(person, task, last, key) or given
-        if given:
-            with refusals():
-                correct(project, person, task, row, *given)
-                redraw()
-        if last:
+        label = "Change…" if last else "Correct…" if person else "Confirm or correct…"
+        st.button(label, f"{key}:edit", icon=":material/edit:", on_click=_set_open, args=(key, True))
+        if person and last:
             said = "confirmed this" if last.value == judge_value else f"corrected this to {task.show(last.value)}"
             st.caption(md(f"{person.name} {said}{f': {last.reason}' if last.reason else '.'}"))
+    return given
 
 
 def _correction_form(person: Annotator, task: Task, last: _Word | None, key: str) -> tuple[Answer, str] | None:
     """The answer and the reason, once they are saved."""
-    answer = answer_input(task, key, task.decode(last.value) if last else None)
-    hint = "Aligned judges learn from this, unless the row is sealed"
-    why = st.text_input("Why?", last.reason if last else "", key=f"{key}:why", placeholder=hint, width=420)
-    close = partial(st.session_state.update, {f"{key}:open": False})
-    saved = st.button(f"Save as {md(person.name)}", f"{key}:save", type="primary", on_click=close)
-    if saved and answer is None:
-        st.toast("Nothing was saved. Give the right answer first.", icon=":material/error:")
+    with st.container(border=True):
+        answer = answer_input(task, key, task.decode(last.value) if last else None)
+        hint = "Aligned judges learn from this, unless the row is sealed"
+        why = st.text_input("Why?", last.reason if last else "", key=f"{key}:why", placeholder=hint)
+        with st.container(horizontal=True):
+            saved = st.button(f"Save as {md(person.name)}", f"{key}:save", type="primary")
+            st.button("Cancel", f"{key}:cancel", on_click=_set_open, args=(key, False))
+        if saved and answer is None:
+            st.error("Give the right answer first.")
     return (answer, why) if saved and answer is not None else None
 
 

@@ -6,13 +6,13 @@ from calibrant.annotation.team import check_name
 from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.store.annotators import LONGEST_NAME
-from calibrant.ui.context import remember_annotator, viewer
-from calibrant.ui.text import refusals
+from calibrant.ui.context import onlooker, viewer
+from calibrant.ui.text import md, refusals
 
 
-def sign_as(project: Project, name: str) -> Annotator:
+def annotator_named(project: Project, name: str) -> Annotator:
     check_name(project, name)
-    return remember_annotator(project, name)
+    return project.annotators.ensure(name)
 
 
 def name_form(project: Project, button: str, key: str) -> Annotator | None:
@@ -23,5 +23,23 @@ def name_form(project: Project, button: str, key: str) -> Annotator | None:
         pressed = st.form_submit_button(button, type="primary")
     if pressed:
         with refusals():
-            return sign_as(project, name)
+            return annotator_named(project, name)
     return None
+
+
+def ask_name(project: Project, button: str, key: str) -> bool:
+    """True once they have given it. The browser remembers."""
+    if person := name_form(project, button, key):
+        onlooker(project).say(project, person)
+    return person is not None
+
+
+def name_switch(project: Project) -> None:
+    """Shows whom the pages take the visitor for, if for anyone, and lets them put that right."""
+    person = viewer(project)
+    if person or onlooker(project).answered:
+        label = md(person.name) if person else "No name"
+        with st.popover(label, icon=":material/person:", width="stretch", key=f"name:{label}"):
+            st.caption("Decisions and corrections are stored under this name, with the answers that you have seen.")
+            if ask_name(project, "Switch", "switch_name"):
+                st.rerun()

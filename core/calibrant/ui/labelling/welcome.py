@@ -4,19 +4,21 @@ import streamlit as st
 
 from calibrant.models import Annotator
 from calibrant.store import Project
-from calibrant.ui.context import visitor
-from calibrant.ui.labelling.names import name_form, sign_as
+from calibrant.ui.context import onlooker, visitor
+from calibrant.ui.labelling.names import annotator_named, name_form
 from calibrant.ui.text import md, refusals
 
 
 def known_annotator(project: Project) -> Annotator | None:
     """An invited annotator is who their invite says. The owner is who the address says, so that a reload resumes."""
     if invited := visitor().name:
-        return sign_as(project, invited)
-    earlier = f"labelling_as:{project.folder}"
-    if name := st.query_params.get("annotator", st.session_state.get(earlier)):
+        return annotator_named(project, invited)
+    earlier, looking = f"labelling_as:{project.folder}", onlooker(project).person(project)
+    carries_on = looking is not None and st.session_state.get(earlier) == looking.name
+    if name := st.query_params.get("annotator", st.session_state[earlier] if carries_on else None):
         with refusals():
-            person = sign_as(project, name)
+            person = annotator_named(project, name)
+            onlooker(project).label_as(project, person)
             st.session_state[earlier] = person.name
             if st.query_params.get("annotator") != person.name:
                 st.query_params["annotator"] = person.name

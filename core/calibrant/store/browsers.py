@@ -1,0 +1,68 @@
+"""The browsers that have looked at a project. Each has a record among the raters, to hold what it was shown."""
+
+from sqlalchemy import delete, literal, select
+from sqlalchemy.dialects.sqlite import insert
+
+from calibrant.models import Frozen
+from calibrant.store.database import Part
+from calibrant.store.tables.core import exposures, raters
+from calibrant.store.tables.labelling import handouts
+
+_BROWSERS = raters.c.kind == "browser"
+
+
+class Browser(Frozen):
+    answered: bool = False
+    """Its user has said who they are, and nobody else has labelled in it since."""
+    person: int | None = None
+    """Who they said that they are; None for someone who does not label."""
+    ruled_out: tuple[int, ...] = ()
+    """People who they said that they are not."""
+
+
+class Browsers(Part):
+    def get(self, mark: str) -> Browser:
+        with self.db.read() as connection:
+            details = connection.scalar(select(raters.c.details).where(_BROWSERS, raters.c.name == mark))
+        return Browser.model_validate(details or {})
+
+    def save(self, mark: str, browser: Browser) -> None:
+        details = browser.model_dump(mode="json")
+        new = insert(raters).values(kind="browser", name=mark, details=details)
+        with self.db.write() as connection:
+            connection.execute(new.on_conflict_do_update(["kind", "name"], set_={"details": details}))
+
+    def rater(self, mark: str) -> int:
+        """What stands for the browser's user in exposures, until they have a name."""
+        if (found := self._find(mark)) is None:
+            with self.db.write():
+                self.save(mark, self.get(mark))
+                return self.rater(mark)
+        return found
+
+    def hand_over(self, mark: str, person: int) -> None:
+        """What the browser was shown becomes what the person was shown. The earlier of two times stands."""
+        if (own := self._find(mark)) is None:
+            return
+        columns = ["row", "task", "to_judge", "created_at"]
+        seen = select(*(exposures.c[name] for name in columns), literal(person)).where(exposures.c.rater == own)
+        new = insert(exposures).from_select([*columns, "rater"], seen)
+        at = new.excluded.created_at
+        with self.db.write() as connection:
+            connection.execute(
+                new.on_conflict_do_update(
+                    list(exposures.primary_key), set_={"created_at": at}, where=at < exposures.c.created_at
+                )
+            )
+            connection.execute(delete(exposures).where(exposures.c.rater == own))
+
+    def people(self) -> set[int]:
+        """All who have sat at one: to label, or to give their name."""
+        dealt = select(raters.c.id).where(select(1).where(handouts.c.rater == raters.c.id).exists())
+        with self.db.read() as connection:
+            named = [details["person"] for details in connection.scalars(select(raters.c.details).where(_BROWSERS))]
+            return {*connection.scalars(dealt), *filter(None, named)}
+
+    def _find(self, mark: str) -> int | None:
+        with self.db.read() as connection:
+            return connection.scalar(select(raters.c.id).where(_BROWSERS, raters.c.name == mark))
