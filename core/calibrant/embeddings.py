@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from calibrant.errors import ProviderError
+from calibrant.libraries import importing
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
@@ -27,7 +28,8 @@ def embed(texts: Sequence[str]) -> np.ndarray:
 
 
 def is_downloaded() -> bool:
-    from huggingface_hub import try_to_load_from_cache
+    with importing:
+        from huggingface_hub import try_to_load_from_cache
 
     return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in MODEL_FILES)
 
@@ -37,8 +39,9 @@ def download(on_bytes: Callable[[float], None] | None = None) -> Path:
 
     fastembed's own download, when offline, retries for seconds and then hides the cause.
     """
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils.tqdm import tqdm
+    with importing:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import tqdm
 
     class Relay(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -70,8 +73,9 @@ def _vector(text: str) -> np.ndarray:
 
 @cache
 def _model() -> Any:
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
+    with importing:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
 
     folder = download()
     if all(known["model"] != REPOSITORY for known in TextEmbedding.list_supported_models()):
