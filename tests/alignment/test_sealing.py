@@ -1,10 +1,19 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibrant.alignment.sealing import Sealing, sealing_of
+from calibrant.alignment.sealing import (
+    Sealing,
+    check_group_column,
+    fixed_sealing,
+    keep_sealing,
+    sealing_note,
+    sealing_of,
+)
 from calibrant.alignment.teaching import gather_cases
 from calibrant.annotation.corrections import correct
-from calibrant.models import Row
+from calibrant.errors import InputError
+from calibrant.models import JudgeSpec, Row
 from tests.support.aligning import fill, text_of
 from tests.support.builders import VERDICT, add_labels, add_rows
 
@@ -90,3 +99,20 @@ def test_a_corrected_log_teaches_but_an_audited_one_or_a_copy_of_a_sealed_row_do
         correct(project, project.annotators.ensure("first"), task, key, "bad")
     cases = gather_cases(project, task, sealing_of(project))
     assert {case.row.id for case in cases if case.row.population == "logs"} == set(corrected)
+
+
+def test_a_group_column_is_refused_while_an_aligned_judge_rests_on_the_seal_and_followed_after(project):
+    task = project.tasks.save(VERDICT)
+    add_rows(project, 60, chat=lambda n: f"chat {n // 2}")
+    grouped = project.layout.replace(group_column="chat")
+    keep_sealing(project, sealing_of(project))
+    project.judges.save("aligned", JudgeSpec(recipe={"name": "plain"}), [task])
+    with pytest.raises(InputError, match=r'grouped by "chat".*"aligned".*Delete every aligned judge'):
+        check_group_column(project, grouped)
+
+    project.settings.save(grouped)  # as an earlier release let it be
+    check_group_column(project, grouped.replace(split_chats=("answer",)))
+    assert sealing_of(project).by == "content" and "was named after" in sealing_note(project)
+
+    project.judges.delete(project.judges.get("aligned"))
+    assert fixed_sealing(project) is None and sealing_of(project).group_column == "chat"

@@ -71,7 +71,9 @@ def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     fill(project, 9, task)
     project.rows.add((f"new{n}", {"question": "Is it fine?", "answer": f"Unlabelled {n}."}) for n in range(6))
     press(page, "Improve", "tab")
-    expect(page.get_by_text("9 new labels")).to_be_visible()
+    expect(
+        page.get_by_text(re.compile(r"\d new labels to learn from.* on sealed rows, which never teach"))
+    ).to_be_visible()
     press(page, "Queue the best")
     expect(page.get_by_role("link", name=re.compile("queued row"))).to_be_visible()
     assert requested_rows(project, draw="targeted")

@@ -14,10 +14,11 @@ from calibrant.alignment.local import train_locally
 from calibrant.alignment.planning import Plan, order_for, plan
 from calibrant.alignment.ranking import Trained, contenders
 from calibrant.alignment.report import Report
-from calibrant.alignment.sealing import Sealing, relatives
+from calibrant.alignment.sealing import keep_sealing, relatives
 from calibrant.alignment.takeover import challenge
 from calibrant.errors import InputError
 from calibrant.judging.locks import take
+from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment, Order, Step
 from calibrant.store import Project
@@ -62,23 +63,23 @@ def build(order: Order, effort: Effort) -> JudgeVersion:
 
 def _store(effort: Effort, planned: Plan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
     project, task, judge = effort.project, planned.task, planned.judge
-    spec, records = planned.spec.replace(recipe=trained.recipe), Alignments(project.db)
+    spec, records = planned.spec.replace(recipe=trained.recipe.model_dump(mode="json")), Alignments(project.db)
     if judge is None:
         takes_over, why = True, ""
     elif judge.version.spec == spec and still_fits(judge.version, task):
         takes_over, why = True, records.get(judge.version).takeover
     else:
-        takes_over, why = challenge(effort, task, trained, judge.version)
-    learned = relatives(project, planned.sealing, (case.row for case in planned.cases))
+        takes_over, why = challenge(effort, task, trained, planned.cases, judge.version)
+    sealing = keep_sealing(project, planned.sealing, planned.sealing.placed_logs)
+    learned = relatives(project, sealing, (case.row for case in planned.cases))
     with project.db.write():
-        if project.settings.get(Sealing).by is None:
-            project.settings.save(planned.sealing)
         version = project.judges.save(planned.judge_id, spec, [task], connection=planned.connection, use=takes_over)
         project.judges.mark_learned(version, learned)
         record = Alignment(
             aligned_at=planned.started_at,
             train_rows=trained.train_rows,
             contenders=contenders(task, trained.tested, trained.entries),
+            ranked_by=lead_of(task).name,
             tested=trained.chosen,
             tested_before=next(iter(trained.entries.values())),
             before=records.get(version).before,

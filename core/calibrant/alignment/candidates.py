@@ -6,6 +6,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import order_like
+from calibrant.alignment.teaching import labels_since
+from calibrant.judging.consent import consent_needed
 from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price
 from calibrant.models import Frozen, Judge, Setting
@@ -47,6 +49,8 @@ def set_rule(project: Project, judge: Judge, rule: Rule | None) -> None:
     spec = judge.version.spec
     if rule and rule.max_cost is not None and price(spec.llm_client, spec.model) is None:
         rule = rule.replace(max_cost=None)
+    if rule and consent_needed(judge, unattended=True) and not consent_needed(judge):
+        project.judges.confirm(judge.version)  # turning the rule on is the new owner's own order to spend
     _save(project, judge, rule)
 
 
@@ -73,8 +77,11 @@ def build_due(project: Project) -> None:
 
 def _is_due(project: Project, judge: Judge, rule: Rule) -> bool:
     # A rule that came with a project from elsewhere must not spend its new owner's money.
-    if not rule.builds_left or (judge.version.spec.kind == "llm" and not judge.connection.confirmed):
+    if not rule.builds_left or consent_needed(judge, unattended=True):
         return False
     records = Alignments(project.db)
     built_at = max(records.get(version).aligned_at for version in project.judges.versions(judge.id))
-    return records.labels_since(judge.version.tasks[0], max(built_at, rule.tried_at)) >= rule.every
+    task, since = judge.version.tasks[0], max(built_at, rule.tried_at)
+    if sum(records.labels_since(task, since).values()) < rule.every:  # the usual case, which reads no row
+        return False
+    return labels_since(project, task, since).teaching >= rule.every

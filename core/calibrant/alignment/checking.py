@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from calibrant.alignment.contest import PLAIN, question_about
+from calibrant.alignment.contest import question_about
 from calibrant.alignment.effort import Effort
+from calibrant.alignment.judges import recipe_of
 from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.models import JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
+from calibrant.models.recipes import PromptedRecipe
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
 
@@ -45,10 +47,12 @@ def _baseline(effort: Effort, version: JudgeVersion, record: Alignment, rows: li
     project, task, spec = effort.project, version.tasks[0], version.spec
     if spec.kind == "local":
         return {row.id: record.constant for row in rows}
-    if spec.recipe == {"name": PLAIN}:  # it is its own baseline, and a second asking would show chance as a change
+    if (
+        recipe_of(version) == PromptedRecipe()
+    ):  # it is its own baseline, and a second asking would show chance as a change
         own = dict(project.frames.answers(task, version).iter_rows())
         return {row.id: own.get(row.id) for row in rows}
     plain = spec.replace(recipe=None)
-    questions = [question_about(plain, task, row, {}) for row in rows]
+    questions = [question_about(plain, task, row, PromptedRecipe()) for row in rows]
     replies = effort.ask("Scoring the plain prompt", plain, project.judges.at(version).connection, questions)
     return {row.id: reply.answers.get(task.id) for row, reply in zip(rows, replies, strict=True)}

@@ -1,7 +1,6 @@
 """Chooses an LLM judge's recipe by cross-validation, with a number of calls that does not grow with the project."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -15,27 +14,29 @@ from calibrant.judging.answer_form import Reading
 from calibrant.judging.asking import Question
 from calibrant.judging.plan import prompter
 from calibrant.judging.recipes import calibrate, lesson_for
+from calibrant.libraries import importing
 from calibrant.models import Connection, JudgeSpec, Row
 from calibrant.models.alignments import Answers
+from calibrant.models.recipes import Curve, PromptedRecipe
 from calibrant.models.runs import Call
 from calibrant.tasks import Choice, Scale, Task
 
 MOST_TESTED = 80
+RECALLS = ("recall", "balanced_accuracy")
 
 PLAIN = "plain"
 EXAMPLES = "examples"
 GUIDED = "examples + guidelines"
 CALIBRATED = " + calibration"
 
-Recipe = dict[str, Any]
-
 
 def tested_cases(task: Task, cases: Sequence[Case]) -> list[Case]:
-    """Balanced accuracy needs the rare outcomes, and is not skewed by seeking them out. The other metrics would be."""
-    return (in_turn(cases) if isinstance(task.kind, Choice) else list(cases))[:MOST_TESTED]
+    """Recalls need the rare outcomes, and are not skewed by seeking them out. The other measures would be."""
+    by_recall = all(name.partition(":")[0] in RECALLS for name in task.bars)
+    return (in_turn(cases) if isinstance(task.kind, Choice) and by_recall else list(cases))[:MOST_TESTED]
 
 
-def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: Recipe) -> Question:
+def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: PromptedRecipe) -> Question:
     """What a judge with this recipe would be asked."""
     return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, shape_of(spec)))
 
@@ -59,14 +60,14 @@ class Contest:
         self.room = room_in(spec, cases)
 
     def hold(self) -> Trained:
-        plain = self._try("Trying the plain prompt", [{}] * len(self.folds))
+        plain = self._try("Trying the plain prompt", [PromptedRecipe()] * len(self.folds))
         if all(call.error for call in plain.values()):
             cause = next(iter(plain.values())).error
             raise ProviderError(f"The model answered none of {len(plain)} rows, so no judge was built. {cause}")
         with_examples = [self._examples(known) for _, known in self.folds]
         examples = self._try("Trying it with examples", with_examples)
         *by_fold, distilled = self._distil(plain)
-        with_both = [recipe | {"guidelines": lines} for recipe, lines in zip(with_examples, by_fold, strict=True)]
+        with_both = [recipe.with_guidelines(lines) for recipe, lines in zip(with_examples, by_fold, strict=True)]
         replies = {PLAIN: plain, EXAMPLES: examples}
         if distilled:
             replies[GUIDED] = self._try("Trying it with examples and guidelines", with_both)
@@ -75,12 +76,12 @@ class Contest:
         name = best(self.task, contenders(self.task, self.tested, entries)).name
         used = {case.row.id for case in (*self.tested, *example_cases(self.cases))}
         recipe = self._recipe(name, entries, distilled)
-        return Trained(recipe, len(used), self.tested, entries, entries[name], tuple(distilled))
+        return Trained(recipe, len(used), self.tested, entries, entries[name], distilled)
 
-    def _examples(self, cases: Sequence[Case]) -> Recipe:
+    def _examples(self, cases: Sequence[Case]) -> PromptedRecipe:
         return examples_recipe(self.spec, self.task, cases, self.room)
 
-    def _try(self, doing: str, recipes: Sequence[Recipe]) -> dict[int, Call]:
+    def _try(self, doing: str, recipes: Sequence[PromptedRecipe]) -> dict[int, Call]:
         """Each fold's rows, under that fold's recipe."""
         questions = {}
         for (held_out, _), recipe in zip(self.folds, recipes, strict=True):
@@ -90,7 +91,7 @@ class Contest:
         replies = self.effort.ask(doing, self.spec, self.connection, list(questions.values()))
         return dict(zip(questions, replies, strict=True))
 
-    def _distil(self, plain: Mapping[int, Call]) -> list[list[str]]:
+    def _distil(self, plain: Mapping[int, Call]) -> list[tuple[str, ...]]:
         """A list for each fold, written without sight of its rows, and last a list from all rows."""
         task = self.task
         judged = {
@@ -101,7 +102,7 @@ class Contest:
         sources = [*(known for _, known in self.folds), self.cases]
         questions = [distilling_question(self.spec, task, cases, judged, self.written, self.room) for cases in sources]
         replies = self.effort.ask("Writing guidelines", self.spec, self.connection, questions)
-        return [read_guidelines(question, reply) for question, reply in zip(questions, replies, strict=True)]
+        return [tuple(read_guidelines(question, reply)) for question, reply in zip(questions, replies, strict=True)]
 
     def _entries(self, replies: Mapping[str, Mapping[int, Call]]) -> dict[str, Answers]:
         """Simplest first. A calibration takes no calls, so on a scale each recipe also enters with one."""
@@ -115,28 +116,27 @@ class Contest:
     def _calibrated(self, answers: Answers) -> Answers:
         task, calibrated = self.task, {}
         for held_out, known in self.folds:
-            recipe = _calibration(known, answers)
+            recipe = PromptedRecipe(calibration=_calibration(known, answers))
             for case in held_out:
                 value = answers[case.row.id]
                 calibrated[case.row.id] = value and task.encode(calibrate(recipe, task, task.decode(value)))
         return calibrated
 
-    def _recipe(self, name: str, entries: Mapping[str, Answers], distilled: list[str]) -> Recipe:
+    def _recipe(self, name: str, entries: Mapping[str, Answers], distilled: tuple[str, ...]) -> PromptedRecipe:
         """The winner, made again from all the open rows."""
         prompted = name.removesuffix(CALIBRATED)
-        recipe: Recipe = {"name": name}
-        if prompted != PLAIN:
-            recipe |= self._examples(self.cases)
-        if prompted == GUIDED:
-            recipe["guidelines"] = distilled
-        if prompted != name:
-            recipe |= _calibration(self.tested, entries[prompted])
-        return recipe
+        recipe = PromptedRecipe() if prompted == PLAIN else self._examples(self.cases)
+        return recipe.replace(
+            name=name,
+            guidelines=distilled if prompted == GUIDED else (),
+            calibration=_calibration(self.tested, entries[prompted]) if prompted != name else None,
+        )
 
 
-def _calibration(cases: Sequence[Case], answers: Answers) -> Recipe:
+def _calibration(cases: Sequence[Case], answers: Answers) -> Curve | None:
     """The rising curve that best leads from the model's scores to people's mean."""
-    from sklearn.isotonic import IsotonicRegression  # it takes a second to import, which a page should not wait for
+    with importing:  # it takes a second, which a page should not wait for
+        from sklearn.isotonic import IsotonicRegression
 
     points = [
         (float(value), np.mean([float(label) for _, label in case.labels]))
@@ -144,6 +144,6 @@ def _calibration(cases: Sequence[Case], answers: Answers) -> Recipe:
         if (value := answers.get(case.row.id))
     ]
     if not points:
-        return {}
+        return None
     curve = IsotonicRegression().fit(*zip(*points, strict=True))
-    return {"calibration": [curve.X_thresholds_.tolist(), curve.y_thresholds_.round(6).tolist()]}
+    return tuple(curve.X_thresholds_.tolist()), tuple(curve.y_thresholds_.round(6).tolist())

@@ -10,7 +10,9 @@ from calibrant.judging.asking import Question
 from calibrant.judging.estimates import Estimate, estimate_questions
 from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Example, Lesson
+from calibrant.models.recipes import PromptedRecipe
 from calibrant.store import Project
+from calibrant.store.alignments import Alignments
 
 
 def cost_sentence(project: Project, planned: Plan) -> str:
@@ -28,8 +30,8 @@ def expected_cost(project: Project, planned: Plan) -> Estimate:
     if spec.kind == "local":
         return Estimate()
     room, tested = room_in(spec, cases), tested_cases(task, cases)
-    shown = examples_recipe(spec, task, example_cases(cases)[:SHOTS], room)["examples"]
-    examples = tuple(Example(one["cells"], {task.id: task.decode(one["value"])}, one["comment"]) for one in shown)
+    shown = examples_recipe(spec, task, example_cases(cases)[:SHOTS], room).examples
+    examples = tuple(Example(one.cells, {task.id: task.decode(one.value)}, one.comment) for one in shown)
     asker = prompter(spec, [task])
     taught = [Question.about(asker, case.row.cells, Lesson(examples=examples)) for case in tested]
     taught_call = estimate_questions(project, spec, taught[:20])
@@ -37,9 +39,9 @@ def expected_cost(project: Project, planned: Plan) -> Estimate:
 
     open_rows = {case.row.id for case in cases}
     sealed = project.rows.get(sorted(labelled_rows(project, task) - open_rows)[: MOST_CHECKED["llm"]])
-    plain = [question_about(spec, task, row, {}) for row in (*(case.row for case in tested), *sealed)]
-    learned = project.judges.learned(planned.judge.version) if planned.judge else open_rows
-    for_the_holder = sum(case.row.id not in learned for case in tested)
+    plain = [question_about(spec, task, row, PromptedRecipe()) for row in (*(case.row for case in tested), *sealed)]
+    answered = Alignments(project.db).get(planned.judge.version).tested if planned.judge else open_rows
+    for_the_holder = sum(case.row.id not in answered for case in tested)
     return (
         estimate_questions(project, spec, plain)
         + _scaled(taught_call, 2 * len(tested) + len(sealed) + for_the_holder)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from calibrant.alignment.teaching import Case, in_turn, reviewed_first
 from calibrant.judging.recipes.prompted import shown_bytes
 from calibrant.judging.recipes.vectors import Shape
 from calibrant.llm.catalog import context_window, count_tokens
 from calibrant.models import Cell, JudgeSpec
+from calibrant.models.recipes import LabelledExample, PromptedRecipe
 from calibrant.models.rows import show_cell
 from calibrant.tasks import Task
 
@@ -46,16 +46,20 @@ def example_cases(cases: Sequence[Case]) -> list[Case]:
     return in_turn(case for case in reviewed_first(cases) if case.reviewed or not case.tied)[:MOST_EXAMPLES]
 
 
-def examples_recipe(spec: JudgeSpec, task: Task, cases: Sequence[Case], room: int) -> dict[str, Any]:
+def examples_recipe(spec: JudgeSpec, task: Task, cases: Sequence[Case], room: int) -> PromptedRecipe:
     examples, left = [], POOL_BYTES
     for case in example_cases(cases):
-        cells = cut_cells(spec, case, min(EXAMPLE_BYTES, room // (SHOTS + 2)))
+        cells = example_cells(spec, case, room)
         if (left := left - shown_bytes(cells, shape_of(spec))) < 0:
             break
         comment = cut(" ".join(case.comments), COMMENT_BYTES) or None
         value = task.encode(case.answer)
-        examples.append({"cells": cells, "value": value, "comment": comment, "stratum": case.stratum})
-    return {"examples": examples, "shots": SHOTS, "room": room}
+        examples.append(LabelledExample(cells=cells, value=value, comment=comment, stratum=case.stratum))
+    return PromptedRecipe(name="examples", examples=tuple(examples), shots=SHOTS, room=room)
+
+
+def example_cells(spec: JudgeSpec, case: Case, room: int) -> dict[str, Cell]:
+    return cut_cells(spec, case, min(EXAMPLE_BYTES, room // (SHOTS + 2)))
 
 
 def cut_cells(spec: JudgeSpec, case: Case, size: int) -> dict[str, Cell]:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calibrant.alignment.ranking import deciding_metric
+from calibrant.alignment.judges import recipe_of
 from calibrant.alignment.report import Report
 from calibrant.analysis.results import Difference, Score
 from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Lesson
 from calibrant.models import JudgeVersion
+from calibrant.models.recipes import PromptedRecipe
 from calibrant.store.alignments import Alignments
 
 FEWEST_IN_A_STRETCH = 15
@@ -40,7 +41,7 @@ def agreement_over_time(report: Report) -> list[Stretch]:
             int(part[0]) + 1,
             int(part[-1]) + 1,
             rows["at"][int(part[-1])],
-            reference.only(rows["row"].gather(part)).score(answers, reference.headline, report.judge),
+            reference.only(rows["row"].gather(part)).score(answers, reference.lead, report.judge),
         )
         for part in parts
     ]
@@ -50,7 +51,7 @@ def score_difference(first: Report, second: Report) -> Difference:
     """On the sealed rows that both have been scored on."""
     names = [f"Version {report.version.number}" for report in (first, second)]
     reference = first.sealed.reference.only(second.sealed.reference.rows)
-    return reference.difference(first.sealed.after, second.sealed.after, deciding_metric(first.task), names)
+    return reference.difference(first.sealed.after, second.sealed.after, reference.lead, names)
 
 
 def prompt_difference(before: JudgeVersion, after: JudgeVersion) -> str:
@@ -61,13 +62,13 @@ def prompt_difference(before: JudgeVersion, after: JudgeVersion) -> str:
 
 def describe(version: JudgeVersion) -> str:
     """A version's instructions, and an outline of what else it learned. It shows no row's label."""
-    spec, recipe = version.spec, version.spec.recipe or {}
-    lines = [f"Model: {'/'.join(filter(None, [spec.llm_client, spec.model]))}", f"Recipe: {recipe['name']}"]
-    if examples := recipe.get("examples"):
-        lines.append(f"Examples: for each row, up to {recipe['shots']} of {len(examples)}")
-    if calibration := recipe.get("calibration"):
-        lines.append(f"Calibration: {', '.join(f'{x:g} → {y:.3g}' for x, y in zip(*calibration, strict=True))}")
-    if spec.kind == "llm":
-        lesson = Lesson(tuple(recipe.get("guidelines", ())))
+    spec, recipe = version.spec, recipe_of(version)
+    lines = [f"Model: {'/'.join(filter(None, [spec.llm_client, spec.model]))}", f"Recipe: {recipe.name}"]
+    if isinstance(recipe, PromptedRecipe):
+        if recipe.examples:
+            lines.append(f"Examples: for each row, up to {recipe.shots} of {len(recipe.examples)}")
+        if curve := recipe.calibration:
+            lines.append(f"Calibration: {', '.join(f'{x:g} → {y:.3g}' for x, y in zip(*curve, strict=True))}")
+        lesson = Lesson(recipe.guidelines)
         lines += ["", prompter(spec, version.tasks).messages({}, spec.answering_method, lesson)[0]["content"]]
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from pathlib import Path
 from calibrant.alignment.build import alone, build, build_lock
 from calibrant.alignment.checking import check, unchecked_rows
 from calibrant.alignment.effort import Effort
+from calibrant.disk import write_whole
 from calibrant.errors import user_message
 from calibrant.judging.locks import take
 from calibrant.models import Frozen, JudgeVersion
@@ -50,10 +51,7 @@ class Job(threading.Thread):
         super().start()
 
     def _leave(self, trouble: Trouble) -> None:
-        draft = self.note.with_suffix(".draft")
-        draft.parent.mkdir(exist_ok=True)
-        draft.write_text(trouble.model_dump_json(), encoding="utf-8")
-        draft.replace(self.note)
+        write_whole(self.note, trouble.model_dump_json().encode())
 
 
 class Bench:

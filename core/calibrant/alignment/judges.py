@@ -6,6 +6,7 @@ from calibrant.alignment.distilling import tidy
 from calibrant.errors import InputError
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.alignments import Order
+from calibrant.models.recipes import PromptedRecipe, Recipe, typed
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
@@ -22,6 +23,11 @@ def aligned_judges(project: Project, task: Task) -> list[Judge]:
 
 def aligned_judge(project: Project, task: Task, kind: str) -> Judge | None:
     return next((judge for judge in aligned_judges(project, task) if judge.version.spec.kind == kind), None)
+
+
+def recipe_of(version: JudgeVersion) -> Recipe:
+    """Of a version that was aligned."""
+    return typed(version.spec.recipe)
 
 
 def judge_id_for(project: Project, task: Task, kind: str) -> str:
@@ -58,22 +64,21 @@ def order_like(judge: Judge, max_cost: float | None = None) -> Order:
 
 def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str]) -> JudgeVersion:
     """A version that differs from this one in its guidelines alone. It is the user's word, so it takes over."""
-    guidelines = tidy(lines)
+    guidelines, recipe = tuple(tidy(lines)), recipe_of(version)
+    if not isinstance(recipe, PromptedRecipe):
+        raise InputError("The local judge reads no guidelines.")
     if sum(map(len, guidelines)) > GUIDELINES_CHARACTERS:
         raise InputError(
             f"These guidelines are longer than {GUIDELINES_CHARACTERS:,} characters. Keep the list short, and put "
             "anything longer into the task's own guidelines."
         )
-    recipe = {key: value for key, value in (version.spec.recipe or {}).items() if key != "guidelines"}
-    if guidelines == (version.spec.recipe or {}).get("guidelines", []):
+    if guidelines == recipe.guidelines:
         return version
-    parts = ["examples" if "examples" in recipe else "plain"]
-    parts += ["guidelines"] * bool(guidelines) + ["calibration"] * ("calibration" in recipe)
-    recipe |= {"name": " + ".join(parts)} | ({"guidelines": guidelines} if guidelines else {})
+    spec = version.spec.replace(recipe=recipe.with_guidelines(guidelines).model_dump(mode="json"))
     records = Alignments(project.db)
     with project.db.write():
         known = {earlier.id for earlier in project.judges.versions(version.judge)}
-        edited = project.judges.save(version.judge, version.spec.replace(recipe=recipe), version.tasks)
+        edited = project.judges.save(version.judge, spec, version.tasks)
         project.judges.mark_learned(edited, project.judges.learned(version))
         if edited.id not in known:
             record = records.get(version)

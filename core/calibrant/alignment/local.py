@@ -1,7 +1,6 @@
 """Fits the local judge: ridge regression on embeddings, kept as plain numbers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,12 +10,13 @@ from calibrant.alignment.ranking import Trained
 from calibrant.alignment.teaching import Case, folds, reviewed_first
 from calibrant.judging.recipes.linear import LinearModel, features
 from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
+from calibrant.libraries import importing
 from calibrant.models import Row
 from calibrant.models.alignments import Answers
+from calibrant.models.recipes import LinearRecipe, Weights
 from calibrant.tasks import Choice, MultiLabel, Scale, Task
 
 COMMONEST = "commonest answer"
-EMBEDDINGS = "embeddings"
 
 MOST_ROWS = 2000
 PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0)
@@ -35,8 +35,8 @@ def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shap
         model = LinearModel(fit_weights(task, known, vectors))
         answers |= {case.row.id: task.encode(model.answer(task, vectors[case.row.id])[0]) for case in held_out}
     constant = task.encode(task.kind.merge([case.answer for case in cases]))  # type: ignore[misc]
-    recipe = {"name": EMBEDDINGS, "weights": fit_weights(task, cases, vectors)}
-    entries: dict[str, Answers] = {COMMONEST: dict.fromkeys(answers, constant), EMBEDDINGS: answers}
+    recipe = LinearRecipe(weights=fit_weights(task, cases, vectors))
+    entries: dict[str, Answers] = {COMMONEST: dict.fromkeys(answers, constant), recipe.name: answers}
     return Trained(recipe, len(cases), cases, entries, answers, constant=constant)
 
 
@@ -48,8 +48,7 @@ def read_rows(effort: Effort, rows: Sequence[Row], shape: Shape) -> dict[int, Ro
     return vectors
 
 
-def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVectors]) -> dict[str, Any]:
-    """What `LinearModel` reads."""
+def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVectors]) -> Weights:
     rows = [vectors[case.row.id] for case in cases]
     centre, axes = _input_axes(np.array([row.asked for row in rows]))
     targets = np.array([np.mean([_target(task, value) for _, value in case.labels], axis=0) for case in cases])
@@ -60,7 +59,8 @@ def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVect
         intercepts = intercepts + (0.5 - targets.mean(axis=0)) / 2
     arrays = {"centre": centre, "axes": axes, "slopes": slopes, "intercepts": intercepts}
     outcomes = [outcome.id for outcome in task.kind.outcomes] if isinstance(task.kind, Choice | MultiLabel) else []
-    return {"outcomes": outcomes} | {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
+    numbers = {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
+    return Weights(outcomes=tuple(outcomes), **numbers)
 
 
 def one_thread() -> threadpool_limits:
@@ -69,7 +69,8 @@ def one_thread() -> threadpool_limits:
 
 
 def _regress(table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.linear_model import RidgeCV  # it takes a second to import, which a page should not wait for
+    with importing:  # it takes a second, which a page should not wait for
+        from sklearn.linear_model import RidgeCV
 
     if len(table) == 1:  # the penalty is chosen by leaving one row out, which takes two
         return np.zeros((targets.shape[1], table.shape[1])), targets[0]

@@ -4,21 +4,22 @@ import time
 from dataclasses import dataclass
 
 from calibrant.alignment.judges import aligned_judge, judge_id_for
-from calibrant.alignment.ranking import DECIDING_METRICS
 from calibrant.alignment.sealing import Sealing, sealing_of
-from calibrant.alignment.teaching import Case, gather_cases, labelled_rows
+from calibrant.alignment.teaching import Case, gather_cases, labelled_logs, labelled_rows
 from calibrant.embeddings import REPOSITORY
 from calibrant.errors import InputError, NotFoundError
 from calibrant.judging.config import JudgeConfig, build_spec
+from calibrant.judging.consent import consent_to_call
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import check_priced
 from calibrant.models import Connection, Judge, JudgeSpec
 from calibrant.models.alignments import Order
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.tasks import Task
+from calibrant.tasks import Choice, MultiLabel, Scale, Task
 
 FEWEST_ROWS = 20
+ALIGNABLE = (Choice, MultiLabel, Scale)
 
 
 def order_for(
@@ -52,7 +53,7 @@ class Plan:
 
 
 def can_align(task: Task) -> bool:
-    return type(task.kind) in DECIDING_METRICS
+    return type(task.kind) in ALIGNABLE
 
 
 def plan(project: Project, order: Order) -> Plan:
@@ -71,7 +72,7 @@ def plan(project: Project, order: Order) -> Plan:
         raise InputError("No column is marked as an output, so there is nothing to judge. Choose one on the Data page.")
     judge_id, judge = judge_id_for(project, task, order.kind), aligned_judge(project, task, order.kind)
     spec, connection = _plain_judge(project, task, order, judge_id, judge)
-    sealing = sealing_of(project)
+    sealing = sealing_of(project, labelled_logs(project, task))
     cases = gather_cases(project, task, sealing)
     if (groups := len({case.group for case in cases})) < 2:
         raise InputError(
@@ -97,4 +98,6 @@ def _plain_judge(
         check_priced(spec)
     if judge and judge.version.spec.endpoint == spec.endpoint:
         connection = judge.connection.replace(api_key_env=order.api_key_env)
+    if warning := consent_to_call(spec, connection):
+        raise InputError(f"{warning} Agree to that on the Judges page first.")
     return spec, connection

@@ -2,25 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from calibrant.alignment.teaching import Case, answer_frame, label_frame
 from calibrant.analysis.reference import Reference
-from calibrant.metrics import metric_named
+from calibrant.analysis.results import Score, in_points
+from calibrant.metrics import lead_of
 from calibrant.models.alignments import Answers, Contender
+from calibrant.models.recipes import Recipe
 from calibrant.tasks import Choice, MultiLabel, Scale, Task
-
-DECIDING_METRICS = {Choice: "balanced_accuracy", MultiLabel: "f1_macro", Scale: "mae"}
-"""Its keys are the kinds of task that can be aligned."""
 
 
 @dataclass(frozen=True)
 class Trained:
     """What came of learning from a task's open rows."""
 
-    recipe: dict[str, Any]
+    recipe: Recipe
     train_rows: int
     tested: Sequence[Case]
     entries: Mapping[str, Answers]
@@ -30,39 +28,34 @@ class Trained:
     constant: str | None = None
 
 
-def deciding_metric(task: Task) -> str:
-    return DECIDING_METRICS[type(task.kind)]
-
-
 def contenders(task: Task, tested: Sequence[Case], entries: Mapping[str, Answers]) -> tuple[Contender, ...]:
+    reference = Reference(task, label_frame(tested))
     frames = {name: answer_frame(answers) for name, answers in entries.items()}
-    return _contenders(Reference(task, label_frame(tested)), frames)
-
-
-def _contenders(reference: Reference, entries: Mapping[str, pl.DataFrame]) -> tuple[Contender, ...]:
     return tuple(
         Contender(
             name=name,
-            score=reference.point(failures_as_worst(reference, answers), deciding_metric(reference.task)),
+            score=reference.point(failures_as_worst(reference, answers), reference.lead),
             failed=answers["value"].null_count(),
         )
-        for name, answers in entries.items()
+        for name, answers in frames.items()
     )
 
 
 def best(task: Task, field: Sequence[Contender]) -> Contender:
     """The first of equals wins, so the field must be in order of simplicity."""
-    sign = 1 if metric_named(deciding_metric(task)).higher_is_better else -1
-    return max(field, key=lambda entry: float("-inf") if entry.score is None else sign * round(entry.score, 9))
+    merit = lead_of(task).merit
+    return max(field, key=lambda entry: float("-inf") if entry.score is None else round(merit(entry.score), 9))
 
 
-def best_constant(reference: Reference) -> str:
-    """The one answer that scores best on these labels without a look at any row."""
-    task = reference.task
-    if isinstance(task.kind, MultiLabel):  # F1 pays nothing for leaving an outcome out
-        return task.encode(tuple(task.kind.names))
-    constants = {value: reference.always(value) for value in reference.form.constants(reference.labels["value"])}
-    return best(task, _contenders(reference, constants)).name
+def gain_parts(gain: Score) -> tuple[str, str]:
+    """The value and its interval. A difference between two percentages is in points."""
+    value, ends = gain.parts
+    return in_points(value), ends.replace("%", "")
+
+
+def gain_text(gain: Score) -> str:
+    value, ends = gain_parts(gain)
+    return f"{value} ({ends})" if ends else value
 
 
 def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:

@@ -7,19 +7,21 @@ from typing import Any
 import polars as pl
 
 from calibrant.alignment.contest import PLAIN
-from calibrant.alignment.judges import aligned_judges
-from calibrant.alignment.ranking import best_constant, deciding_metric, failures_as_worst
+from calibrant.alignment.judges import aligned_judges, recipe_of
+from calibrant.alignment.ranking import failures_as_worst, gain_text
 from calibrant.alignment.sealing import sealing_of
-from calibrant.alignment.teaching import answer_frame, labelled_rows
+from calibrant.alignment.teaching import NewLabels, answer_frame, labelled_rows, labels_since
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.people import crowd
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference, Score
+from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
 from calibrant.store.database import batches
+from calibrant.tasks import Goals
 
 FEW_ROWS = 30
 """With fewer sealed rows, only a very large gain can show."""
@@ -44,10 +46,11 @@ class Report:
         self.project, self.version, self.judge = project, version, version.judge
         self.task = next(task for task in project.tasks.all() if task.id == version.tasks[0].id)
         self.record = Alignments(project.db).get(version)
-        self.recipe: str = (version.spec.recipe or {})["name"]
+        self.recipe: str = recipe_of(version).name
         self.train_rows = self.record.train_rows or len(project.judges.learned(version))
         self.baseline = BASELINES[version.spec.kind]
-        self.metric = deciding_metric(self.task)
+        self.metric = lead_of(self.task).name
+        self.ranked_by = self.record.ranked_by or lead_of(self.task.model_copy(update={"goals": Goals()})).name
         self.evidence = Evidence(project, self.task)
 
     @cached_property
@@ -80,6 +83,11 @@ class Report:
         return self.sealed.reference.scores(self.sealed.after, self.judge)
 
     @cached_property
+    def score(self) -> Score:
+        """On the sealed rows, by the measure that leads."""
+        return self.sealed.reference.score(self.sealed.after, self.metric, self.judge)
+
+    @cached_property
     def difference(self) -> Difference:
         return self.sealed.difference(self.metric)
 
@@ -87,7 +95,7 @@ class Report:
     def gained(self) -> bool:
         """A judge that learned only which answer is usual can beat a noisy baseline, even on shuffled labels."""
         reference = self.sealed.reference
-        return self._beats_baseline and self._beats(reference.always(best_constant(reference)))
+        return self._beats_baseline and self._beats(reference.always(reference.best_constant()))
 
     @cached_property
     def _beats_baseline(self) -> bool:
@@ -113,7 +121,7 @@ class Report:
         if self.gained:
             return f"Better than the {self.baseline}."
         if self._beats_baseline:
-            constant = quote(self.task.show(best_constant(self.sealed.reference)))
+            constant = quote(self.task.brief(self.sealed.reference.best_constant()))
             return f"No gain is shown: it cannot be told from a judge that always answers {constant}."
         if self.difference.winner == "after":
             return "No gain is shown, since its lead may come from the rows that it failed on."
@@ -136,8 +144,7 @@ class Report:
             sentences = [gain.note]
         elif self.recipe == PLAIN:
             # The table's interval: a paired one has another pseudo-row, and would differ from it.
-            own = next(score for score in self.after if score.metric == self.metric)
-            sentences = [f"{opening} is {own.text}."]
+            sentences = [f"{opening} is {self.score.text}."]
         else:
             change = f"a gain of {gain_text(gain)}" if self.gained else f"the paired gain is {gain_text(gain)}"
             sentences = [f"{opening} went from {before.parts[0]} to {after.parts[0]}: {change}."]
@@ -171,8 +178,18 @@ class Report:
         ]
 
     @cached_property
-    def new_labels(self) -> int:
-        return Alignments(self.project.db).labels_since(self.task, self.record.aligned_at)
+    def new_labels(self) -> NewLabels:
+        return labels_since(self.project, self.task, self.record.aligned_at)
+
+    @property
+    def unchanged_note(self) -> str:
+        """Empty unless the latest alignment that led to this version found it made already."""
+        if self.version.created_at >= self.record.aligned_at:
+            return ""
+        return (
+            f"Aligning again made no new version, since it came out the same as version {self.version.number}. "
+            "Only labels and corrections on unsealed rows can change it."
+        )
 
     @property
     def in_use(self) -> bool:
@@ -193,11 +210,6 @@ class Report:
             "in_use": self.in_use,
             "versions_tried": self.tried,
         }
-
-
-def gain_text(gain: Score) -> str:
-    """A difference between two percentages is in points."""
-    return gain.text.replace("%", " points", 1).replace("%", "")
 
 
 def report_on(project: Project, version: JudgeVersion) -> Report | None:

@@ -1,34 +1,61 @@
 """Whether a new version has shown itself better than the one in use. Sealed rows have no say in it."""
 
+import json
+from collections.abc import Sequence
 from contextlib import suppress
 
+from calibrant.alignment.contest import question_about
 from calibrant.alignment.effort import Effort
-from calibrant.alignment.judges import still_fits
-from calibrant.alignment.ranking import Trained, deciding_metric, failures_as_worst
-from calibrant.alignment.teaching import Case, answer_frame, label_frame
+from calibrant.alignment.examples import example_cells
+from calibrant.alignment.judges import recipe_of, still_fits
+from calibrant.alignment.ranking import Trained, failures_as_worst, gain_text
+from calibrant.alignment.teaching import Case, answer_frame, folds, label_frame
 from calibrant.analysis.reference import Reference
+from calibrant.analysis.results import Difference
 from calibrant.errors import ProviderError
+from calibrant.judging.recipes import calibrate
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Answers
+from calibrant.models.recipes import PromptedRecipe
+from calibrant.names import counted
 from calibrant.store.alignments import Alignments
 from calibrant.tasks import Task
 
 CHALLENGER = "The new version"
 
 
-def challenge(effort: Effort, task: Task, trained: Trained, holder: JudgeVersion) -> tuple[bool, str]:
-    """Whether the new version takes over, and why."""
+def challenge(
+    effort: Effort, task: Task, trained: Trained, cases: Sequence[Case], holder: JudgeVersion
+) -> tuple[bool, str]:
+    """Whether the new version takes over, and why. `cases` are all that it could learn from."""
     if not still_fits(holder, task):
         return True, f"It took over because the task's outcomes have changed since version {holder.number}."
-    held = _unlearned_answers(effort, task, holder, list(trained.tested))
+    held = _unlearned_answers(effort, task, holder, trained.tested)
+    if isinstance(recipe := recipe_of(holder), PromptedRecipe):
+        learned = effort.project.judges.learned(holder)
+        lacking = [case for case in trained.tested if case.row.id in learned and case.row.id not in held]
+        with suppress(ProviderError):
+            held |= _cross_validated(effort, task, holder, recipe, folds(lacking, cases))
     reference = Reference(task, label_frame(trained.tested))
     new, old = (failures_as_worst(reference, answer_frame(answers)) for answers in (trained.chosen, held))
-    difference = reference.difference(new, old, deciding_metric(task), (CHALLENGER, f"version {holder.number}"))
+    difference = reference.difference(new, old, reference.lead, (CHALLENGER, f"version {holder.number}"))
     wins = difference.winner == CHALLENGER
-    return wins, f"It {'took' if wins else 'did not take'} over, by cross-validation. {difference.sentence}"
+    return wins, f"It {'took' if wins else 'did not take'} over, by cross-validation. {_figures(difference)}"
 
 
-def _unlearned_answers(effort: Effort, task: Task, holder: JudgeVersion, cases: list[Case]) -> Answers:
+def _figures(difference: Difference) -> str:
+    """With no advice on more rows, since cross-validation takes only so many."""
+    new, old, gain = difference.first, difference.second, difference.gain
+    if gain.value is None:
+        return difference.sentence
+    return (
+        f"{gain.title} is {new.parts[0]} against {old.parts[0]} for {old.rater}, on the same "
+        f"{counted(gain.rows, 'row')}: the paired gain is {gain_text(gain)}"
+        f"{'' if difference.winner else ', so they cannot be told apart'}."
+    )
+
+
+def _unlearned_answers(effort: Effort, task: Task, holder: JudgeVersion, cases: Sequence[Case]) -> Answers:
     """Its own cross-validation answers on rows that it learned from, and its real ones on the others."""
     project = effort.project
     learned = project.judges.learned(holder)
@@ -38,4 +65,32 @@ def _unlearned_answers(effort: Effort, task: Task, holder: JudgeVersion, cases: 
         with suppress(ProviderError):  # a retired model may be the very reason for the new version
             effort.run("Asking the version in use", holder, rows, population)
         answers |= dict(project.frames.answers(task, holder, population=population).iter_rows())
-    return answers | Alignments(project.db).get(holder).tested
+    unlearned = {row: answer for row, answer in answers.items() if row not in learned}
+    return unlearned | Alignments(project.db).get(holder).tested
+
+
+def _cross_validated(
+    effort: Effort,
+    task: Task,
+    holder: JudgeVersion,
+    recipe: PromptedRecipe,
+    parts: Sequence[tuple[list[Case], list[Case]]],
+) -> Answers:
+    """Its answers on rows that it learned from, each asked without the examples from that row's fold.
+
+    A version that was edited by hand has no cross-validation of its own, and any other may have had different rows.
+    """
+    spec, learned = holder.spec, effort.project.judges.learned(holder)
+    shown = {case.row.id: case for _, known in parts for case in known if recipe.examples and case.row.id in learned}
+    as_example = {row: json.dumps(example_cells(spec, case, recipe.room)) for row, case in shown.items()}
+    questions = {}
+    for held_out, known in parts:
+        allowed = {as_example.get(case.row.id) for case in known}
+        others = recipe.replace(examples=tuple(one for one in recipe.examples if json.dumps(one.cells) in allowed))
+        questions |= {case.row.id: question_about(spec, holder.tasks[0], case.row, others) for case in held_out}
+    if not questions:
+        return {}
+    connection = effort.project.judges.at(holder).connection
+    replies = effort.ask("Asking the version in use", spec, connection, list(questions.values()))
+    answers = {row: reply.answers.get(task.id) for row, reply in zip(questions, replies, strict=True)}
+    return {row: value and task.encode(calibrate(recipe, task, task.decode(value))) for row, value in answers.items()}

@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 import polars as pl
 
-from calibrant.alignment.sealing import Sealing, sealed_marks
+from calibrant.alignment.sealing import Sealing, sealed_among, sealed_marks
 from calibrant.models import Rating, Row
 from calibrant.store import Project
+from calibrant.store.alignments import Alignments
 from calibrant.store.database import batches
 from calibrant.tasks import Answer, Scale, Task
 
@@ -43,6 +45,23 @@ def labelled_rows(project: Project, task: Task) -> set[int]:
     return {*labels["row"], *project.frames.labels(task, blind=False, role="adjudication")["row"]}
 
 
+def labelled_logs(project: Project, task: Task) -> set[int]:
+    labels = project.frames.labels(task, blind=False, population="logs")
+    return {*labels["row"], *project.frames.labels(task, blind=False, population="logs", role="adjudication")["row"]}
+
+
+class NewLabels(NamedTuple):
+    teaching: int
+    sealed: int
+    """On sealed rows, which no judge learns from."""
+
+
+def labels_since(project: Project, task: Task, moment: float) -> NewLabels:
+    counts = Alignments(project.db).labels_since(task, moment)
+    sealed = sum(counts[key] for key in sealed_among(project, counts))
+    return NewLabels(sum(counts.values()) - sealed, sealed)
+
+
 def shuffled_rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
     """In a seeded random order, read as they are needed. Files are often sorted, so their head is no fair sample."""
     order = sorted(keys)
@@ -54,12 +73,7 @@ def shuffled_rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
 def gather_cases(project: Project, task: Task, sealing: Sealing) -> list[Case]:
     """In the order of their hashes, so that neither ids nor the order of a file matter."""
     sealed = sealed_marks(project, sealing)
-    on_logs = {
-        key
-        for role in ("label", "adjudication")
-        for key in project.frames.labels(task, blind=False, population="logs", role=role)["row"]
-    }
-    rows = project.rows.get(sorted(labelled_rows(project, task) | on_logs))
+    rows = project.rows.get(sorted(labelled_rows(project, task) | labelled_logs(project, task)))
     rows = [row for row in rows if sealed.isdisjoint(sealing.marks(row))]
     said: dict[int, list[Rating]] = defaultdict(list)
     for rating in project.ratings.of_rows((row.id for row in rows), task=task.id):

@@ -62,7 +62,7 @@ def align(
 def _print(report: "Report") -> None:
     from rich.console import Console
 
-    from calibrant.alignment.sealing import sealing_of
+    from calibrant.alignment.sealing import sealing_note
     from calibrant.analysis.people import crowd
     from calibrant.names import counted
     from calibrant.report.alignment import before_after_table, contenders_table
@@ -71,8 +71,10 @@ def _print(report: "Report") -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     made = f"{report.recipe}, learned from {counted(report.train_rows, 'row')}"
     print(f"{report.judge}, version {report.version.number}: {made}.\n{report.verdict}")
+    if report.unchanged_note:
+        print(report.unchanged_note)
     print_table(console, before_after_table(report, who=crowd(report.project, report.sealed.reference)))
     print_table(console, contenders_table(report))
-    print(sealing_of(report.project).describe(), report.tried_note, report.record.takeover)
+    print(sealing_note(report.project), report.tried_note, report.record.takeover)
     if not report.in_use:
         print("It is kept as a candidate. To put it to use, add --use, or go to the Align page.")

@@ -46,6 +46,8 @@ class Alignment(Frozen):
     train_rows: int = 0
     contenders: tuple[Contender, ...] = ()
     """The baseline first."""
+    ranked_by: str | None = None
+    """The measure that led when they were scored. None is the one for a task without goals."""
     tested: Answers = Field(default_factory=dict)
     """The chosen recipe's cross-validation answers."""
     tested_before: Answers = Field(default_factory=dict)

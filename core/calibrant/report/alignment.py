@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from calibrant.alignment.report import Report, gain_text
+from calibrant.alignment.ranking import gain_parts
+from calibrant.alignment.report import Report
 from calibrant.analysis.reference import COVERAGE
 from calibrant.metrics import metric_named
 from calibrant.names import counted
@@ -13,8 +14,13 @@ from calibrant.report.tables import Cell, Table
 def before_after_table(report: Report, preliminary: bool = False, who: str = "people") -> Table:
     """The preliminary view has no column of gains, since it can prove none."""
     shown = report.preliminary if preliminary and report.preliminary else report.sealed
-    before, after = (shown.reference.scores(answers) for answers in (shown.before, shown.after))
-    people = {score.metric: score for score in shown.reference.humans()}
+    reference = shown.reference
+    before, after = (reference.scores(answers) for answers in (shown.before, shown.after))
+    people = {score.metric: score for score in reference.humans()}
+    if report.metric not in {score.metric for score in after}:
+        before.insert(0, reference.score(shown.before, reference.lead))
+        after.insert(0, reference.score(shown.after, reference.lead))
+        people[report.metric] = reference.human(reference.lead)
     gains = [] if preliminary else ["Paired gain"]
     among = [f"Among {who}"] if any(score.value is not None for score in people.values()) else []
     table = Table(["Metric", f"Before: {report.baseline}", "After", *gains, *among])
@@ -22,18 +28,17 @@ def before_after_table(report: Report, preliminary: bool = False, who: str = "pe
         cells = [Cell(new.title), table.cell(old), table.cell(new)]
         if gains:
             gain = None if new.metric == COVERAGE else shown.difference(new.metric).gain
-            value, _, ends = (gain_text(gain) if gain else "").partition(" (")
-            cells.append(Cell(value, ends.removesuffix(")")))
+            cells.append(Cell(*gain_parts(gain)) if gain else Cell(""))
         if among:
             cells.append(table.cell(people.get(new.metric)))
         table.rows.append(cells)
     if not among:
-        table.notes.append(f"Agreement among {who} is not known. {people[report.metric].note}")
+        table.remark = f"Agreement among {who} is not known. {people[report.metric].note}"
     return table
 
 
 def contenders_table(report: Report) -> Table:
-    metric = metric_named(report.metric)
+    metric = metric_named(report.ranked_by)
     table = Table(["Recipe", f"{metric.title} in cross-validation"])
     for entry in report.record.contenders:
         score = "undefined" if entry.score is None else metric.show(entry.score)
@@ -49,7 +54,7 @@ def versions_table(reports: Sequence[Report]) -> Table:
     for report in reports:
         version = report.version
         built = time.strftime("%d %b %Y, %H:%M", time.localtime(version.created_at))
-        score = next(score for score in report.after if score.metric == report.metric)
+        score = report.score
         table.rows.append(
             [
                 Cell(f"{version.number}{', in use' * report.in_use}", built),

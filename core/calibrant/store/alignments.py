@@ -25,10 +25,10 @@ class Alignments(Part):
             connection.execute(insert(alignments).values(version=version.id, record=record.model_dump(mode="json")))
             Settings(self.db).mark_edit()
 
-    def labels_since(self, task: Task, moment: float) -> int:
-        """Labels, corrections and adjudications that still stand. Blind labels on logs are audits, and do not count."""
+    def labels_since(self, task: Task, moment: float) -> dict[int, int]:
+        """By row, the labels, corrections and adjudications that stand. Blind labels on logs are audits: not those."""
         could_teach = (ratings.c.population == "dataset") | ~ratings.c.blind | (ratings.c.role == "adjudication")
-        query = select(func.count()).where(
+        query = select(ratings.c.row, func.count()).where(
             ratings.c.task == task.id,
             ratings.c.role.in_(["label", "adjudication"]),
             ratings.c.current,
@@ -37,7 +37,7 @@ class Alignments(Part):
             could_teach,
         )
         with self.db.read() as connection:
-            return connection.scalar(query) or 0
+            return dict(connection.execute(query.group_by(ratings.c.row)).all())
 
     def label_times(self, task: Task) -> pl.DataFrame:
         """row, at: when each row of the data set got its first label."""

@@ -1,12 +1,12 @@
 """The local judge: a linear model on embeddings, which needs no key and no LLM."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from calibrant.judging.answer_form import Reading
 from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
+from calibrant.models.recipes import LinearRecipe, Weights
 from calibrant.models.rows import Cell
 from calibrant.tasks import Answer, Choice, MultiLabel, Scale, Task
 
@@ -30,20 +30,18 @@ def features(row: RowVectors, centre: np.ndarray, axes: np.ndarray) -> np.ndarra
     )
 
 
-def answer_locally(recipe: Mapping[str, Any], task: Task, cells: Mapping[str, Cell], shape: Shape) -> Reading:
-    answer, reason = LinearModel(recipe["weights"]).answer(task, row_vectors(cells, shape))
+def answer_locally(recipe: LinearRecipe, task: Task, cells: Mapping[str, Cell], shape: Shape) -> Reading:
+    answer, reason = LinearModel(LinearRecipe.model_validate(recipe).weights).answer(task, row_vectors(cells, shape))
     return Reading({task.id: answer}, reason)
 
 
 class LinearModel:
-    """One score for a scale, or one for each outcome, in the order of the ids under `outcomes`."""
-
-    def __init__(self, weights: Mapping[str, Any]) -> None:
-        self.outcomes: list[int] = weights["outcomes"]
-        self.centre = np.array(weights["centre"])
-        self.axes = np.array(weights["axes"]).reshape(-1, len(self.centre))
-        self.slopes = np.array(weights["slopes"])
-        self.intercepts = np.array(weights["intercepts"])
+    def __init__(self, weights: Weights) -> None:
+        self.outcomes = weights.outcomes
+        self.centre = np.array(weights.centre)
+        self.axes = np.array(weights.axes).reshape(-1, len(self.centre))
+        self.slopes = np.array(weights.slopes)
+        self.intercepts = np.array(weights.intercepts)
 
     def features(self, row: RowVectors) -> np.ndarray:
         return features(row, self.centre, self.axes)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibrant.alignment.report import Comparison, Report
-from calibrant.alignment.sealing import sealing_of
+from calibrant.alignment.sealing import sealing_note
 from calibrant.analysis.people import crowd
 from calibrant.names import counted
 from calibrant.report.alignment import before_after_table, contenders_table
@@ -15,6 +15,8 @@ from calibrant.ui.text import md
 
 
 def analyze_section(report: Report) -> None:
+    if report.unchanged_note:
+        st.info(report.unchanged_note, icon=":material/equal:")
     _verdict(report)
     check_button(report)
     preliminary = _wants_preliminary(report)
@@ -22,6 +24,7 @@ def analyze_section(report: Report) -> None:
     key = f"{report.version.id}:{preliminary}"
     if len(shown.reference.answered(shown.after)):
         _picture(report, shown, key, preliminary)
+        st.caption("A correction on a sealed row never teaches. To teach it, use the Improve tab.")
         st.subheader("Before and after" + " (preliminary)" * preliminary, anchor=False)
         show_table(before_after_table(report, preliminary, crowd(report.project, shown.reference)))
         _changed_rows(report, shown, key, preliminary)
@@ -85,5 +88,5 @@ def _method(report: Report) -> None:
     if report.record.contenders:
         show_table(contenders_table(report))
     takeover = report.record.takeover if report.in_use else ""
-    sealing = f"{sealing_of(report.project).describe()} No label or correction on a sealed row teaches a judge."
+    sealing = f"{sealing_note(report.project)} No label or correction on a sealed row teaches a judge."
     st.caption(md(f"{sealing} {report.tried_note} {takeover}"))

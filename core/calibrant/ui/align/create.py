@@ -76,7 +76,10 @@ def _order_form(project: Project, task: Task) -> None:
     usable = (judge for judge in project.judges.all() if judge.version.spec.kind == "llm" and not consent_needed(judge))
     earlier = aligned_judge(project, task, "llm") or next(usable, None)
     start = None
-    if earlier:
+    if (trouble := Bench(project, task.id, "llm").trouble) and (tried := trouble.order):  # so that it can be mended
+        start = ModelChoice(tried.llm_client, tried.model, tried.api_base, tried.api_key_env)
+        st.warning(md(f"The last build did not finish. {trouble.cause}"))
+    elif earlier:
         spec = earlier.version.spec
         start = ModelChoice(spec.llm_client, spec.model, spec.api_base, earlier.connection.api_key_env)
     choice = pick_model(f"align:{task.id}", start)

@@ -10,7 +10,7 @@ from calibrant.alignment.candidates import Rule, rule_of, set_rule
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.history import agreement_over_time
 from calibrant.alignment.jobs import Bench
-from calibrant.alignment.judges import edit_guidelines, order_like
+from calibrant.alignment.judges import edit_guidelines, order_like, recipe_of
 from calibrant.alignment.queue import teaching_rows
 from calibrant.alignment.report import Report
 from calibrant.alignment.teaching import answer_frame
@@ -18,6 +18,7 @@ from calibrant.analysis.people import crowd
 from calibrant.annotation.requests import request_labels, waiting_rows
 from calibrant.models import Judge
 from calibrant.models.alignments import Step
+from calibrant.models.recipes import PromptedRecipe
 from calibrant.names import counted
 from calibrant.ui.agreement.rows import rows_section
 from calibrant.ui.agreement.tables import show_chart
@@ -36,12 +37,14 @@ def improve_section(report: Report, judge: Judge) -> None:
         busy = Bench(project, order.task, order.kind).busy
         st.button("Re-align", type="primary", on_click=start_build, args=(project, order), disabled=busy)
         news = st.container(gap=None)
-    news.markdown(f"**{counted(report.new_labels, 'new label')}** since version {report.version.number}.")
+    teaching, sealed = report.new_labels
+    aside = f" {counted(sealed, 'other is', 'others are')} on sealed rows, which never teach." if sealed else ""
+    news.markdown(f"**{counted(teaching, 'new label')}** to learn from since version {report.version.number}.{aside}")
     left, right = st.columns(2, gap="medium")
     with left:
         _over_time(report)
-        if order.kind == "llm":
-            _guidelines(report)
+        if isinstance(recipe := recipe_of(report.version), PromptedRecipe):
+            _guidelines(report, recipe.guidelines)
     with right:
         _queue(report)
         _candidates(report, judge)
@@ -59,15 +62,14 @@ def _over_time(report: Report) -> None:
             for each in stretches
         ]
         reference = report.evidence.reference_for(report.version)
-        people = reference.human(reference.headline)
+        people = reference.human(reference.lead)
         show_chart(charts.interval_figure(entries, people, crowd(report.project, reference)), "over time")
     st.caption("On rows that it did not learn from, in the order of their labelling. More appear as labels arrive.")
     check_button(report)
 
 
-def _guidelines(report: Report) -> None:
+def _guidelines(report: Report, in_use: tuple[str, ...]) -> None:
     st.subheader("Guidelines", anchor=False)
-    in_use = (report.version.spec.recipe or {}).get("guidelines")
     if in_use:
         st.caption("Every prompt holds these. Each alignment rewrites the list, and is told to keep your own lines.")
     elif report.record.distilled:

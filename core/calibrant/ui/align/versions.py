@@ -5,6 +5,7 @@ import streamlit as st
 from calibrant.alignment.history import describe, prompt_difference, score_difference
 from calibrant.alignment.judges import usable_versions
 from calibrant.alignment.report import Report
+from calibrant.analysis.evidence import SEALED_SHARE
 from calibrant.models import Judge, JudgeVersion
 from calibrant.report.alignment import versions_table
 from calibrant.store import Project
@@ -31,7 +32,7 @@ def versions_section(project: Project, judge: Judge, task: Task) -> None:
             verb = "Roll back to" if other.version.number < judge.version.number else "Use"
             st.button(f"{verb} version {other.version.number}", on_click=project.judges.use, args=(other.version,))
         older, newer = sorted((current, other), key=lambda report: report.version.number)
-        st.markdown(md(score_difference(newer, older).sentence))
+        st.markdown(md(score_difference(newer, older).told(counting=SEALED_SHARE)))
         check_button(newer)
         check_button(older)
         st.caption(f"From version {older.version.number} (−) to version {newer.version.number} (+):")

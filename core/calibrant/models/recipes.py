@@ -1,0 +1,70 @@
+"""What an aligned judge learned. A recipe is plain data, needs no project, and is told apart by its `name`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from calibrant.models.base import Frozen
+from calibrant.models.rows import Cell
+
+PromptedName = Literal[
+    "plain",
+    "plain + guidelines",
+    "plain + calibration",
+    "plain + guidelines + calibration",
+    "examples",
+    "examples + guidelines",
+    "examples + calibration",
+    "examples + guidelines + calibration",
+]
+Curve = tuple[tuple[float, ...], tuple[float, ...]]
+
+
+class LabelledExample(Frozen):
+    cells: dict[str, Cell]
+    value: str
+    """People's answer, in its stored form."""
+    comment: str | None
+    stratum: str
+    """Examples are taken from each of these in turn."""
+
+
+class PromptedRecipe(Frozen):
+    """What is added to a model's prompt, and how its score is corrected."""
+
+    name: PromptedName = "plain"
+    guidelines: tuple[str, ...] = ()
+    examples: tuple[LabelledExample, ...] = ()
+    shots: int = 0
+    """The most examples that are shown."""
+    room: int = 0
+    """The bytes for the guidelines, the examples and the row together."""
+    calibration: Curve | None = None
+    """The model's scores and people's, both rising."""
+
+    def with_guidelines(self, guidelines: tuple[str, ...]) -> "PromptedRecipe":
+        parts = ["examples" if self.examples else "plain"]
+        parts += ["guidelines"] * bool(guidelines) + ["calibration"] * bool(self.calibration)
+        return self.replace(name=" + ".join(parts), guidelines=guidelines)
+
+
+class Weights(Frozen):
+    """One score for a scale, or one for each of the outcomes with these ids."""
+
+    outcomes: tuple[int, ...]
+    centre: tuple[float, ...]
+    axes: tuple[tuple[float, ...], ...]
+    slopes: tuple[tuple[float, ...], ...]
+    intercepts: tuple[float, ...]
+
+
+class LinearRecipe(Frozen):
+    """The local judge: a linear model on embeddings."""
+
+    name: Literal["embeddings"] = "embeddings"
+    weights: Weights
+
+
+Recipe = Annotated[PromptedRecipe | LinearRecipe, Field(discriminator="name")]
+
+typed = TypeAdapter(Recipe).validate_python
