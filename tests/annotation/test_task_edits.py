@@ -135,9 +135,8 @@ def test_two_edits_of_one_part_are_not_settled_unasked(project, tone):
 
     opened = project.about.annotation_prompt
     save_general_guidelines(project, "First.", opened)
-    save_general_guidelines(project, opened, opened)
     with pytest.raises(InputError, match="changed elsewhere"):
-        save_general_guidelines(project, "Second.", opened)
+        save_general_guidelines(project, opened, opened)
     assert project.about.annotation_prompt == "First."
 
 

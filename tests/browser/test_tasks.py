@@ -1,8 +1,9 @@
 from playwright.sync_api import expect
 
+from calibrant.annotation.task_edits import save_general_guidelines
 from calibrant.tasks import Choice, MultiLabel, Scale, Text
-from tests.support.browser import press, settle, type_in
-from tests.support.builders import add_labels, add_rows
+from tests.support.browser import choose, press, settle, type_in
+from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
 from tests.support.tables import stored_ratings
 
 AWKWARD = "$5 and $6 ![x](http://localhost/x.png) <b>"
@@ -58,3 +59,42 @@ def test_tasks_of_each_kind_are_added_edited_and_deleted(project, server, page):
     press(page, "Delete the task")
     expect(page.get_by_text("One of: kind")).to_have_count(0)
     assert (project.about.annotation_prompt, stored_ratings(project)) == ("Read it all.", {})
+
+
+def test_goals_give_one_expert_a_yes_and_another_tabs_edits_stay(project, server, page):
+    add_rows(project, 200)
+    task = project.tasks.save(VERDICT)
+    add_labels(project, task, "ann", ["bad"] * 30 + ["good"] * 170)
+    add_answers(project, task, "gpt", ["bad"] * 34 + ["good"] * 166)
+    page.goto(f"{server.url}/tasks?project=sample")
+
+    press(page, "Goals")
+    choose(page, "The outcome that is a failure", "bad")
+    type_in(page, "Failures caught, at least (%)", "80")
+    type_in(page, "False alarms, at most (%)", "10")
+    project.tasks.save(task.model_copy(update={"kind": task.kind.revised([(1, "good"), (2, "awful")])}))
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text('Failure: "awful" · Failures caught: at least 80% · False alarms: at most')).to_be_visible()
+    settle(page)
+
+    press(page, "Edit")
+    project.tasks.save(project.tasks.get("verdict").model_copy(update={"name": "safe", "guidelines": "Theirs."}))
+    type_in(page, "Guidelines", "Mine.")
+    expect(page.get_by_role("button", name="Save", exact=True)).to_be_disabled()
+    page.get_by_text("Replace that with mine").click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    task = project.tasks.get("safe")
+    assert (task.guidelines, task.bars) == ("Mine.", {"recall:awful": 0.8, "false_alarms:awful": 0.1})
+
+    save_general_guidelines(project, "Theirs.")
+    type_in(page, "General guidelines", "Mine.")
+    press(page, "Save general guidelines")
+    expect(page.get_by_text("Save again to replace")).to_be_visible()
+    assert project.about.annotation_prompt == "Theirs."
+    press(page, "Save general guidelines")
+    expect(page.get_by_text("Saved the general guidelines.")).to_be_visible()
+    assert project.about.annotation_prompt == "Mine."
+
+    page.goto(f"{server.url}/agreement?project=sample")
+    expect(page.get_by_role("heading", name="Yes: gpt catches enough failures")).to_be_visible()

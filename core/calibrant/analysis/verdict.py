@@ -188,8 +188,11 @@ class _Case:
                 return "cannot tell", f"{name} may be as good as {who}, but has not shown it", reason
             return "no", f"{name} fails the Alt-Test", "Too often, an annotator is closer to the others than it is."
         if not self._gap:
-            remedy = self.reference.human(self.score.metric).note
-            reason = f"Whether that is good enough shows once two annotators share {FEWEST_ROWS} rows. {remedy}"
+            remedy, shared = self.reference.human(self.score.metric).note, self.reference.to_label(FEWEST_ROWS)
+            reason = (
+                f"Whether that is good enough shows once two annotators share {shared} rows. {remedy} "
+                "Or give the task goals, on the Tasks page or in task.yaml: then one annotator is enough."
+            )
             return "cannot tell", f"{name} beats any constant answer, but has no yardstick", reason
         if self._gap.clearly_level:
             return "with care", f"{name} keeps up with {who}, but the Alt-Test cannot confirm it", test.summary

@@ -115,8 +115,6 @@ def save_general_guidelines(project: Project, text: str, opened: str | None = No
     """`opened` is the text that the editor started from."""
     with project.db.write():
         about = project.about
-        if text == opened:
-            return
         if opened is not None and about.annotation_prompt not in (opened, text):
             raise InputError("The general guidelines changed elsewhere while this was open. Nothing was saved.")
         if about.annotation_prompt != text:

@@ -12,9 +12,9 @@ CONFIG = {"displayModeBar": False, "responsive": True, "doubleClick": False}
 RULE = palette.fade(palette.MUTED, 0.25)
 
 
-def plain(text: object, width: int = 0) -> str:
-    """Users' text for a label, which plotly would read as HTML. With a `width`, it is wrapped to two such lines."""
-    lines = textwrap.wrap(str(text), width, max_lines=2, placeholder="…") if width else [str(text)]
+def plain(text: object, width: int = 0, most: int = 2) -> str:
+    """Users' text for a label, which plotly would read as HTML. With a `width`, it is wrapped to such lines."""
+    lines = textwrap.wrap(str(text), width, max_lines=most, placeholder="…") if width else [str(text)]
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 

@@ -14,6 +14,9 @@ from calibrant.names import counted
 
 MOST_WRITTEN = 15
 """A matrix with more classes than this has no room for numbers in its cells."""
+MOST_TWO_LINES = 9
+HEADING_WIDTH = 16
+CHARACTERS_ACROSS = 54
 SLOTS_ACROSS = 3
 SLOT_WIDTH = 18
 """The characters that fit over one slot's matrix without reaching the next."""
@@ -54,6 +57,7 @@ def picture_figure(
         layout[f"yaxis{suffix}"]["range"].reverse()
         layout[f"yaxis{suffix}"]["showticklabels"] = column == 0
         layout[f"xaxis{suffix}"]["side"] = "bottom" if matrix.slot else "top"
+        layout[f"xaxis{suffix}"]["tickangle"] = -90 if _upright(matrix) else 0
         traces += [trace.update(xaxis=f"x{suffix}", yaxis=f"y{suffix}") for trace in _cells(picture, panel, who)]
         place = {"xref": f"x{suffix}", "yref": f"y{suffix}"}
         layout["annotations"] += [place | {"showarrow": False} | note for note in _numbers(matrix, shares, margins)]
@@ -67,6 +71,7 @@ def picture_figure(
             layout["shapes"].append(place | box | {"type": "rect", "line": {"color": palette.WARN, "width": 3}})
     size = len(picture.matrices[0].names)
     height = max(190 * down, 240) if picture.matrices[0].slot else int(np.clip(100 + 32 * size, 290, 640))
+    height += 90 * _upright(picture.matrices[0])
     return new_figure(traces, height, hovermode="closest", hoverdistance=-1, **layout)
 
 
@@ -76,8 +81,14 @@ def _has_margins(picture: Picture) -> bool:
     return not matrix.slot and not picture.plot and len(matrix.names) <= MOST_WRITTEN
 
 
+def _upright(matrix: Matrix) -> bool:
+    """Whether the columns' headings would run into each other. Plotly would slant them, and they still would."""
+    return min(max(map(len, matrix.names)), HEADING_WIDTH) * (len(matrix.names) + 1) > CHARACTERS_ACROSS
+
+
 def _class_axis(matrix: Matrix, title: str, margin: str, **options: Any) -> dict[str, Any]:
-    ticks = [plain(name, 16) for name in matrix.names] + [f"<i>{margin}</i>"] * bool(margin)
+    lines = 2 if len(matrix.names) <= MOST_TWO_LINES else 1
+    ticks = [plain(name, HEADING_WIDTH, lines) for name in matrix.names] + [f"<i>{margin}</i>"] * bool(margin)
     ends = [-0.5, len(matrix.names) - 0.5 + 0.8 * bool(margin)]
     places = [place - 0.1 * (place == len(matrix.names)) for place in range(len(ticks))]
     return axis(title, tickvals=places, ticktext=ticks, range=ends, showgrid=False, showline=False, ticks="", **options)

@@ -10,6 +10,7 @@ from calibrant.analysis.results import Score
 from calibrant.charts.base import RULE, axis, new_figure, plain
 from calibrant.metrics import metric_named
 from calibrant.metrics.alt_test import PASS_MARK
+from calibrant.metrics.lead import GOAL_MARGIN
 from calibrant.names import counted
 
 
@@ -43,6 +44,9 @@ def interval_figure(
         xaxis=axis(title, tickformat=".3~%" if metric.percent else "", showgrid=True, gridcolor=RULE),
         yaxis=axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -1], showgrid=False),
     )
+    if metric.name == GOAL_MARGIN:
+        figure.add_vline(0, line={"color": palette.GOOD, "width": 2, "dash": "dot"}, layer="below")
+        figure.add_annotation(x=0, y=-0.75, text=" goals met", xanchor="left", showarrow=False)
     if band and band.value is not None:
         figure.add_vrect(band.low, band.high, fillcolor=palette.fade(palette.PEOPLE, 0.25), line_width=0, layer="below")
         figure.add_vline(band.value, line={"color": palette.PEOPLE, "width": 2}, layer="below")

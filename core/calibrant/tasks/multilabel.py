@@ -94,6 +94,9 @@ class MultiLabel(OutcomeKind):
     def show(self, answer: tuple[str, ...]) -> str:
         return "; ".join(answer) or "none of these"
 
+    def brief(self, answer: tuple[str, ...]) -> str:
+        return "every outcome" if len(answer) > 2 and list(answer) == self.names else self.show(answer)
+
 
 def selected_items(text: str) -> object:
     """What a cell lists, as JSON or with a separator."""

@@ -14,6 +14,8 @@ from calibrant.ui.agreement.tables import show_chart
 from calibrant.ui.text import md
 
 LISTED = 5
+FLUSH_LEFT = '<style>[class*="-mistake-"] button * { text-align: left; }</style>'
+"""A button centres text that wraps."""
 
 
 def picture_section(
@@ -94,6 +96,7 @@ def _mistakes(picture: Picture, who: str, key: str) -> None:
         else "It made no mistake."
     )
     st.markdown(f"**{'Most common' if picture.matrices else 'Largest'} mistakes**" if mistakes else none)
+    st.html(FLUSH_LEFT)
     for place, spot in enumerate(mistakes):
         label = f"{md(' '.join(picture.words(spot, who)))} · **{picture.size_at(spot)}**"
         st.button(

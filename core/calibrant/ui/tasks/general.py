@@ -3,17 +3,15 @@
 import streamlit as st
 
 from calibrant.annotation.task_edits import save_general_guidelines
+from calibrant.errors import InputError
 from calibrant.store import Project
-from calibrant.ui.text import refusals
 
 
 def general_guidelines(project: Project) -> None:
     key, stored = f"general guidelines:{project.folder}", project.about.annotation_prompt
-    started = f"{key}:opened"
-    # Text that was not touched follows the store. Text that was typed stays, whatever another tab has saved.
-    if key not in st.session_state or st.session_state[key] in (st.session_state.get(started), stored):
-        st.session_state[key] = st.session_state[started] = stored
-    opened = st.session_state[started]
+    opened = f"{key}:opened"
+    if key not in st.session_state:  # later, the box may hold typing that the server has not heard of
+        st.session_state[key] = st.session_state[opened] = stored
     with st.form(f"{key}:form", border=False):
         text = st.text_area(
             "General guidelines",
@@ -21,12 +19,13 @@ def general_guidelines(project: Project) -> None:
             help="Each label records the version of the guidelines that it was given under.",
             key=key,
         )
-        if opened != stored:
-            st.warning("They changed elsewhere while this was open, so yours were not saved. Save again to replace:")
-            st.text(stored or "(none)")
-            st.session_state[started] = stored
-        if st.form_submit_button("Save general guidelines") and opened == stored:
-            with refusals():
-                save_general_guidelines(project, text, opened)
-                st.session_state[started] = text
+        if st.form_submit_button("Save general guidelines"):
+            try:
+                save_general_guidelines(project, text, st.session_state[opened])
+            except InputError as error:
+                st.warning(f"{error} Save again to replace this:")
+                st.text(stored or "(none)")
+                st.session_state[opened] = stored
+            else:
+                st.session_state[opened] = text
                 st.toast("Saved the general guidelines.")
