@@ -1,1 +1,1 @@
-"""The labelling screen in Chromium: fast keys, the time that pages take to open, and a team through a crash."""
+"""The labelling screen in Chromium: fast keys, how soon pages open, a team through a crash, and the last rows."""

@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.labelling import keys, pages, team
+from benchmarks.labelling import finishing, keys, pages, team
 from benchmarks.labelling.projects import build
 from tests.support.browser import Server, chromium
 
-PARTS = ["keys", "pages", "team"]
+PARTS = ["keys", "pages", "team", "finishing"]
 
 
 def main() -> int:
@@ -32,6 +32,8 @@ def main() -> int:
                 held.append(pages.measure(project, server, browser))
             if "team" in parts:
                 held.append(team.measure(project, server, browser, options.annotators))
+            if "finishing" in parts:
+                held.append(finishing.measure(project, server, browser))
         project.close()
     return 0 if all(held) else 1
 

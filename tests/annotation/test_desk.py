@@ -3,11 +3,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from calibrant.annotation import desk as desk_module
-from calibrant.annotation.corrections import correct
-from calibrant.annotation.requests import request_labels, requested_rows, waiting_rows, withdraw_requests
+from calibrant.annotation.requests import request_labels
 from calibrant.models.labelling import Plan
+from calibrant.store import queue as queue_module
 from tests.support.builders import NOTE, QUALITY, VERDICT, add_labels, add_rows
 from tests.support.labelling import desk_of, entry
 
@@ -163,22 +164,68 @@ def test_a_targeted_row_joins_the_random_sample_once_the_order_reaches_it(projec
     assert draws(project, task) == {order[0]: "random", order[1]: "random", order[2]: "random", order[9]: "targeted"}
 
 
-def test_an_audit_is_labelled_blind_once_and_leaves_the_data_set_alone(project, task):
-    logs = list(project.rows.add([(f"log{n}", {"answer": "x"}) for n in range(3)], "logs"))
-    request_labels(project, logs, "random")
-    owner, other = desk_of(project, "owner"), desk_of(project, "other")
-    correct(project, owner.person, task, logs[0], "bad")
-    project.ratings.expose(owner.person.rater, [logs[1]], task.id, to_judge=True)
-    assert set(owner.deal()) & set(logs) == {logs[2]}
-    assert set(other.deal()) & set(logs) == {logs[0], logs[1]}
-    assert (owner.progress.left, sorted(waiting_rows(project, "logs"))) == (41, logs)
+def test_rows_that_are_not_held_are_dealt_as_spares_and_stay_free_for_others(project, task):
+    project.settings.save(Plan(people_per_row=1))
+    a, b = desk_of(project, "a"), desk_of(project, "b")
+    held = a.deal()
+    assert (len(held), len(a.hand.draws)) == (2, 40)
+    assert set(b.deal()) <= a.hand.spare and not set(held) & set(b.hand.draws)
 
-    for desk in (owner, other, other):
-        label_next(desk, task)
-    assert draws(project, task, "logs") == dict.fromkeys(logs, "random")
-    assert (waiting_rows(project, "logs"), draws(project, task)) == ([], {})
-    withdraw_requests(project, logs[1:])
-    assert requested_rows(project, "logs") == logs[:1]
+    after_a_restart = desk_of(project, "a")
+    assert not after_a_restart.record([entry(row, (task, "good")) for row in a.hand.draws]).refusals
+    assert draws(project, task) == dict.fromkeys(range(1, 41), "random")
+
+
+def test_all_requested_rows_are_at_hand_before_any_other(project, task):
+    wanted = list(range(11, 41))
+    request_labels(project, wanted, "targeted")
+    a, b = desk_of(project, "a"), desk_of(project, "b")
+    a.deal()
+    assert list(a.hand.draws)[:30] == wanted and a.hand.spare == set(wanted[10:])
+    b.deal()
+    assert (b.hand.requested, b.hand.requested_elsewhere) == (wanted[10:], 10)
+
+
+def steps_of_sqlite(project, work):
+    """About how many instructions SQLite ran for `work`: in all, and under the write lock."""
+    steps = Counter()
+
+    def watch(connection, _cursor, statement, *_):
+        if statement.startswith("BEGIN"):
+            counted = ["all", "locked"] if "IMMEDIATE" in statement else ["all"]
+            connection.connection.set_progress_handler(lambda: steps.update(counted), 100)
+
+    event.listen(project.db.engine, "before_cursor_execute", watch)
+    work()
+    event.remove(project.db.engine, "before_cursor_execute", watch)
+    return steps["all"] * 100, steps["locked"] * 100
+
+
+@pytest.mark.parametrize("plan", [Plan(), Plan(people_per_row=2)])
+def test_someone_nearly_finished_reads_the_order_once_and_never_under_the_lock(project, plan):
+    rows = add_rows(project, 5000)
+    task = project.tasks.save(VERDICT)
+    project.settings.save(plan)
+    add_labels(project, task, "a", dict.fromkeys(list(rows)[5:], "good"))
+    desk = desk_of(project, "a")
+    first, locked = steps_of_sqlite(project, desk.deal)
+    assert locked < 5000 < first
+    for left in (4, 3, 2, 1, 0, 0):
+        assert steps_of_sqlite(project, lambda: (label_next(desk, task), desk.deal()))[0] < 5000
+        assert desk.progress.left == left
+    (new,) = add_rows(project, 1)
+    assert desk.deal() == [new]
+
+
+@pytest.mark.parametrize("plan", [Plan(), Plan(people_per_row=2)])
+def test_a_long_order_is_worked_to_its_end(project, task, plan, monkeypatch):
+    monkeypatch.setattr(queue_module, "FEW", 10)
+    monkeypatch.setattr(desk_module, "AHEAD", 4)
+    project.settings.save(plan)
+    desks = [desk_of(project, name) for name in "abc"]
+    work_in_turns(desks, task)
+    assert labels_per_row(project, task) == dict.fromkeys(range(1, 41), plan.people_per_row or 3)
+    assert [(desk.deal(), desk.progress.left) for desk in desks] == [([], 0)] * 3
 
 
 def test_imported_labels_count_towards_the_plan(project, task):

@@ -1,11 +1,13 @@
 """One annotator at work: which rows come next, and how far along they are."""
 
+import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from calibrant.annotation.entries import Entry, Receipt, record_entries
 from calibrant.annotation.labels import needed_labels
+from calibrant.annotation.requests import waiting_rows
 from calibrant.annotation.team import RECENT, pace
 from calibrant.models import Annotator, Draw
 from calibrant.models.labelling import Plan
@@ -13,11 +15,11 @@ from calibrant.store import Project
 from calibrant.store.effort import Effort
 from calibrant.store.handouts import Handouts
 from calibrant.store.label_requests import LabelRequests
-from calibrant.store.queue import Queue
+from calibrant.store.queue import END, Opening, Queue
 
 AHEAD = 100
 """Rows dealt in advance. They hide the server's delay, and last a while if it is away."""
-REQUESTS_AHEAD = 10
+REQUESTS_HELD = 10
 HOLD_SECONDS = 300
 """How long rows are kept for someone whose screen has gone quiet."""
 RECOUNT_SECONDS = 30
@@ -34,16 +36,30 @@ class Progress:
     seconds_per_row: float | None = None
 
 
+@dataclass
+class Hand:
+    """The rows that were last dealt."""
+
+    draws: dict[int, Draw] = field(default_factory=dict)
+    """In the order of labelling."""
+    spare: set[int] = field(default_factory=set)
+    """Those that are not held, so that others may take them. They are for when the server is away."""
+    requested: list[int] = field(default_factory=list)
+    requested_elsewhere: int = 0
+    """Requested rows that still lack a label, and are not in this hand."""
+
+
 class Desk:
     """Holds only what saves time. The store has the truth, so a new desk resumes where an old one stopped."""
 
     def __init__(self, project: Project, person: Annotator) -> None:
         self.project, self.person = project, person
         self.progress = Progress()
-        self._start = 0
+        self.hand = Hand()
+        self._opening = Opening(0, END, [])
+        self._requested: set[int] = set()
         self._counted_at: float | None = None
-        self._rules: object = None
-        self._dealt: dict[int, Draw] = {}
+        self._queue: Queue | None = None
 
     def record(self, entries: Sequence[Entry]) -> Receipt:
         receipt = record_entries(self.project, self.person, entries)
@@ -64,46 +80,69 @@ class Desk:
         if not tasks:
             return []
         queue = Queue(self.project.db, self.person.rater, needed_labels(tasks), self.project.settings.get(Plan))
-        if self._count_is_stale(queue):
-            self._recount(queue)
-        with self.project.db.write():
-            requested = LabelRequests(self.project.db).next_rows(queue.rater, queue.needed, REQUESTS_AHEAD)
-            ordinary = queue.next_rows(self._start, self._ahead())
-            dealt: dict[int, Draw] = requested | {row: "random" for row in ordinary if row not in requested}
-            new = {row: draw for row, draw in dealt.items() if self._dealt.get(row) != draw}
-            Handouts(self.project.db).give(queue.rater, new)
-            held = set(dealt if self.progress.shared else requested)
-            if on_screen is not None and queue.is_holding(on_screen):
-                held.add(on_screen)
-            queue.hold(held, HOLD_SECONDS)
-        self._dealt = dealt
-        return list(dealt)
+        if self._queue is None or self._queue.terms != queue.terms:
+            self._queue, self._counted_at = queue, None
+        queue = self._queue
+        self._count(queue)
+        # Everyone's saves wait for the write lock, so rows are looked for before it, and only checked inside it.
+        while True:
+            found = queue.next_rows(self._opening, AHEAD)
+            if len(found) < AHEAD and self._opening.few is None:  # the end has come into sight since the last count
+                self._recount(queue, self._requested)
+            with self.project.db.write():
+                free = queue.still_open(found, counting_holds=True) if self.progress.shared else found
+                if free == found or len(free) >= self._share():
+                    self._take(queue, free, on_screen)
+                    break
+        waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
+        self.hand.requested_elsewhere = len(waiting.difference(self.hand.requested))
+        return [row for row in self.hand.draws if row not in self.hand.spare]
 
-    def _ahead(self) -> int:
+    def _take(self, queue: Queue, free: list[int], on_screen: int | None) -> None:
+        requested = LabelRequests(self.project.db).next_rows(queue.rater, queue.needed, AHEAD)
+        ordinary = [row for row in free if row not in requested]
+        own, spare = ordinary[: self._share()], ordinary[self._share() :]
+        # Each person has the spare rows in an order of their own, so that few are labelled twice while all are cut off.
+        random.Random(queue.rater).shuffle(spare)
+        draws: dict[int, Draw] = requested | dict.fromkeys(own + spare, "random")
+        new = {row: draw for row, draw in draws.items() if self.hand.draws.get(row) != draw}
+        Handouts(self.project.db).give(queue.rater, new)
+        held = {*list(requested)[:REQUESTS_HELD], *(own if self.progress.shared else ())}
+        self.hand = Hand(draws, {*requested, *spare} - held, list(requested))
+        if on_screen is not None and (on_screen in draws or queue.is_holding(on_screen)):
+            held.add(on_screen)
+        queue.hold(held, HOLD_SECONDS)
+
+    def _share(self) -> int:
         """Where people share the rows, each holds a small part of what is left, so that all have work to the end."""
         return min(AHEAD, max(2, self.progress.left // 20)) if self.progress.shared else AHEAD
 
-    def _count_is_stale(self, queue: Queue) -> bool:
-        return (
+    def _count(self, queue: Queue) -> None:
+        """Brings the progress up to date, and reads the whole order only if it must."""
+        requested = set(LabelRequests(self.project.db).open_to(queue.rater, queue.needed))
+        few = self._opening.few
+        if (
             self._counted_at is None
             or time.monotonic() - self._counted_at > RECOUNT_SECONDS
-            or self._rules != (queue.needed, queue.plan)
-            or self.progress.left <= 0
-            or len(self._dealt) < min(self._ahead(), self.progress.left)
-        )
+            or (few is None and not requested <= self._requested)
+        ):
+            self._recount(queue, requested)
+        elif few is not None:
+            self.progress.left = len(requested.union(queue.still_open(few, counting_holds=False)))
+        self._requested = requested
 
-    def _recount(self, queue: Queue) -> None:
+    def _recount(self, queue: Queue, requested: set[int]) -> None:
         db, rater = self.project.db, self.person.rater
-        requests, effort = LabelRequests(db), Effort(db)
+        effort = Effort(db)
         with db.read():
-            opening = queue.opening()
-            requested = requests.open_to(rater, queue.needed)
+            self._opening = queue.opening()
+            also_ordinary = queue.still_open(list(requested), counting_holds=False)
             self.progress = Progress(
                 done=effort.rows_done(queue.needed, rater).total(),
-                left=opening.rows + len(requested) - queue.count_open(requested),
+                left=self._opening.rows + len(requested) - len(also_ordinary),
                 skipped=sum(mark.skipped for mark in Handouts(db).marked(rater)),
                 shared=queue.plan.people_per_row is not None,
                 seconds_per_row=pace(effort.latest(rater, queue.needed[0], RECENT)),
             )
-        requests.absorb(before=opening.start)
-        self._start, self._counted_at, self._rules = opening.start, time.monotonic(), (queue.needed, queue.plan)
+        LabelRequests(db).absorb(before=self._opening.start)
+        self._counted_at = time.monotonic()

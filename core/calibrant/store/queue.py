@@ -1,7 +1,8 @@
 """The ordinary queue: the data set's rows in their seeded random order."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
@@ -16,12 +17,15 @@ from calibrant.store.tables.labelling import holds
 IN_DATASET = rows.c.population == "dataset"
 END = 2**62
 """A place after every row's."""
+FEW = 1000
 
 
 class Opening(NamedTuple):
     rows: int
     start: int
     """The place of the first of them."""
+    few: list[int] | None
+    """The rows themselves, in order, where they are so few that to find them again means reading the whole order."""
 
 
 class Queue(Part):
@@ -30,22 +34,36 @@ class Queue(Part):
     def __init__(self, db: Database, rater: int, needed: Needed, plan: Plan) -> None:
         super().__init__(db)
         self.rater, self.needed, self.plan = rater, needed, plan
-        self.shared_until = self._place_after_shared_rows()
+        with db.read() as connection:
+            newest_row = connection.scalar(select(func.max(rows.c.id)).where(IN_DATASET))
+        self.terms = needed, plan, newest_row
+        """What was counted under other terms no longer holds."""
 
     def opening(self) -> Opening:
         """Counts rows that others hold too, as those may come back. Reads the whole order."""
-        query = select(func.count(), func.min(rows.c.shuffle)).where(IN_DATASET, *self._open(counting_holds=False))
+        is_open = IN_DATASET, *self._open(counting_holds=False)
         with self.db.read() as connection:
-            count, start = connection.execute(query).one()
-        return Opening(count, END if start is None else start)
+            in_order = select(rows.c.id, rows.c.shuffle).where(*is_open).order_by(rows.c.shuffle)
+            first = connection.execute(in_order.limit(FEW + 1)).all()
+            start = first[0].shuffle if first else END
+            if len(first) <= FEW:
+                return Opening(len(first), start, [row.id for row in first])
+            count = connection.scalar(select(func.count()).where(rows.c.shuffle >= start, *is_open))
+        return Opening(count or 0, start, None)
 
-    def count_open(self, keys: Collection[int]) -> int:
-        query = select(func.count()).where(rows.c.population + "" == "dataset", *self._open(counting_holds=False))
+    def still_open(self, keys: Sequence[int], counting_holds: bool) -> list[int]:
+        """In the order given. Takes time by the number of keys, not by the size of the project."""
+        # Adding "" keeps SQLite off the index by population, which it would walk.
+        query = select(rows.c.id).where(rows.c.population + "" == "dataset", *self._open(counting_holds))
         with self.db.read() as connection:
-            return sum(connection.scalar(query.where(rows.c.id.in_(batch))) or 0 for batch in batches(keys))
+            found = {key for batch in batches(keys) for key in connection.scalars(query.where(rows.c.id.in_(batch)))}
+        return [key for key in keys if key in found]
 
-    def next_rows(self, start: int, limit: int) -> list[int]:
-        query = select(rows.c.id).where(IN_DATASET, rows.c.shuffle >= start, *self._open(counting_holds=True))
+    def next_rows(self, opening: Opening, limit: int) -> list[int]:
+        """Those that nobody else holds. May read far along the order, so call it outside the write lock."""
+        if opening.few is not None:
+            return self.still_open(opening.few, counting_holds=True)[:limit]
+        query = select(rows.c.id).where(IN_DATASET, rows.c.shuffle >= opening.start, *self._open(counting_holds=True))
         with self.db.read() as connection:
             return list(connection.scalars(query.order_by(rows.c.shuffle).limit(limit)))
 
@@ -70,11 +88,13 @@ class Queue(Part):
         for tasks in self.needed:
             lacking = ~labelled_by(self.rater, rows.c.id, tasks)
             if (quota := self.plan.people_per_row) is not None:
-                lacking &= (rows.c.shuffle < self.shared_until) | (people_on(rows.c.id, tasks) + held < quota)
+                lacking &= (rows.c.shuffle < self._shared_until) | (people_on(rows.c.id, tasks) + held < quota)
             wanted.append(lacking)
         return [or_(*wanted), ~skipped_by(self.rater, rows.c.id)]
 
-    def _place_after_shared_rows(self) -> int:
+    @cached_property
+    def _shared_until(self) -> int:
+        """The place after the rows that everyone labels. Finding it reads the order."""
         if self.plan.people_per_row is None:
             return END
         order = select(rows.c.shuffle).where(IN_DATASET).order_by(rows.c.shuffle).limit(1)
