@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from calibrant.annotation.requests import request_labels
 from calibrant.models import Layout
 from calibrant.store.handouts import Handouts
 from calibrant.tasks import Scale, Task
@@ -76,7 +77,9 @@ def test_every_kind_of_task_is_answered_by_keyboard(project, server, page):
     add_rows(project, 4)
     share = Task(name="share", kind=Scale(min=0, max=1))
     tasks = [project.tasks.save(task) for task in (VERDICT, FLAWS, QUALITY, share, NOTE)]
+    request_labels(project, [3], "targeted")
     screen = Screen(page, server, "ada")
+    expect(screen["#badges"]).to_contain_text("A requested row")
 
     first = screen.label("2", "Enter")
     expect(screen["#fault"]).to_have_text("“flaws” needs an answer.")
@@ -89,6 +92,7 @@ def test_every_kind_of_task_is_answered_by_keyboard(project, server, page):
     screen.press("t", "Control+Enter")
 
     expect(screen["[aria-checked=true]"]).to_have_count(0)
+    expect(screen["#badges"]).to_have_text("An ordinary row. The requested rows are done.")
     screen.press("t", "Control+z")
     expect(page.get_by_role("textbox", name="note")).to_have_value("")
     screen.press("Escape", *["ArrowUp"] * 4)

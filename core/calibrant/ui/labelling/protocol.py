@@ -3,6 +3,7 @@
 Each request says all that the screen has and wants, so either side may lose any message, or restart.
 """
 
+import zlib
 from dataclasses import asdict
 from typing import Any
 
@@ -43,12 +44,12 @@ def respond(desk: Desk, request: Request) -> Json:
         refusals |= desk.record(entries).refusals
         if request.return_skipped:
             desk.return_skipped()
-        queue = desk.deal(request.on_screen)
+        desk.deal(request.on_screen)
     except StoreError as error:
         return {"reply_to": request.id, "problem": str(error)}
     receipt = {"reply_to": request.id, "received": [sent.get("key") for sent in request.entries], "refusals": refusals}
     with desk.project.db.read():
-        return receipt | _describe(desk, request, queue, {entry.row for entry in entries})
+        return receipt | _describe(desk, request, {entry.row for entry in entries})
 
 
 def _read(outbox: list[Json]) -> tuple[list[Entry], dict[str, str]]:
@@ -63,20 +64,24 @@ def _read(outbox: list[Json]) -> tuple[list[Entry], dict[str, str]]:
     return entries, refusals
 
 
-def _describe(desk: Desk, request: Request, queue: list[int], changed: set[int]) -> Json:
-    project, person = desk.project, desk.person
+def _describe(desk: Desk, request: Request, changed: set[int]) -> Json:
+    project, person, queue = desk.project, desk.person, list(desk.hand.draws)
     history = _history(desk, request.history) if request.history else None
     recent = [] if request.id else own_rows(project, person, "labelled", 0, HISTORY_PAGE)
     shown = list(dict.fromkeys([*filter(None, [request.on_screen]), *request.want, *queue]))
     work = own_work(project, person, {*shown, *changed, *(history["rows"] if history else ())})
 
-    edition = f"{request.formatted} {hash(project.layout)}"
+    # The same in every process, so that a restart does not redraw the row that is being read.
+    edition = f"{request.formatted} {zlib.crc32(project.layout.model_dump_json().encode())}"
     have = set(request.have) if request.edition == edition else set()
     return {
         "questions": [question(task) for task in project.tasks.all()],
         "guidelines": project.about.annotation_prompt,
         "longest_text": LONGEST_TEXT,
         "queue": queue,
+        "spare": list(desk.hand.spare),
+        "requested": desk.hand.requested,
+        "requested_elsewhere": desk.hand.requested_elsewhere,
         "edition": edition,
         "cards": cards(project, [row for row in shown if row in work and row not in have], request.formatted),
         "work": work,

@@ -16,4 +16,7 @@ export function fill(element, ...children) {
 
 export const keycap = (key) => h("kbd", { "aria-hidden": "true" }, key.length === 1 ? key.toUpperCase() : key);
 
+// A hint about keys is no use on a touch screen.
+export const forKeys = (hint) => (matchMedia("(pointer: coarse)").matches ? "" : hint);
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,15 +1,24 @@
-// The answers being given on one row, until they are submitted. A draft outlasts a reload of its tab.
+// The answers being given on one row, until they are submitted. A draft outlasts its tab.
 import { faultOf, fits, given } from "./answers.js";
 
 export class Draft {
   #changes;
+  #isKept = true;
   #visibleMs = 0;
   #since = performance.now();
 
   constructor(row, shelf, kept) {
     Object.assign(this, { row, shelf, kept });
-    this.#changes = kept.get(row) ?? { answers: {} };
+    const earlier = kept.get(row);
+    // A draft must not undo what was stored since, from another tab or another machine.
+    this.#changes = earlier?.over === this.#stored ? earlier : { answers: {} };
+    if (this.#changes !== earlier) kept.remove(row);
     this.forgetUnfitting();
+  }
+
+  get #stored() {
+    const answers = Object.entries(this.shelf.work(this.row).answers);
+    return JSON.stringify(answers.filter(([, value]) => value != null));
   }
 
   get answers() {
@@ -21,10 +30,26 @@ export class Draft {
   }
 
   get changed() {
-    return Object.keys(this.#changes.answers).length > 0 || this.#commentChanged;
+    return this.answersChanged || this.commentChanged;
   }
 
-  get #commentChanged() {
+  get answersChanged() {
+    const stored = this.shelf.work(this.row).answers;
+    const differs = ([task, value]) => JSON.stringify(value) !== JSON.stringify(stored[task] ?? null);
+    return Object.entries(this.#changes.answers).some(differs);
+  }
+
+  // Whether it holds answers of its own, even if they are those that are stored.
+  get touched() {
+    return Object.keys(this.#changes.answers).length > 0 || this.commentChanged;
+  }
+
+  // Closing the tab would lose it, or leave it on a row that does not come up again.
+  get isAtRisk() {
+    return this.changed && (!this.#isKept || this.shelf.isDone(this.row));
+  }
+
+  get commentChanged() {
     return this.comment.trim() !== this.shelf.work(this.row).comment.trim();
   }
 
@@ -40,12 +65,22 @@ export class Draft {
 
   answer(question, value) {
     this.#changes.answers[question.id] = value;
-    this.kept.put(this.row, this.#changes);
+    this.#keep();
   }
 
   remark(comment) {
     this.#changes.comment = comment;
-    this.kept.put(this.row, this.#changes);
+    this.#keep();
+  }
+
+  forgetComment() {
+    delete this.#changes.comment;
+    this.#keep();
+  }
+
+  #keep() {
+    if (this.changed) this.#isKept = this.kept.put(this.row, { ...this.#changes, over: this.#stored });
+    else this.kept.remove(this.row);
   }
 
   forgetUnfitting() {
@@ -71,7 +106,7 @@ export class Draft {
   get toSend() {
     const { answers } = this;
     const stored = this.shelf.work(this.row).answers;
-    const touched = ({ id }) => id in this.#changes.answers || this.#commentChanged;
+    const touched = ({ id }) => id in this.#changes.answers || this.commentChanged;
     const questions = this.shelf.questions.filter((one) => touched(one) && (answers[one.id] ?? stored[one.id]) != null);
     return questions.map((question) => given(question, answers[question.id]));
   }

@@ -1,6 +1,6 @@
 // The questions on screen, and which of them the digit keys answer.
 import { toggled, typedNumber } from "./answers.js";
-import { fill, h, keycap } from "./dom.js";
+import { fill, forKeys, h, keycap } from "./dom.js";
 
 const OPTION_KEYS = [..."1234567890qweryiopadhvx"]; // no letter that is a command
 const LINE = 44; // in characters, as are the trimmings of an option: its padding, key and tick box
@@ -33,8 +33,11 @@ function optionsView({ kind }, options) {
 
 function hintFor({ kind, required }, options) {
   const ownKeys = options.filter(({ key, name }) => key === name).length > 1;
-  const how = kind === "multi-label" ? "all that apply, then Enter" : kind === "scale" && ownKeys && "press the number";
-  return [!required && "optional", how].filter(Boolean).join("; ");
+  const hints = {
+    "multi-label": `all that apply${forKeys(", then Enter")}`,
+    scale: ownKeys && forKeys("press the number"),
+  };
+  return [!required && "optional", hints[kind]].filter(Boolean).join("; ");
 }
 
 export class Form {
@@ -151,7 +154,7 @@ export class Form {
     const onInput = (read) => (event) => this.#set(question, read(event.target.value), false);
     if (question.kind === "text") {
       const oninput = onInput((text) => (text.trim() ? text.toWellFormed() : null));
-      const placeholder = "T to write, Esc to leave, Ctrl+Enter to submit";
+      const placeholder = forKeys("T to write, Esc to leave, Ctrl+Enter to submit");
       const box = h("textarea", { name: title, dir: "auto", rows: 2, "aria-labelledby": title, placeholder, oninput });
       return { box, control: box };
     }

@@ -18,7 +18,7 @@ export const COMMANDS = [
   { action: "skip", keys: ["s"], button: "Skip", help: "Skip the row; you can return to it at the end" },
   { action: "undo", keys: ["u", "z"], button: "Undo", help: "Undo the last label or skip" },
   { action: "flag", keys: ["f"], button: "Flag", help: "Flag the row for review" },
-  { action: "comment", keys: ["c"], button: "Comment", help: "Add a comment, before you submit" },
+  { action: "comment", keys: ["c"], button: "Comment", help: "Add a comment" },
   { action: "guidelines", keys: ["g"], button: "Guidelines", help: "Read all the guidelines" },
   { action: "history", keys: ["l"], button: "My labels", help: "List your labels, flags and skips" },
   { action: "format", keys: ["m"], button: "Markdown", help: "Show Markdown formatted, or as typed" },

@@ -1,8 +1,10 @@
 // The line to the server: one request at a time, repeated until it is answered.
 import { randomKey } from "./kept.js";
+import { isAnswering, isConnected } from "./page.js";
 
 const GAP_MS = 250; // lets a burst of labels share a request
 const PATIENCE_MS = 2500;
+const LOST_MS = 30_000;
 const HEARTBEAT_MS = 15_000; // renews the holds on rows, and brings news of tasks and rows
 const IDLE_MS = 600_000; // after this long without a sign of life, held rows are left to lapse
 
@@ -13,6 +15,7 @@ export class Link {
   #sentAt = 0;
   #timer;
   #again = false;
+  #unposted = false;
   activeAt = performance.now();
   away = false;
 
@@ -30,12 +33,19 @@ export class Link {
   send() {
     this.#again = false;
     this.#sentAt = performance.now();
-    this.post({ ...this.compose(), id: `${this.#name}:${++this.#sent}` });
-    this.#after(PATIENCE_MS, () => {
+    this.#sent += 1;
+    this.#unposted = !isConnected();
+    if (!this.#unposted) this.post({ ...this.compose(), id: `${this.#name}:${this.#sent}` });
+    this.#await();
+  }
+
+  // The connection can drop with no request under way. Once it is back, Streamlit first has to draw the page again.
+  follow() {
+    if (!isConnected() && !this.away) {
       this.away = true;
       this.onSilence();
       this.send();
-    });
+    } else if (this.#unposted && isConnected() && !isAnswering()) this.send();
   }
 
   // False for a reply that is old, or not to this tab: Streamlit repeats the last one whenever it redraws.
@@ -53,6 +63,16 @@ export class Link {
 
   close() {
     clearTimeout(this.#timer);
+  }
+
+  // A slow server is not asked again, which would only add to its work, unless it seems to have lost the request.
+  #await() {
+    this.#after(PATIENCE_MS, () => {
+      this.away = true;
+      this.onSilence();
+      if (isAnswering() && performance.now() - this.#sentAt < LOST_MS) this.#await();
+      else this.send();
+    });
   }
 
   #beat() {

@@ -1,35 +1,41 @@
 // Streamlit calls the default export each time the server answers. Only the first call sets anything up.
+import { Holder } from "./holder.js";
 import { handleKey } from "./keys.js";
+import { guardLeaving } from "./leaving.js";
+import { hasMovedOn, isConnected, watchPage } from "./page.js";
 import { Session } from "./session.js";
 
-const mounts = new WeakMap();
-
-export default function connect({ parentElement, key, data, setStateValue }) {
-  const fresh = mounts.get(parentElement)?.key !== key;
+export default function connect({ parentElement, data, setStateValue }) {
+  const template = parentElement.querySelector("template");
+  if (!template.isConnected) return;
+  const key = JSON.stringify([data.seat.uid, data.seat.annotator]);
+  // On the window, because an upgraded server brings a new copy of this script, which must end the old one's screen.
+  const fresh = window.labellingScreen?.key !== key || window.labellingScreen.script !== import.meta.url;
   if (fresh) {
     // One outbox must never be sent for another project or person, even if Streamlit reuses the element.
-    mounts.get(parentElement)?.unmount();
-    const template = parentElement.querySelector("template");
+    window.labellingScreen?.unmount();
     const element = template.parentNode.appendChild(document.importNode(template.content, true).firstElementChild);
-    mounts.set(parentElement, { key, element, ...mount(element, data.seat) });
+    window.labellingScreen = { key, script: import.meta.url, ...mount(element, data.seat) };
   }
-  const { element, session, unmount } = mounts.get(parentElement);
+  const { holder, session } = window.labellingScreen;
+  if (holder.element.parentNode !== template.parentNode) holder.moveTo(template.parentNode);
   session.link.post = (request) => setStateValue("request", request);
   if (fresh) session.start(data.reply);
   else session.receive(data.reply);
-  // Streamlit also calls this for a reply that was overtaken by the next, when the screen is still in use.
-  return () => setTimeout(() => element.isConnected || unmount());
+  // A request that reached a restarted server before it had drawn the screen went nowhere.
+  if (!fresh && session.away) session.link.send();
 }
 
 function mount(element, seat) {
   const session = new Session(element, seat);
-  const { screen, link, outbox } = session;
+  const { screen, link } = session;
   const stop = new AbortController();
+  const holder = new Holder(element, stop.signal);
   const on = (target, type, listener) =>
     target.addEventListener(type, listener, { capture: true, signal: stop.signal });
 
   showSeat(screen, seat);
-  on(window, "keydown", (event) => element.isConnected && handleKey(event, screen));
+  on(window, "keydown", (event) => handleKey(event, screen));
   for (const type of ["keydown", "pointermove", "wheel"]) on(window, type, () => (link.activeAt = performance.now()));
   on(element, "click", (event) => handleClick(event, screen));
   on(element, "mousedown", (event) => keepKeysWorking(event, screen));
@@ -39,14 +45,26 @@ function mount(element, seat) {
   });
   // Another window may have labelled the next rows meanwhile.
   on(window, "focus", (event) => event.target === window && link.soon());
-  on(window, "beforeunload", (event) => outbox.survivesReload || event.preventDefault());
+  guardLeaving(session, on);
 
   const unmount = () => {
+    screen.leave();
     stop.abort();
     link.close();
-    element.remove();
+    holder.remove();
+    window.labellingScreen = null;
   };
-  return { session, unmount };
+
+  const path = location.pathname;
+  let cutOff = false; // since the server last answered
+  watchPage(() => {
+    link.follow();
+    cutOff = !isConnected() || (cutOff && link.away);
+    if (holder.sheltered) return (hasMovedOn() || location.pathname !== path) && unmount();
+    if (element.isConnected) return cutOff && holder.notePlace();
+    return cutOff ? holder.shelter() : unmount();
+  }, stop.signal);
+  return { session, holder, unmount };
 }
 
 function showSeat(screen, seat) {
@@ -58,10 +76,10 @@ function showSeat(screen, seat) {
 }
 
 function handleClick(event, screen) {
-  const action = event.target.closest("[data-action]")?.dataset.action;
-  const leadsOn = ["submit", "skip"].includes(action) || event.target.closest(".single [role=radio]");
-  // The second half of a double click would land on the next row.
-  if (event.detail > 1 && leadsOn) event.stopPropagation();
+  const button = event.target.closest("button");
+  const action = button?.dataset.action;
+  // The second half of a double click would take back the first, or land on whatever the first brought up.
+  if (button && event.detail > 1 && !["back", "forward"].includes(action)) event.stopPropagation();
   else if (action) screen.run(action);
 }
 

@@ -51,8 +51,8 @@ function textView({ text, html }) {
 }
 
 // Scrolls the inputs to their end and then the outputs, or the other way round for a negative share of a pane's height.
-export function scrollCard(reading, share) {
-  const panes = [...reading.querySelectorAll(".pane")];
+export function scrollCard(work, share) {
+  const panes = [...work.querySelectorAll(".pane"), work]; // in a narrow window, the whole column scrolls
   const room = (pane) => (share > 0 ? pane.scrollHeight - pane.clientHeight - pane.scrollTop : pane.scrollTop);
   const pane = (share > 0 ? panes : panes.reverse()).find((candidate) => room(candidate) > 1);
   pane?.scrollBy({ top: share * pane.clientHeight });

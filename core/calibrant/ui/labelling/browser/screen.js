@@ -1,25 +1,28 @@
 // The screen: turns commands into deeds, and draws the result.
 import { Dialogs, guidelineViews } from "./dialogs.js";
-import { fill, h, keycap } from "./dom.js";
+import { fill, forKeys, h, keycap } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { Kept } from "./kept.js";
 import { COMMANDS } from "./keys.js";
 import { Labeller } from "./labeller.js";
 import { scrollCard, showCard } from "./reading.js";
-import { showProgress, showRest, showSaving } from "./status.js";
+import { aboutRequests, showProgress, showRest, showSaving } from "./status.js";
 
 const NEEDS_A_ROW = ["skip", "flag", "comment", "write", "previousQuestion", "nextQuestion"];
 const GLANCE_MS = 400;
+const PAUSE_MS = 800; // an edit is saved once the typing has paused this long
 
 export class LabellingScreen {
   draft = null;
   #card = null;
   #strayKeyAt = -Infinity;
+  #pause;
 
   constructor(element, session, seat) {
     Object.assign(this, { element, session, shelf: session.shelf });
-    this.drafts = new Kept(seat, "drafts", "sessionStorage");
+    this.drafts = new Kept(seat, "drafts");
+    this.interrupted = new Kept(seat, "interrupted", "sessionStorage");
     this.labeller = new Labeller(this.shelf, session.outbox);
     this.form = new Form(this.part("questions"), {
       onAnswer: (complete) => this.#onAnswer(complete),
@@ -55,15 +58,16 @@ export class LabellingScreen {
 
   #actions = {
     submit: () => (this.draft ? this.#submit() : this.session.returnSkipped()),
-    skip: () => this.#finish(this.labeller.skip(this.draft)),
+    skip: () => this.#skip(),
     flag: () => this.#done(this.labeller.flag(this.draft.row)),
-    undo: () => this.#done(this.labeller.undo(), true),
+    undo: () => this.#undo(),
     back: () => this.#leaveFor(() => this.shelf.step(-1) || this.#echo("This is as far back as it goes. L lists all.")),
     forward: () => this.#leaveFor(() => this.shelf.step(1)),
+    unsubmitted: () => this.#visitUnsubmitted(),
     previousQuestion: () => this.#moveQuestion(-1),
     nextQuestion: () => this.#moveQuestion(1),
-    pageDown: () => scrollCard(this.part("reading"), 0.8),
-    pageUp: () => scrollCard(this.part("reading"), -0.8),
+    pageDown: () => scrollCard(this.part("work"), 0.8),
+    pageUp: () => scrollCard(this.part("work"), -0.8),
     write: () => this.form.write(),
     comment: () => this.#showComment(true).focus(),
     guidelines: () => this.dialogs.guidelines(this.session.guidelines),
@@ -82,12 +86,51 @@ export class LabellingScreen {
     this.part("fault").textContent = "";
     if (complete && this.#oneKey) return this.#submit();
     if (complete) this.form.moveTo(this.form.active + 1);
-    return this.#showControls();
+    return this.#onEdit();
+  }
+
+  #onEdit() {
+    clearTimeout(this.#pause);
+    this.#pause = setTimeout(() => this.saveEdits(), PAUSE_MS);
+    this.#showControls();
+  }
+
+  // A comment, and a change to a labelled row, need no submitting: people expect that of what looks saved already.
+  saveEdits() {
+    const { draft } = this;
+    if (!draft?.changed) return;
+    if (this.#savesItself(draft)) this.#echo(this.labeller.save(draft));
+    else if (draft.commentChanged && !this.shelf.isDone(draft.row)) this.labeller.comment(draft);
+    else return;
+    this.#showControls();
+    this.session.link.soon();
+  }
+
+  #savesItself(draft) {
+    return this.shelf.isDone(draft.row) && !draft.fault(this.session.longestText);
+  }
+
+  // An upgraded server reloads the page as it comes back, perhaps in mid-sentence.
+  leave() {
+    this.saveEdits();
+    const box = this.element.querySelector("[name]:focus");
+    if (box && this.session.away) this.interrupted.put("typing", [this.draft.row, box.name, box.selectionEnd]);
+  }
+
+  #resumeTyping() {
+    const [row, name, caret] = this.interrupted.get("typing") ?? [];
+    if (!name) return;
+    this.interrupted.remove("typing");
+    if (row !== this.draft.row) return;
+    if (name === "comment") this.#showComment(true);
+    const box = this.element.querySelector(`[name=${name}]`);
+    box?.focus();
+    box?.setSelectionRange(caret, caret);
   }
 
   #moveQuestion(by) {
     if (this.shelf.questions.length > 1) this.form.moveTo(this.form.active + by);
-    else scrollCard(this.part("reading"), by * 0.2);
+    else scrollCard(this.part("work"), by * 0.2);
   }
 
   #submit() {
@@ -102,23 +145,51 @@ export class LabellingScreen {
 
   #finish(said) {
     this.shelf.advance();
-    this.#done(said, true);
+    this.draft = null;
+    this.#done(said);
   }
 
-  // A change to a labelled row is saved on leaving it, as people expect of something that looks saved.
+  #skip() {
+    if (this.shelf.isDone(this.draft.row)) this.#submit();
+    else this.#finish(this.labeller.skip(this.draft));
+  }
+
+  #undo() {
+    this.saveEdits();
+    const unfinishedEdit = this.draft?.changed && this.shelf.isDone(this.draft.row);
+    if (unfinishedEdit) this.draft.discard();
+    this.draft = null;
+    this.#done(unfinishedEdit ? "Undone: your change" : this.labeller.undo());
+  }
+
+  // Rows with answers that only this browser has.
+  get #unsubmitted() {
+    const { draft, shelf } = this;
+    const others = this.drafts.keys().map(Number);
+    const changed = (row) => row !== draft?.row && shelf.knows(row) && new Draft(row, shelf, this.drafts).changed;
+    const waits = draft?.changed && (shelf.isDone(draft.row) ? !this.#savesItself(draft) : draft.answersChanged);
+    return [...(waits ? [draft.row] : []), ...others.filter(changed)];
+  }
+
+  #visitUnsubmitted() {
+    const row = this.#unsubmitted.find((other) => other !== this.draft?.row);
+    if (row) this.#leaveFor(() => this.shelf.visit(row));
+  }
+
+  // Answers given on an earlier row are saved on leaving it. A labelled row cannot be left half changed.
   #leaveFor(move) {
-    const { draft } = this;
-    if (draft?.changed && this.shelf.isDone(draft.row)) {
-      if (draft.fault(this.session.longestText)) return this.#submit();
+    const { draft, shelf } = this;
+    this.saveEdits();
+    if (draft?.changed && shelf.isDone(draft.row)) return this.#submit();
+    if (draft?.changed && shelf.revisiting && !draft.fault(this.session.longestText))
       this.#echo(this.labeller.save(draft));
-    }
     move();
     return this.#done();
   }
 
-  #done(said, afresh = false) {
+  #done(said) {
     if (said !== undefined) this.#echo(said);
-    this.draw(afresh);
+    this.draw();
     this.session.link.soon();
   }
 
@@ -129,8 +200,7 @@ export class LabellingScreen {
   // `afresh` builds the form again even if the row is the same.
   draw(afresh = false) {
     const { shelf, session } = this;
-    showSaving(this.part("saving"), session.outbox, session);
-    if (!shelf.progress) return;
+    if (!shelf.progress) return this.#showSaving();
     const card = shelf.questions.length ? (shelf.cards.get(shelf.row) ?? null) : null;
     showProgress(this.part, shelf.counts, this.labeller.recentSeconds);
     this.part("work").hidden = !card;
@@ -143,7 +213,7 @@ export class LabellingScreen {
       showRest(this.part("rest"), shelf, session);
     } else if (afresh || this.draft?.row !== shelf.row) this.#openRow();
     else this.form.paint();
-    this.#showControls();
+    return this.#showControls();
   }
 
   #openRow() {
@@ -155,16 +225,18 @@ export class LabellingScreen {
     this.part("fault").textContent = "";
     this.#newCommentBox(typingIn === "comment");
     this.form.show(this.shelf.questions, this.draft);
+    if (!sameRow) this.part("work").scrollTop = 0;
     // If the tasks change in mid-sentence, the rest of the sentence must not be taken for commands.
     if (typingIn) this.element.querySelector(`[name=${typingIn}]`)?.focus();
+    this.#resumeTyping();
   }
 
   #newCommentBox(shown) {
     const oninput = (event) => {
       this.draft.remark(event.target.value.toWellFormed());
-      this.#showControls();
+      this.#onEdit();
     };
-    const placeholder = "Goes with your label. Esc to leave";
+    const placeholder = `Saved as you type. ${forKeys("Esc to leave")}`;
     const box = h("textarea", {
       name: "comment",
       dir: "auto",
@@ -189,7 +261,17 @@ export class LabellingScreen {
     this.guidanceShown = text;
   }
 
+  #showSaving() {
+    const { draft, session } = this;
+    const unsubmitted = this.#unsubmitted;
+    const rows = new Set(session.outbox.entries.map((entry) => entry.row));
+    if (draft?.changed && !unsubmitted.includes(draft.row)) rows.add(draft.row);
+    const here = unsubmitted.includes(draft?.row);
+    showSaving(this.part("saving"), { waiting: rows.size, here, elsewhere: unsubmitted.length - here }, session);
+  }
+
   #showControls() {
+    this.#showSaving();
     const work = this.draft && this.shelf.work(this.draft.row);
     const pressed = { flag: Boolean(work?.flagged), format: this.session.formatted };
     for (const button of this.part("actions").children) {
@@ -200,13 +282,15 @@ export class LabellingScreen {
     if (!work) return;
     const done = this.shelf.isDone(this.draft.row);
     const badges = [done && "Labelled by you", work.skipped && "Skipped", work.flagged && "⚑ Flagged"];
+    const whence = !this.shelf.revisiting && aboutRequests(this.shelf);
     const way = this.shelf.revisiting && h("button", { "data-action": "forward" }, keycap("→"), "Forward");
     fill(
       this.part("badges"),
       badges.map((badge) => badge && h("span", {}, badge)),
+      whence && h("small", {}, whence),
       way,
     );
-    const name = done ? (this.draft.changed ? "Save the change" : "Keep, and carry on") : "Submit";
+    const name = done ? "Carry on" : "Submit";
     if (this.part("submit").firstChild?.textContent !== name) fill(this.part("submit"), name, keycap("Enter"));
     this.part("submit").hidden = this.#oneKey && !done;
   }

@@ -20,7 +20,10 @@ export class Session {
     this.shelf = new Shelf(this.outbox);
     this.link = new Link(
       () => this.#request(),
-      () => this.screen.draw(),
+      () => {
+        this.shelf.goOffline();
+        this.screen.draw();
+      },
     );
     this.notices = new Notices(element.querySelector("#notices"), seat);
     this.screen = new LabellingScreen(element, this, seat);
@@ -59,7 +62,7 @@ export class Session {
     return {
       entries: this.outbox.gather().slice(0, ENTRIES_AT_ONCE),
       on_screen: this.shelf.row,
-      want: this.shelf.lacking,
+      want: [...new Set([...this.shelf.lacking, ...this.screen.drafts.keys().map(Number)])].slice(0, 100),
       have: [...this.shelf.cards.keys()],
       edition: this.shelf.edition,
       formatted: this.formatted,
@@ -72,6 +75,7 @@ export class Session {
     this.problem = reply.problem ?? "";
     if (this.problem) {
       this.notices.show("problem", this.problem);
+      this.shelf.goOffline();
       this.screen.draw();
       return;
     }
@@ -88,6 +92,6 @@ export class Session {
     this.screen.draw(changed);
     if (reply.history) this.screen.dialogs.showHistory(reply.history);
     const cardsCame = Object.keys(reply.cards).length > 0;
-    if (this.outbox.entries.length || (cardsCame && this.shelf.lacking.length)) this.link.soon();
+    if (this.outbox.entries.length || (cardsCame && !this.shelf.isStocked)) this.link.soon();
   }
 }

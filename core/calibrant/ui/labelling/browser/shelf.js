@@ -9,8 +9,12 @@ export class Shelf {
   cards = new Map();
   edition = "";
   progress = null;
+  requestedElsewhere = 0;
   #stored = new Map(); // the annotator's work, as the server last told it
   #queue = [];
+  #spare = new Set(); // rows of the queue that are not held, to be used only while the server is away
+  #offline = false;
+  #requested = new Set(); // all that came as requested rows during this visit
   #behind = [];
   #front = null; // the row to be labelled next
   #revisit = null; // an earlier row, while it is on screen
@@ -32,11 +36,33 @@ export class Shelf {
     if (reply.edition !== this.edition) this.cards.clear();
     for (const [row, card] of Object.entries(reply.cards)) this.cards.set(Number(row), card);
     for (const [row, work] of Object.entries(reply.work)) this.#stored.set(Number(row), work);
-    this.#queue = reply.queue;
+    [this.#queue, this.#spare, this.#offline] = [reply.queue, new Set(reply.spare), false];
+    for (const row of reply.queue) this.#requested.delete(row);
+    for (const row of reply.requested) this.#requested.add(row);
+    this.requestedElsewhere = reply.requested_elsewhere;
     ({ edition: this.edition, questions: this.questions, progress: this.progress } = reply);
     this.#front ??= this.#nextOpen();
     const near = new Set([this.#front, ...this.#queue, ...this.#behind.slice(-KEPT_BEHIND), ...this.#around()]);
     for (const row of this.cards.keys()) if (!near.has(row)) this.cards.delete(row);
+  }
+
+  goOffline() {
+    this.#offline = true;
+    this.#front ??= this.#nextOpen();
+  }
+
+  knows(row) {
+    return this.#stored.has(row);
+  }
+
+  isRequested(row) {
+    return this.#requested.has(row);
+  }
+
+  // Of the requested rows that came during this visit: how many there were, and how many are still to be labelled.
+  get requests() {
+    const left = this.#queue.filter((row) => this.#requested.has(row) && this.#isOpen(row));
+    return { came: this.#requested.size, left: left.length };
   }
 
   // Rows labelled on earlier visits, newest first.
@@ -77,6 +103,10 @@ export class Shelf {
   // Rows whose cards should be fetched now.
   get lacking() {
     return [...new Set([...this.#around(), ...this.#queue.slice(0, 10)])].filter((row) => !this.cards.has(row));
+  }
+
+  get isStocked() {
+    return !this.lacking.length && this.#queue.every((row) => this.cards.has(row));
   }
 
   get expectsMore() {
@@ -124,6 +154,7 @@ export class Shelf {
 
   #nextOpen() {
     const row = this.#queue.find((candidate) => this.#isOpen(candidate)) ?? null;
+    if (this.#spare.has(row) && !this.#offline) return null;
     this.#behind = this.#behind.filter((other) => other !== row);
     return row;
   }

@@ -1,6 +1,7 @@
 // What surrounds the row: progress, whether everything is saved, notices, and what shows when there is no row.
 import { counted, fill, h, keycap } from "./dom.js";
 import { Kept } from "./kept.js";
+import { isAnswering } from "./page.js";
 
 function duration(seconds) {
   const minutes = Math.round(seconds / 60);
@@ -18,18 +19,34 @@ export function showProgress(part, { done, left, shared, seconds_per_row }, rece
   part("time-left").textContent = left && pace ? `${duration(left * pace)} ${shared ? "at most" : "left"}` : "";
 }
 
-export function showSaving(element, outbox, { away, problem }) {
-  const waiting = counted(outbox.entries.length, "change");
-  const kept = outbox.survivesReload ? `${waiting} kept in this browser` : `${waiting} unsaved: keep this tab open`;
-  let [state, text] = outbox.entries.length ? ["saving", "Saving…"] : ["saved", "All saved"];
+// Counts rows: `waiting` are on their way to the server; `here` and `elsewhere` have answers that were not submitted.
+export function showSaving(element, { waiting, here, elsewhere }, { outbox, away, problem }) {
+  let [state, text] = ["saved", "All saved"];
   if (away || problem) {
-    state = "away";
-    text = `${away ? "Server away" : "Cannot save"} · ${outbox.entries.length ? kept : "all saved"}`;
-  }
+    const changes = counted(waiting + here + elsewhere, "change");
+    const kept = outbox.survivesReload ? `${changes} kept in this browser` : `${changes} unsaved: keep this tab open`;
+    const cause = problem ? "Cannot save" : isAnswering() ? "Server busy" : "Server away";
+    [state, text] = ["away", `${cause} · ${waiting || here || elsewhere ? kept : "all saved"}`];
+  } else if (waiting) [state, text] = ["saving", "Saving…"];
+  else if (elsewhere) [state, text] = ["elsewhere", `${counted(elsewhere, here ? "other row" : "row")} not submitted`];
+  else if (here) [state, text] = ["here", "Not submitted"];
+  if (element.textContent === text) return;
   // A screen reader hears of trouble, and not of each routine save.
   element.setAttribute("aria-live", state === "away" || element.dataset.state === "away" ? "polite" : "off");
   element.dataset.state = state;
-  element.textContent = text;
+  fill(element, state === "elsewhere" ? h("button", { "data-action": "unsubmitted", title: "Open it" }, text) : text);
+}
+
+// Someone who came to label an audit, or rows picked for a judge, must not be given other rows without a word.
+export function aboutRequests(shelf) {
+  const { came, left } = shelf.requests;
+  if (shelf.isRequested(shelf.row)) return "A requested row. These come before all others.";
+  if (left) return "An ordinary row. Requested rows come next.";
+  if (shelf.requestedElsewhere) {
+    const rows = counted(shelf.requestedElsewhere, "requested row");
+    return `An ordinary row. ${rows} cannot come to you now: skipped, seen already, or open on another screen.`;
+  }
+  return came ? "An ordinary row. The requested rows are done." : "";
 }
 
 // Messages that stay, through reloads, until they are dismissed.
