@@ -8,11 +8,6 @@ import pytest
 from tests.support.browser import Server, chromium, find_browser, open_page
 
 
-def pytest_itemcollected(item):
-    """A click can land while Streamlit redraws the page. One more try is allowed, and the summary names it."""
-    item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 @pytest.fixture
 def browser():
     """One for each test: while Playwright is up, its event loop holds the thread, which other tests need."""

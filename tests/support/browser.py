@@ -13,12 +13,20 @@ from pathlib import Path
 
 import httpx
 from playwright.sync_api import expect, sync_playwright
-from tenacity import Retrying, stop_after_delay
 
 PATIENCE = 60
 """Seconds to wait for anything. Generous, because a loaded machine is no reason to fail."""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+# Streamlit's page looks idle from a click until the server's first word, which on a loaded machine can take seconds.
+NOTE_UNANSWERED = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+    window.askedAt = performance.now();
+    this.addEventListener("message", () => (window.askedAt = undefined), { once: true });
+    send.call(this, message);
+};
+"""
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -91,18 +99,21 @@ def open_page(browser, **options):
     """A page in a profile of its own."""
     context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options})
     context.set_default_timeout(PATIENCE * 1000)
+    context.add_init_script(NOTE_UNANSWERED)
     return context.new_page()
 
 
 def settle(page):
     """Waits until Streamlit has drawn the page and stayed idle for a moment."""
-    page.evaluate("window.busyAt = performance.now()")
+    page.evaluate("window.idleLooks = 0")
+    # Counted in looks, not in time: a browser that was given no CPU has seen nothing. Some messages get no answer.
     page.wait_for_function(
         """() => {
             const idle = document.querySelector('[data-test-script-state="notRunning"] .stMain .stElementContainer')
-                && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
-            if (!idle || window.busyAt === undefined) window.busyAt = performance.now();
-            return performance.now() - window.busyAt > 300;
+                && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+                && !(performance.now() - window.askedAt < 10000);
+            window.idleLooks = idle ? (window.idleLooks ?? 0) + 1 : 0;
+            return window.idleLooks > 6;
         }""",
         polling=50,
     )
@@ -111,12 +122,17 @@ def settle(page):
 def choose(page, label, option):
     """Picks an option in the select box of that label."""
     box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox")
-    # The list closes when the page scrolls or is redrawn under it, so it may need opening again.
-    for attempt in Retrying(stop=stop_after_delay(PATIENCE), reraise=True):
-        with attempt:
-            if box.get_attribute("aria-expanded") != "true":
-                box.click()
-            page.get_by_role("option", name=option, exact=True).click(timeout=5000)
+    # A list closes when the page scrolls. The scroll that brings the box into view must be over before it opens.
+    expect(box).to_be_visible()
+    settle(page)
+    box.evaluate(
+        """async (box) => {
+            box.scrollIntoView({ block: "center", behavior: "instant" });
+            for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+        }"""
+    )
+    box.click()
+    page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
 
