@@ -3,9 +3,12 @@
 import pytest
 
 from calibrant import EvalTask, MetaEvaluator
+from calibrant.errors import InputError
 from calibrant.exchange.columns import RatedOutputs, save_roles
+from tests.support import aligning
 from tests.support.builders import VERDICT, add_answers, add_labels
 from tests.support.judging import add_judge, fill, run_one
+from tests.support.minilm import needs_minilm
 
 
 @pytest.fixture
@@ -61,3 +64,12 @@ def test_a_judges_answers_count_only_while_their_output_is_the_one_judged(projec
     judged(project, "answer")
     assert scored() == 4
     assert (run_one(project).skipped, len(llm.requests)) == (4, 4)
+
+
+@needs_minilm
+def test_a_group_column_is_refused_once_it_could_no_longer_shape_the_seal(project):
+    aligning.fill(project, 40)
+    MetaEvaluator(project.folder, load=True).align("verdict", local=True)
+    with pytest.raises(InputError, match="aligned"):
+        judged(project, "answer", group_column="question")
+    assert project.layout.group_column is None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from calibrant.alignment.sealing import check_group_column
 from calibrant.errors import InputError
 from calibrant.models import Layout
 from calibrant.names import counted, find_name, quote, suggest
@@ -54,7 +55,9 @@ def without_columns(layout: Layout, names: Iterable[str]) -> Layout:
 
 def check_roles(project: Project, roles: Layout) -> None:
     """Raises what saving them would."""
-    _refuse_if_rated(project, project.layout, with_roles(project.layout, roles))
+    layout = with_roles(project.layout, roles)
+    check_group_column(project, layout)
+    _refuse_if_rated(project, project.layout, layout)
 
 
 def save_roles(project: Project, roles: Layout, *, ratings_fit: bool = False) -> None:
@@ -68,6 +71,7 @@ def save_layout(project: Project, layout: Layout, *, ratings_fit: bool = False) 
         before = project.layout
         if layout == before:
             return
+        check_group_column(project, layout)
         if not ratings_fit:
             _refuse_if_rated(project, before, layout)
         if _judges_another_thing(before, layout):
