@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibrant.ui.context import current_project, empty_state, page_link
 from calibrant.ui.judges.answers import answers_section
+from calibrant.ui.judges.drafts import has_unsaved_changes
 from calibrant.ui.judges.editing import ask_to_delete, judge_form, versions_section
 from calibrant.ui.judges.launching import run_section
 from calibrant.ui.judges.listing import all_judges_section, choose_judge, has_consent, judge_summary
@@ -48,6 +49,9 @@ tabs = dict(zip(TABS[kind], st.tabs(TABS[kind], key=f"judges:{kind}:{judge.rater
 name = next(name for name, tab in tabs.items() if tab.open)
 
 with tabs[name]:
+    with st.container():
+        if name != "Settings" and has_unsaved_changes(project, judge):
+            st.info("Your changes under Settings are kept, but not used until you save them.", icon=":material/edit:")
     if name == "Run" and has_consent(project, judge):
         run_section(project, judge, busy=judge.id in running)
         ended_runs_section(project, judge, busy=judge.id in running)

@@ -83,3 +83,40 @@ def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, 
     press(page, "Resume")
     expect(page.get_by_text("14 rows answered, 6 answered before")).to_be_visible()
     assert sorted(map(number_of, llm.requests)) == sorted(set(range(1, 21)) - kept)
+
+
+def test_an_unsaved_prompt_outlasts_other_tabs_and_old_results_do_not_pass_for_its_own(project, llm, server, page):
+    fill(project, 12)
+    add_judge(project, llm.judge(model="gpt-4o-mini"))
+    llm.script = lambda request: request.valid(reason="By the first prompt.")
+    page.goto(f"{server.url}/judges?project=sample")
+    type_in(page, "Budget, in US dollars", "0.000013")
+    press(page, re.compile("Run$"))
+    expect(page.get_by_text("The budget of $0.000013 does not cover one call")).to_be_visible()
+    press(page, "Resume")
+    expect(page.get_by_text("is spent")).to_be_visible()
+    type_in(page, "Budget, in US dollars", "1")
+    press(page, "Try on five rows")
+    expect(page.get_by_text("By the first prompt.")).to_have_count(5)
+
+    prompt = page.get_by_role("textbox", name="Prompt")
+    press(page, "Settings", "tab")
+    prompt.fill("Be strict.")
+    press(page, "Answers", "tab")
+    expect(page.get_by_text("Your changes under Settings are kept")).to_be_visible()
+    press(page, "Settings", "tab")
+    expect(prompt).to_have_value("Be strict.")
+
+    add_judge(project, llm.judge(model="gpt-4o-mini"), prompt="From another window.")
+    press(page, "Save changes")
+    expect(page.get_by_text("This judge was changed elsewhere")).to_be_visible()
+    assert project.judges.get("j").version.spec.prompt == "From another window."
+    press(page, "Save changes")
+    expect(page.get_by_text("Version 3 is in use")).to_be_visible()
+    assert project.judges.get("j").version.spec.prompt == "Be strict."
+
+    press(page, re.compile("^Run$"), "tab")
+    expect(page.get_by_text("that run cannot be resumed")).to_be_visible()
+    expect(page.get_by_text("By the first prompt.")).to_have_count(0)
+    expect(page.get_by_text("Your changes under Settings")).to_have_count(0)
+    expect(page.get_by_label("Budget, in US dollars")).to_have_value("1")

@@ -14,6 +14,7 @@ from calibrant.models import AnsweringMethod, Judge, JudgeDefaults
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.tallies import Tallies
+from calibrant.ui.judges.drafts import discard_draft, draft_of, remember_fields
 from calibrant.ui.judges.model_picker import ModelChoice, pick_model
 from calibrant.ui.judges.prompt import show_messages
 from calibrant.ui.text import md, refusals
@@ -21,20 +22,25 @@ from calibrant.ui.text import md, refusals
 
 def judge_form(project: Project, judge: Judge | None = None) -> Judge | None:
     """Returns the judge once it has been saved."""
-    key = f"judge:{project.folder}:{judge.version.id if judge else len(project.judges.all())}"
     tasks = project.tasks.all()
-    start = JudgeConfig.of(judge, tasks) if judge else None
+    stored = JudgeConfig.of(judge, tasks) if judge else None
+    unsaved = draft_of(project, judge, stored)
+    key, start = unsaved.key, unsaved.start
     headers = {**judge.connection.extra_headers, **literal_headers(project, judge)} if judge else {}
     before = ModelChoice(start.llm_client, start.model, start.api_base, start.api_key_env) if start else None
-    choice = pick_model(key, before, headers)
+    choice = pick_model(key, before, headers, keep="session")
 
     name_place, tasks_place = st.columns([1, 2])
     name = name_place.text_input(
-        "Name", judge.id if judge else "", placeholder="The model's name", disabled=bool(judge), key=f"{key}:name"
+        "Name", judge.id if judge else "", placeholder="The model's name", disabled=bool(judge), **_kept(f"{key}:name")
     )
     names = [task.name for task in tasks]
     chosen = tasks_place.multiselect(
-        "Tasks", names, start and start.tasks, placeholder="Every task", key=f"{key}:tasks"
+        "Tasks",
+        names,
+        [name for name in (start and start.tasks) or () if name in names],
+        placeholder="Every task",
+        **_kept(f"{key}:tasks"),
     )
     draft = draft_prompt(project, [task for task in tasks if not chosen or task.name in chosen])
     prompt = _prompt_field(start.prompt if start else draft, f"{key}:prompt")
@@ -44,6 +50,7 @@ def judge_form(project: Project, judge: Judge | None = None) -> Judge | None:
     )
     with st.expander("More settings"):
         more = _more_settings(project, start, headers, key)
+    remember_fields(unsaved)
 
     def config() -> JudgeConfig:
         if choice is None:
@@ -54,16 +61,35 @@ def judge_form(project: Project, judge: Judge | None = None) -> Judge | None:
         fields = more | choice._asdict() | {"extra_headers": _headers(more["extra_headers"])}
         return JudgeConfig(id=judge_id, prompt=prompt, tasks=tuple(chosen) or None, **fields)
 
+    # A click that was made before the warning was on screen must not replace another's change.
+    informed = stored in (start, unsaved.warned_of)
+    with st.container():
+        if stored != start:
+            unsaved.warned_of = stored
+            st.warning(
+                "This judge was changed elsewhere since you began. Save to replace that change with what is here, "
+                "or discard yours to see it.",
+                icon=":material/sync_problem:",
+            )
     with st.container(horizontal=True):
         save = st.button("Save changes" if judge else "Add judge", type="primary", key=f"{key}:save")
         preview = st.button("Preview the prompt", key=f"{key}:preview")
+        if judge and unsaved.edited:
+            st.button("Discard changes", type="tertiary", on_click=discard_draft, args=(project, judge))
     with refusals():
-        if save:
-            return save_judge(project, config())
+        if save and informed:
+            saved = save_judge(project, config())
+            discard_draft(project, judge)
+            return saved
         if preview:
             spec, asked, _ = build_spec(project, config())
             show_messages(prompter(spec, asked).messages(project.rows.page(limit=1)[0].cells, spec.answering_method))
     return None
+
+
+def _kept(key: str) -> dict[str, Any]:
+    """Streamlit otherwise forgets a widget's value as soon as it is not drawn."""
+    return {"key": key, "persist_state": "session"}
 
 
 def _prompt_field(offered: str, key: str) -> str:
@@ -71,7 +97,7 @@ def _prompt_field(offered: str, key: str) -> str:
     if st.session_state.get(key) in (None, st.session_state.get(f"{key}:offered")):
         st.session_state[key] = offered
     st.session_state[f"{key}:offered"] = offered
-    return st.text_area("Prompt", height=170, key=key)
+    return st.text_area("Prompt", height=170, **_kept(key))
 
 
 def _more_settings(project: Project, start: JudgeConfig | None, headers: dict[str, str], key: str) -> dict[str, Any]:
@@ -80,26 +106,28 @@ def _more_settings(project: Project, start: JudgeConfig | None, headers: dict[st
     first, second = st.columns(4), st.columns(2)
     more: dict[str, Any] = {
         "temperature": first[0].number_input(
-            "Temperature", 0.0, None, now.get("temperature"), 0.1, placeholder=model, key=f"{key}:temperature"
+            "Temperature", 0.0, None, now.get("temperature"), 0.1, placeholder=model, **_kept(f"{key}:temperature")
         ),
         "max_tokens": first[1].number_input(
-            "Longest reply, in tokens", 1, None, now.get("max_tokens"), placeholder=model, key=f"{key}:tokens"
+            "Longest reply, in tokens", 1, None, now.get("max_tokens"), placeholder=model, **_kept(f"{key}:tokens")
         ),
         "timeout": first[2].number_input(
-            "Time-out, in seconds", 0.01, None, now.get("timeout"), 10.0, placeholder="120", key=f"{key}:timeout"
+            "Time-out, in seconds", 0.01, None, now.get("timeout"), 10.0, placeholder="120", **_kept(f"{key}:timeout")
         ),
         "answering_method": first[3].selectbox(
-            "Answering method", methods, methods.index(now["answering_method"]), key=f"{key}:method"
+            "Answering method", methods, methods.index(now["answering_method"]), **_kept(f"{key}:method")
         ),
         "extra_headers": second[0].text_area(
             "Extra headers, one on each line",
             "\n".join(f"{name}: {value}" for name, value in headers.items()),
             placeholder="X-Team-Token: ${TEAM_TOKEN}",
             help="A value without a `${VARIABLE}` is held in memory only.",
-            key=f"{key}:headers",
+            **_kept(f"{key}:headers"),
         ),
         "structured_outputs_fallback": second[1].checkbox(
-            "If the model refuses this method, use the next", now["structured_outputs_fallback"], key=f"{key}:fallback"
+            "If the model refuses this method, use the next",
+            now["structured_outputs_fallback"],
+            **_kept(f"{key}:fallback"),
         ),
     }
     if len(project.layout.outputs) == 2:
@@ -110,7 +138,7 @@ def _more_settings(project: Project, start: JudgeConfig | None, headers: dict[st
 
 def _both_orders(project: Project, now: bool | tuple[str, str], key: str) -> bool | tuple[str, ...]:
     hint = "For a task that compares the two outputs. It doubles the calls, and shows how much the order matters."
-    if not st.checkbox("Ask in both orders", bool(now), help=hint, key=f"{key}:orders"):
+    if not st.checkbox("Ask in both orders", bool(now), help=hint, **_kept(f"{key}:orders")):
         return False
     outcomes = list(dict.fromkeys(name for task in project.tasks.all() for name in getattr(task.kind, "names", ())))
     sides = st.multiselect(
@@ -119,7 +147,7 @@ def _both_orders(project: Project, now: bool | tuple[str, str], key: str) -> boo
         [side for side in now if side in outcomes] if isinstance(now, tuple) else None,
         max_selections=2,
         placeholder="All but the tie",
-        key=f"{key}:sides",
+        **_kept(f"{key}:sides"),
     )
     return tuple(sides) if len(sides) == 2 else True
 

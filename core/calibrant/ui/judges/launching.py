@@ -1,19 +1,22 @@
 """The choices for a run, what it would cost, and the buttons that start it."""
 
+from collections.abc import Callable
 from typing import Any, get_args
 
 import streamlit as st
 
 from calibrant.errors import ProviderError
 from calibrant.judging.estimates import Estimate, estimate_run
+from calibrant.judging.plan import as_it_would_run
 from calibrant.judging.upkeep import trial_rows
-from calibrant.llm.keys import Credentials
+from calibrant.judging.versions import changes
+from calibrant.llm.keys import Credentials, KeyProblem
 from calibrant.models import Judge
 from calibrant.models.runs import ResultsFormat, RunOptions, Sample
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import cached, page_link
-from calibrant.ui.judges.model_picker import ModelChoice, key_field
+from calibrant.ui.judges.model_picker import judges_key_field
 from calibrant.ui.judges.watching import launch
 from calibrant.ui.text import md, refusals
 
@@ -21,11 +24,14 @@ ALL, SOME, SAMPLE = "All that lack an answer", "At most a number", "A stratified
 
 
 def run_section(project: Project, judge: Judge, busy: bool) -> None:
-    _ask_for_a_missing_key(judge)
+    with st.container():
+        _ask_for_a_missing_key(judge)
     choices = _choices(project, judge)
     with refusals():
         options = RunOptions(**choices)
         estimate = Estimate() if busy else cached(project, options, lambda: _estimate(project, options))
+        if (coming := as_it_would_run(project, judge).version).id != judge.version.id:
+            st.caption(f"The next run is of version {coming.number}, because {md(changes(judge.version, coming))}.")
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=busy or not estimate.rows)
             trial = st.button("Try on five rows", disabled=busy)
@@ -54,42 +60,62 @@ def _ask_for_a_missing_key(judge: Judge) -> None:
     try:
         if spec.kind == "llm":
             Credentials.find(spec.llm_client, spec.api_base, connection, {})
-    except ProviderError as error:
+    except KeyProblem as error:
         note, field = st.columns([2, 1], vertical_alignment="bottom")
         note.warning(md(error), icon=":material/key:")
         with field:
-            key_field(ModelChoice(spec.llm_client, spec.model, spec.api_base, connection.api_key_env), "run")
+            judges_key_field(judge, "run")
+    except ProviderError as error:
+        st.warning(md(error), icon=":material/key:")
 
 
 def _choices(project: Project, judge: Judge) -> dict[str, Any]:
+    def kept(name: str) -> dict[str, Any]:
+        """A budget or a limit must not vanish during a look at another tab."""
+        return {"key": f"run:{project.folder}:{judge.rater}:{name}", "persist_state": "page"}
+
     scope, repeats, budget = st.columns(3)
-    rows = scope.selectbox("Rows", [ALL, SOME, SAMPLE])
+    rows = scope.selectbox("Rows", [ALL, SOME, SAMPLE], **kept("rows"))
     choices: dict[str, Any] = {
         "consistency": repeats.number_input(
-            "Consistency", 1, 100, help="Ask about each row this many times, and take the majority."
+            "Consistency", 1, 100, help="Ask about each row this many times, and take the majority.", **kept("repeats")
         ),
-        "max_cost": budget.number_input("Budget, in US dollars", 0.0, None, None, 1.0, "%g", placeholder="No limit"),
+        "max_cost": budget.number_input(
+            "Budget, in US dollars", 0.0, None, None, 1.0, "%g", placeholder="No limit", **kept("budget")
+        ),
     }
     if rows == SOME:
-        choices["limit"] = scope.number_input("Number of rows", 1, None, 20, help="Labelled rows come first.")
+        choices["limit"] = scope.number_input(
+            "Number of rows", 1, None, 20, help="Labelled rows come first.", **kept("limit")
+        )
     if rows == SAMPLE:
         choices["sample"] = Sample(
-            share=scope.number_input("Share of the rows, in percent", 0.01, 100.0, 10.0, 5.0, "%g") / 100,
-            columns=tuple(repeats.multiselect("Within each value of", project.layout.columns, placeholder="No column")),
-            seed=budget.number_input("Seed", value=42),
+            share=scope.number_input("Share of the rows, in percent", 0.01, 100.0, 10.0, 5.0, "%g", **kept("share"))
+            / 100,
+            columns=tuple(
+                repeats.multiselect(
+                    "Within each value of", project.layout.columns, placeholder="No column", **kept("strata")
+                )
+            ),
+            seed=budget.number_input("Seed", value=42, **kept("seed")),
         )
     with st.expander("More choices"):
-        return choices | _more_choices(project, judge)
+        return choices | _more_choices(project, judge, kept)
 
 
-def _more_choices(project: Project, judge: Judge) -> dict[str, Any]:
+def _more_choices(project: Project, judge: Judge, kept: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
     others = [one.id for one in project.judges.all() if one.id != judge.id and one.version.spec.kind != "imported"]
     also, pace, name, files = st.columns(4)
     return {
-        "judge_ids": (judge.id, *also.multiselect("Side by side with", others, placeholder="No other judge")),
-        "concurrency": pace.number_input("Most calls at once", 1, None, None, placeholder="Adapts, 8 to 64"),
+        "judge_ids": (
+            judge.id,
+            *also.multiselect("Side by side with", others, placeholder="No other judge", **kept("others")),
+        ),
+        "concurrency": pace.number_input(
+            "Most calls at once", 1, None, None, placeholder="Adapts, 8 to 64", **kept("pace")
+        ),
         "run_id": name.text_input("Run id", placeholder="From the time").strip() or None,
-        "results_format": files.selectbox("Format of the files in results/", get_args(ResultsFormat)),
+        "results_format": files.selectbox("Format of the files in results/", get_args(ResultsFormat), **kept("format")),
         "skip_duplicates": not st.checkbox("Ask again where there is an answer. The new one supersedes it."),
-        "save_results": not st.checkbox("Store nothing, and only show the answers here."),
+        "save_results": not st.checkbox("Store nothing, and only show the answers here.", **kept("unsaved")),
     }

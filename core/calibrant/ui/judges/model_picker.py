@@ -1,6 +1,6 @@
 """Choosing a model, giving it a key, and testing both."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from calibrant.judging.config import JudgeConfig
 from calibrant.llm.catalog import KEY_VARIABLES
 from calibrant.llm.keys import held_key, hold_key, variable
 from calibrant.llm.probe import probe
-from calibrant.models import Connection, JudgeSpec
+from calibrant.models import Connection, Judge, JudgeSpec
 from calibrant.ui.text import md, refusals
 
 OWN_SERVER = "Local or other OpenAI-compatible server"
@@ -22,10 +22,18 @@ class ModelChoice(NamedTuple):
     api_key_env: str | None = None
 
 
-def pick_model(key: str, start: ModelChoice | None = None, headers: dict[str, str] | None = None) -> ModelChoice | None:
-    """None until a usable choice is made. A pasted key is held for the chosen endpoint, where runs find it."""
+def pick_model(
+    key: str,
+    start: ModelChoice | None = None,
+    headers: dict[str, str] | None = None,
+    keep: Literal["session"] | None = None,
+) -> ModelChoice | None:
+    """None until a usable choice is made. A pasted key is held for the chosen endpoint, where runs find it.
+
+    `keep` is how long the fields keep their values while they are not drawn.
+    """
     start = start or ModelChoice("openai", "")
-    provider = _provider(key, start, (row := st.columns(3))[0])
+    provider = _provider(key, start, (row := st.columns(3))[0], keep)
     own = provider == OWN_SERVER
     llm_client = "openai" if own else provider
     model = row[1].text_input(
@@ -33,12 +41,14 @@ def pick_model(key: str, start: ModelChoice | None = None, headers: dict[str, st
         start.model,
         placeholder=f"Such as {EXAMPLES[provider]}" if provider in EXAMPLES else "Its name",
         key=f"{key}:model",
+        persist_state=keep,
     )
     address = row[2].text_input(
         "Address (api_base)",
         start.api_base or "" if provider == _provider_of(start) else "",
         placeholder="Such as http://127.0.0.1:11434/v1" if own else "The provider's own",
         key=f"{key}:address:{provider}",
+        persist_state=keep,
     )
     key_place, name_place, test_place = st.columns(3, vertical_alignment="bottom")
     name = name_place.text_input(
@@ -47,6 +57,7 @@ def pick_model(key: str, start: ModelChoice | None = None, headers: dict[str, st
         placeholder="None needed" if own or address else KEY_VARIABLES.get(llm_client, "As litellm names it"),
         help="Read from the environment, or from a file `.env` in the folder where Calibrant was started.",
         key=f"{key}:variable:{provider}",
+        persist_state=keep,
     )
     with refusals():
         # The config's rules tidy the fields, and refuse a key that was typed where it would be stored.
@@ -67,11 +78,16 @@ def _provider_of(choice: ModelChoice) -> str:
     return OWN_SERVER if choice.llm_client == "openai" and choice.api_base else choice.llm_client
 
 
-def _provider(key: str, start: ModelChoice, place: st.delta_generator.DeltaGenerator) -> str:
+def _provider(
+    key: str, start: ModelChoice, place: st.delta_generator.DeltaGenerator, keep: Literal["session"] | None
+) -> str:
     options = list(dict.fromkeys([OWN_SERVER, *KEY_VARIABLES, _provider_of(start)]))
     hint = "Pick one, or type the name of any other provider that litellm knows."
     index = options.index(_provider_of(start))
-    return place.selectbox("Provider", options, index, accept_new_options=True, help=hint, key=f"{key}:provider") or ""
+    chosen = place.selectbox(
+        "Provider", options, index, accept_new_options=True, help=hint, key=f"{key}:provider", persist_state=keep
+    )
+    return chosen or ""
 
 
 def key_field(choice: ModelChoice, key: str, disabled: bool = False) -> None:
@@ -95,6 +111,12 @@ def key_field(choice: ModelChoice, key: str, disabled: bool = False) -> None:
         key=field,
         on_change=lambda: hold_key(*endpoint, st.session_state[field]),
     )
+
+
+def judges_key_field(judge: Judge, key: str) -> None:
+    spec = judge.version.spec
+    with refusals():
+        key_field(ModelChoice(spec.llm_client, spec.model, spec.api_base, judge.connection.api_key_env), key)
 
 
 def _test(choice: ModelChoice, headers: dict[str, str]) -> None:

@@ -9,14 +9,15 @@ import streamlit as st
 from calibrant.exchange.views import write_judge_results
 from calibrant.judging.engine import Run
 from calibrant.judging.results import row_results
-from calibrant.judging.run_list import recent_runs, stop_run, what_is_left
-from calibrant.judging.wording import duration, outcome, progress_line
+from calibrant.judging.run_list import recent_runs, resumable, runs_of, stop_run, what_is_left
+from calibrant.judging.wording import dollars, duration, ending, failure_causes, outcome, progress_line
 from calibrant.models import Judge
 from calibrant.models.runs import RunOptions, RunRecord, RunReport
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.ui.context import page_link, visitor
 from calibrant.ui.judges.answers import PAGE, show_results
+from calibrant.ui.judges.model_picker import judges_key_field
 from calibrant.ui.text import md, refusals
 
 FAILURES_SHOWN = 3
@@ -63,7 +64,7 @@ def _watch(project: Project, expected: int) -> None:
     for report, stop, stopping in live:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
-                doing = "Stopping, once the calls in flight are in" if stopping else "Running"
+                doing = "Stopping" if stopping else "Running"
                 text = f"**{doing}: {md(', '.join(report.judges))}** · {md(progress_line(report))}"
                 st.progress(report.done / max(report.total, 1), text)
                 st.button(
@@ -74,21 +75,30 @@ def _watch(project: Project, expected: int) -> None:
 
 def ended_runs_section(project: Project, judge: Judge, busy: bool) -> None:
     trial = _trial(project)
-    if trial and trial.report.state != "running" and judge.id in trial.report.judges:
-        _show_trial(project, trial)
-    ended = [run for run in recent_runs(project, 50) if judge.id in run.report.judges and run.report.state != "running"]
-    if ended and not busy:
+    if trial and trial.report.state != "running" and any(part.version.id == judge.version.id for part in trial.judges):
+        _show_trial(project, trial, judge)
+    ended = runs_of(project, judge)
+    if ended and not busy and (_ran(ended[0], judge) == judge.version.number or ended[0].report.unfinished):
         with st.container(border=True, gap="xsmall"):
-            _last_run(project, ended.pop(0), judge.id)
+            _last_run(project, ended.pop(0), judge)
     if ended:
         with st.expander("Earlier runs"):
             for record in ended:
-                st.text(f"{_heading(record.report)}. {outcome(record.report.judges[judge.id])}")
+                said = outcome(record.report.judges[judge.id])
+                st.text(f"Version {_ran(record, judge)}. {_heading(record.report)}. {said}")
 
 
-def _show_trial(project: Project, trial: Run) -> None:
+def _ran(record: RunRecord, judge: Judge) -> int:
+    """The number of the judge's version in that run."""
+    return record.report.judges[judge.id].version
+
+
+def _show_trial(project: Project, trial: Run, judge: Judge) -> None:
     _outcomes(trial.report)
-    for part in trial.judges:
+    if trial.report.judges[judge.id].needs_key:
+        _ask_for_another_key(judge, "trial")
+    in_use = {one.version.id for one in project.judges.all()}
+    for part in (part for part in trial.judges if part.version.id in in_use):
         if trial.options.save_results:
             results = list(row_results(project, part.version, rows=trial.options.rows))
         else:
@@ -99,24 +109,64 @@ def _show_trial(project: Project, trial: Run) -> None:
             show_results(project, part.version, results[(page - 1) * PAGE : page * PAGE])
 
 
-def _last_run(project: Project, record: RunRecord, judge_id: str) -> None:
+def _last_run(project: Project, record: RunRecord, judge: Judge) -> None:
     report = record.report
+    same = resumable(project, record) if report.unfinished else tuple(report.judges)
+    if judge.id not in same:
+        st.markdown(f"**Version {_ran(record, judge)}: {_heading(report)}**")
+        st.text(outcome(report.judges[judge.id]))
+        st.markdown(
+            "The judge has changed since, so that run cannot be resumed. **Run** asks about every row that lacks an "
+            f"answer from the judge as it is now. The answers of version {_ran(record, judge)} are kept apart."
+        )
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_heading(report)}**", width="stretch")
-        resume = report.unfinished and st.button("Resume", type="primary", icon=":material/resume:")
-        if any(judge.answered for judge in report.judges.values()):
-            page_link("agreement", "Compare with people", judge=judge_id)
+        if any(one.answered for one in report.judges.values()):
+            page_link("agreement", "Compare with people", judge=judge.id)
     _outcomes(report)
+    if report.unfinished:
+        _offer_to_resume(project, record, judge, what_is_left(record).replace(judge_ids=same))
+
+
+def _offer_to_resume(project: Project, record: RunRecord, judge: Judge, left: RunOptions) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if record.report.judges[judge.id].needs_key:
+            _ask_for_another_key(judge, "resume")
+        if left.max_cost is not None:
+            key = f"resume:{project.folder}:{record.id}:{record.report.seconds}"
+            step = 1.0 if left.max_cost >= 1 else 0.01
+            more = st.number_input(
+                "Spend at most, in US dollars more",
+                0.0,
+                None,
+                left.max_cost,
+                step,
+                _exactly(left.max_cost),
+                key,
+                width=260,
+            )
+            left = left.replace(max_cost=more)
+        resume = st.button("Resume", type="primary", icon=":material/resume:")
     with refusals():
         if resume:
-            launch(project, what_is_left(record), resumes=record)
+            launch(project, left, resumes=record)
             st.rerun()
 
 
+def _exactly(amount: float) -> str:
+    """A format with the decimals that this amount needs."""
+    return f"%.{len(dollars(amount).partition('.')[2])}f"
+
+
+def _ask_for_another_key(judge: Judge, place: str) -> None:
+    with st.container(width=360):
+        judges_key_field(judge, place)
+
+
 def _heading(report: RunReport) -> str:
-    state = "Ended early" if report.state == "done" and report.unfinished else report.state.capitalize()
     started = time.strftime("%d %b, %H:%M", time.localtime(report.started_at))
-    return f"{state} after {duration(report.seconds)}. Started {started}"
+    return f"{ending(report)} after {duration(report.seconds)}. Started {started}"
 
 
 def _outcomes(report: RunReport) -> None:
@@ -132,6 +182,8 @@ def _remarks(report: RunReport) -> None:
         who = f"{name}: " if len(report.judges) > 1 else ""
         if judge.halted:
             st.error(md(who + judge.halted), icon=":material/error:")
+        if len(judge.causes) > (1 if judge.halted and not judge.answered else 0):  # the halt has named a sole cause
+            st.warning("\n\n".join(md(who + line) for line in failure_causes(judge)), icon=":material/warning:")
         for note in judge.notes:
             st.caption(md(who + note))
         for row, cause in list(judge.failures.items())[:FAILURES_SHOWN]:
