@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from calibrant import Calibrant, trace
+from calibrant.monitoring.cap import change_cap
 from calibrant.store import Project
 from calibrant.store.logs import Logs
 from tests.support.browser import Server, chromium, free_port, open_page, settle
@@ -136,6 +137,7 @@ def main():
         projects = {name: Project.create(Path(scratch, name, "bench")) for name in ("local", "traced", "loaded")}
         for project in projects.values():
             deploy(project, llm, rows=1000)
+            change_cap(project, calls=10**6)
         tokens = {name: project.tokens.create("rest", "") for name, project in projects.items()}
 
         measure_trace("local project", Calibrant(projects["local"].folder), options.calls)

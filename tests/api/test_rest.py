@@ -68,6 +68,7 @@ def test_a_token_is_stored_hashed_and_stops_working_when_revoked(project, client
 
 
 REFUSED = [
+    *((log_body(json.loads("[" * depth + "]" * depth)), 422, "nested more than 50") for depth in (51, 199, 300)),
     (log_body(evals=["Coverage - Continous (LLM)"]), 422, f'Did you mean "{EVAL}"'),
     (log_body(inputs={"query": "Why?"}), 422, 'lacks the input "question"'),
     ({"inputs": {"question": "Why?"}}, 422, "output"),

@@ -201,3 +201,12 @@ VALUES = st.recursive(
 @example({"a long key " * 12: ""})
 def test_a_literal_reads_back_as_the_same_value(value):
     assert ast.literal_eval(literal(value)) == value
+
+
+def test_an_exported_judge_answers_in_todays_names_and_asks_as_before(project, llm, tmp_path):
+    deploy(project, llm, rows=1)
+    run(project, RunOptions())
+    task, asked = project.tasks.get("verdict"), sent(llm)
+    project.tasks.save(task.model_copy(update={"name": "call", "kind": task.kind.revised([(1, "bad"), (2, "good")])}))
+    assert run_exported(project, tmp_path, [EVAL]) == {EVAL: [{"call": "bad", "reason": "Because."}]}
+    assert sent(llm) == asked

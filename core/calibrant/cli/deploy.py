@@ -1,4 +1,4 @@
-"""Commands that put a judge to work: source, estimate and token."""
+"""Commands that put a judge to work: source, estimate, cap and token."""
 
 import io
 import sys
@@ -44,6 +44,23 @@ def estimate(
         print(rates.describe_rate(asked, rate, "audited" if logs else "labelled"))
     if notes := rates.all_notes(found):
         print(notes)
+
+
+@commands.command()
+def cap(
+    folder: ProjectFolder,
+    dollars: Annotated[float | None, typer.Option(help="US dollars a day, for models of known price.")] = None,
+    calls: Annotated[int | None, typer.Option(help="Calls a day, for models of unknown price.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show or change the most that judging logs may spend in a day."""
+    from calibrant.monitoring.cap import change_cap
+
+    standing = change_cap(load(folder), dollars, calls)
+    if as_json:
+        print_json(standing.record())
+    else:
+        print(standing.sentence)
 
 
 @commands.command()

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
+from calibrant.models.base import Setting
+
 Status = Literal["pending", "done", "failed"]
 
 
@@ -30,3 +34,21 @@ class Audit:
     since: float
     created_at: float
     rows: tuple[int, ...]
+
+
+class DailyCap(Setting):
+    """The most that judging a project's logs may spend in a day."""
+
+    key = "daily_cap"
+
+    dollars: float = Field(default=5.0, ge=0, le=1e9)
+    calls: int = Field(default=1000, ge=0, le=10**9)
+    """To models whose price is unknown."""
+
+
+class DaySpend(Setting):
+    key = "day_spend"
+
+    day: str = ""
+    dollars: float = 0.0
+    calls: int = 0

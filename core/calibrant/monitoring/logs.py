@@ -11,6 +11,8 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import from_json
 
 from calibrant.errors import InputError, explain
+from calibrant.files.limits import TOO_DEEP
+from calibrant.files.table import too_deep
 from calibrant.judging.plan import prompter
 from calibrant.models import Cell, Judge, JudgeVersion, Layout
 from calibrant.models.logs import LogEval
@@ -62,6 +64,8 @@ def parse_log(body: bytes) -> NewLog:
             f'{explain(error).lstrip(": ")} A log has "inputs", "output" and "evaluation_metric_names".'
         ) from None
     except ValueError as error:
+        if "recursion limit" in str(error):  # the parser has no error class for it
+            raise InputError(f"The log cannot be stored. {TOO_DEEP}") from None
         raise InputError(f"The log is not valid JSON: {error}.") from None
 
 
@@ -95,6 +99,8 @@ class Intake:
             if column not in cells:
                 has = ", ".join(map(quote, list(log.inputs)[:12])) or "none"
                 raise InputError(f"The log lacks the input {quote(column)}. Its inputs are: {has}.")
+        if deep := [column for column, cell in cells.items() if too_deep(cell)]:
+            raise InputError(f"The log's {quote(deep[0])} cannot be stored. {TOO_DEEP}")
         log_id = hashlib.sha256(key.encode()).hexdigest()[:24] if key else secrets.token_hex(12)
         return Prepared(log_id, cells, judges, min(log.logged_at or time.time(), time.time()))
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from threading import Event
 
 from calibrant.errors import CalibrantError, InputError
-from calibrant.judging.engine import run
+from calibrant.judging.engine import Run
 from calibrant.judging.plan import up_to_date
 from calibrant.judging.results import row_results
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.logs import LogEval
 from calibrant.models.runs import RowResult, RunOptions, RunReport
+from calibrant.monitoring.cap import FIRST_SHARE, Allowance
 from calibrant.monitoring.logs import collect_queued, columns_read
 from calibrant.names import quote
 from calibrant.store import Project
@@ -48,7 +49,10 @@ class Progress:
 def judge_pending(
     project: Project, judge_ids: Collection[str] | None = None, limit: int | None = None, max_cost: float | None = None
 ) -> Progress:
-    """Tries each pending log once, up to `limit` for each judge, whether or not its wait is over."""
+    """Tries each pending log once, up to `limit` for each judge, whether or not its wait is over.
+
+    `max_cost` takes the place of the daily cap.
+    """
     collect_queued(project)
     logs, progress = Logs(project.db), Progress()
     for judge_id in logs.judges_due(by=float("inf")):
@@ -101,12 +105,10 @@ class _Batch:
         try:
             version = up_to_date(self.project, self.project.judges.get(self.judge_id)).version
             self._fail_incomplete(version)
-            options = RunOptions(rows=tuple(self.open), population="logs", max_cost=max_cost)
-            report = run(
-                self.project, options, version=version, stop=stop, on_progress=lambda r: self._settle(version, r)
-            )
-            self.progress.cost += report.cost or 0
-            halted = report.judges[self.judge_id].halted
+            if max_cost is None:
+                halted = self._within_cap(version, stop)
+            else:
+                halted = self._execute(self._run(version, len(self.open), max_cost), version, stop)
         except CalibrantError as error:
             halted = str(error)
         except Exception as error:
@@ -118,6 +120,35 @@ class _Batch:
         elif self.was_held:
             self.logs.hold(self.rater, None)
         return not halted and not self.open
+
+    def _within_cap(self, version: JudgeVersion, stop: Event | None) -> str | None:
+        """Returns why the judge cannot go on, if it cannot."""
+        share = FIRST_SHARE
+        while self.open:
+            allowance = Allowance(self.project, version.spec, len(self.open), share)
+            if not allowance.logs:
+                return allowance.cause
+            run = None
+            try:
+                run = self._run(version, allowance.logs, allowance.max_cost)
+                halted = self._execute(run, version, stop)
+            finally:
+                allowance.settle(*((run.control.spent, run.report.judges[self.judge_id].calls) if run else (0, 0)))
+            if not run.control.over_budget and (halted or run.report.state != "done" or not allowance.is_last):
+                return halted
+            if allowance.is_last and self.open:
+                return allowance.cause
+            share *= 2
+        return None
+
+    def _run(self, version: JudgeVersion, logs: int, max_cost: float | None) -> Run:
+        options = RunOptions(rows=tuple(self.open)[:logs], population="logs", max_cost=max_cost)
+        return Run(self.project, options, version=version)
+
+    def _execute(self, run: Run, version: JudgeVersion, stop: Event | None) -> str | None:
+        report = run.execute(lambda report: self._settle(version, report), stop)
+        self.progress.cost += report.cost or 0
+        return report.judges[self.judge_id].halted
 
     def _fail_incomplete(self, version: JudgeVersion) -> None:
         """The prompt may have come to name a column since these logs were accepted."""

@@ -1,6 +1,7 @@
 """What the judges said of one log."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -36,12 +37,19 @@ def log_result(project: Project, log_id: str) -> LogResult:
         if row is None:
             raise NotFoundError(f"There is no log {quote(log_id)}.")
         evals = Logs(project.db).evals([row.id])
+        evals = [_with_cause(project, state) for state in evals]
         judges = {judge.rater: judge for judge in project.judges.all()}
         scores = [score for state in evals for score in _scores(project, judges[state.rater], state)]
     statuses = {state.status for state in evals}
     status: Status = "pending" if "pending" in statuses else "failed" if "failed" in statuses else "done"
     notes = " ".join(f"{judges[state.rater].id}: {state.note}" for state in evals if state.note)
     return LogResult(id=log_id, status=status, scores=scores, note=notes or None)
+
+
+def _with_cause(project: Project, state: LogEval) -> LogEval:
+    """A log that has just come gets its own note only at the judge's next try."""
+    unexplained = state.status == "pending" and not state.note
+    return replace(state, note=Logs(project.db).held_by(state.rater)) if unexplained else state
 
 
 def _scores(project: Project, judge: Judge, state: LogEval) -> Iterator[LogScore]:

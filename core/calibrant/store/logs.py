@@ -5,13 +5,13 @@ from dataclasses import astuple, fields
 from typing import Any
 
 import polars as pl
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from calibrant.models import Row
-from calibrant.models.logs import LogEval
+from calibrant.models.logs import DaySpend, LogEval
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import judge_versions, raters, rows
+from calibrant.store.tables.core import judge_versions, raters, rows, settings
 from calibrant.store.tables.monitoring import audit_rows, log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
@@ -71,10 +71,23 @@ class Logs(Part):
 
     def hold(self, rater: int, cause: str | None) -> int:
         """Notes on the judge's untried evals why it cannot be used, or with None that it can. Returns their number."""
-        untried = update(log_evals).filter_by(status="pending", rater=rater, attempts=0)
+        untried = {"status": "pending", "rater": rater, "attempts": 0}
         with self.db.write() as connection:
-            changed = untried if cause else untried.where(log_evals.c.note.is_not(None))
-            return connection.execute(changed.values(note=cause)).rowcount
+            stale = update(log_evals).filter_by(**untried).where(log_evals.c.note.is_distinct_from(cause))
+            connection.execute(stale.values(note=cause))
+            return connection.scalar(select(func.count()).select_from(log_evals).filter_by(**untried)) or 0
+
+    def held_by(self, rater: int) -> str | None:
+        """What holds up the first of the judge's untried evals, and so all that have come since."""
+        query = select(log_evals.c.note).filter_by(status="pending", rater=rater, attempts=0)
+        with self.db.read() as connection:
+            return connection.scalar(query.order_by(log_evals.c.due_at).limit(1))
+
+    def save_spend(self, spend: DaySpend) -> None:
+        """Unlike other settings, this is no edit: it changes with every batch, and would empty the pages' caches."""
+        with self.db.write() as connection:
+            connection.execute(delete(settings).where(settings.c.key == spend.key))
+            connection.execute(insert(settings).values(key=spend.key, value=spend.model_dump(mode="json")))
 
     def reopen_failed(self, rater: int) -> None:
         failed = update(log_evals).filter_by(status="failed", rater=rater)

@@ -18,7 +18,7 @@ from calibrant.llm.keys import NO_KEY, VARIABLE
 from calibrant.llm.library import litellm
 from calibrant.tasks import Choice, Task
 
-WITH_MODEL = WITH_WEIGHTS = WITH_EXAMPLES = WITH_CALIBRATION = WITH_BOTH_ORDERS = True
+WITH_MODEL = WITH_WEIGHTS = WITH_EXAMPLES = WITH_CALIBRATION = WITH_BOTH_ORDERS = WITH_RENAMES = True
 
 REQUEST: dict[str, Any] = {}
 KEY_VARIABLE: str | None = None
@@ -27,6 +27,7 @@ METHODS: list[str] = []
 PROMPT = ""
 GUIDELINES: tuple[str, ...] = ()
 TASKS: list[dict[str, Any]] = []
+RENAMED_TASKS: list[dict[str, Any]] = []
 COLUMNS: list[str] = []
 INPUTS: tuple[str, ...] = ()
 OUTPUTS: tuple[str, ...] = ()
@@ -57,6 +58,11 @@ def evaluate(**columns: Any) -> dict[str, Any]:
                 answers[task.id] = settle_orders(task.kind, SIDES, str(answers[task.id]), str(swapped[task.id]))
     if WITH_CALIBRATION:
         answers = {task.id: calibrate(RECIPE, task, answers[task.id]) for task in tasks}
+    if WITH_RENAMES:
+        # The model is asked in the words that it was scored with. Outcomes keep their ids through a rename.
+        stored = {task.id: task.encode(answers[task.id]) for task in tasks}
+        tasks = [Task.model_validate(task) for task in RENAMED_TASKS]
+        answers = {task.id: task.decode(stored[task.id]) for task in tasks}
     result = {task.name: task.to_cell(answers[task.id]) for task in tasks}
     return {**result, "judge's reason" if "reason" in result else "reason": reason}
 

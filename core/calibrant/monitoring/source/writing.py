@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from importlib.metadata import version as release
 from typing import Any
 
@@ -16,7 +17,7 @@ from calibrant.monitoring.source.inlining import Inlined, module_source
 from calibrant.monitoring.source.literals import WIDTH, literal
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.tasks import Choice, MultiLabel, Scale, Text
+from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
 
 BLOCK = re.compile(r"^    if WITH_(\w+):\n((?:        .*\n)+)", re.MULTILINE)
 
@@ -27,7 +28,7 @@ def judge_source(project: Project, judge: Judge) -> str:
     if warning := consent_needed(judge):
         raise InputError(f"{warning} Agree to that on the Judges page first.")
     judge = up_to_date(project, judge)
-    features, data = _features(judge.version), _data(project, judge)
+    features, data = _features(project, judge.version), _data(project, judge)
     runner = BLOCK.sub(
         lambda block: textwrap.indent(textwrap.dedent(block[2]), "    ") if block[1] in features else "",
         module_source("calibrant.monitoring.source.runner"),
@@ -42,7 +43,7 @@ def examples_held(version: JudgeVersion) -> int:
     return len((version.spec.recipe or {}).get("examples", ()))
 
 
-def _features(version: JudgeVersion) -> set[str]:
+def _features(project: Project, version: JudgeVersion) -> set[str]:
     spec = version.spec
     has = {
         "MODEL": spec.kind == "llm",
@@ -50,6 +51,7 @@ def _features(version: JudgeVersion) -> set[str]:
         "EXAMPLES": examples_held(version),
         "CALIBRATION": "calibration" in (spec.recipe or {}),
         "BOTH_ORDERS": spec.both_orders,
+        "RENAMES": _dumped(_as_named_now(project, version)) != _dumped(version.tasks),
     }
     return {name for name, present in has.items() if present}
 
@@ -74,11 +76,21 @@ def _data(project: Project, judge: Judge) -> dict[str, Any]:
         "OUTPUTS": spec.outputs,
         "SPLIT_CHATS": spec.split_chats,
         "SIDES": spec.both_orders,
-        "TASKS": [task.model_dump(mode="json", include={"id", "name", "kind", "required"}) for task in version.tasks],
+        "TASKS": _dumped(version.tasks),
+        "RENAMED_TASKS": _dumped(_as_named_now(project, version)),
         "PROMPT": spec.prompt,
         "GUIDELINES": tuple(recipe.pop("guidelines", ())),
         "RECIPE": recipe,
     }
+
+
+def _as_named_now(project: Project, version: JudgeVersion) -> list[Task]:
+    now = {task.id: task for task in project.tasks.all()}
+    return [now[task.id] for task in version.tasks]
+
+
+def _dumped(tasks: Sequence[Task]) -> list[dict[str, Any]]:
+    return [task.model_dump(mode="json", include={"id", "name", "kind", "required"}) for task in tasks]
 
 
 def _unused_kinds(version: JudgeVersion) -> dict[str, str]:
