@@ -28,14 +28,15 @@ if not judges:
     )
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    judge = judges[st.selectbox("Eval", list(judges))]
+    # The choices are kept in the address, so that a reload or a bookmark opens the same view.
+    judge = judges[st.selectbox("Eval", list(judges), key="eval", bind="query-params")]
     tasks = {task.name: task for task in project.tasks.all() if task.id in judge.version.answers_under}
-    task = tasks[st.selectbox("Task", list(tasks))]
-    period = st.selectbox("Period", list(PERIODS))
+    task = tasks[st.selectbox("Task", list(tasks), key="task", bind="query-params")]
+    period = st.selectbox("Period", list(PERIODS), key="period", bind="query-params")
     since = time.time() - seconds if (seconds := PERIODS[period]) else 0.0
     traffic = Traffic(project, judge, task, since)
-    versions = {version.number: version for version in reversed(traffic.versions or [judge.version])}
-    version = versions[st.selectbox("Version", list(versions), width=100) if len(versions) > 1 else min(versions)]
+    versions = {f"{v.number}{' (in use)' * (v.id == judge.version.id)}": v for v in traffic.versions_on_offer}
+    version = versions[st.selectbox("Version", list(versions), width=130)] if len(versions) > 1 else judge.version
     st.button("Refresh", icon=":material/refresh:", on_click=log_list.unpin)
 
 overview.unnamed_notice(project, judge)
@@ -52,11 +53,13 @@ overview.counts(traffic)
 overview.backlog_notice(traffic)
 built = cached(project, ("baseline", task.id, version.id), lambda: Baseline(project, task, version))
 
-# Only the open tab is drawn: showing a log's score ends its use for a blind label.
-summary, logs, checks, run_eval = st.tabs(["Overview", "Logs", "Audits", "Run Eval"], key="monitor", on_change="rerun")
+# Only the open tab is drawn: whoever is shown a log's score can no longer label it blind.
+summary, logs, checks, run_eval = st.tabs(
+    ["Overview", "Logs", "Audits", "Run Eval"], key="tab", on_change="rerun", bind="query-params"
+)
 if summary.open:
     with summary:
-        overview.verdict(drift(project, task, version, built))
+        overview.verdict(drift(project, task, version, built), version if len(versions) > 1 else None)
         overview.rates_section(traffic, version)
 elif logs.open:
     with logs:

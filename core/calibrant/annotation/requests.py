@@ -14,7 +14,7 @@ def request_labels(project: Project, rows: Sequence[int], draw: Literal["random"
     """Returns how many rows are new. `draw` says how the caller picked them, and goes on their labels.
 
     Targeted rows are served in the order given. Random ones are shuffled, so that a sample that is only half labelled
-    is still random, and go to nobody who has been shown an answer on them.
+    is still random. Whoever has been shown an answer on one gets it too, unless it has its labels.
     """
     order = list(rows)
     if draw == "random":
@@ -27,7 +27,7 @@ def requested_rows(project: Project, population: Population = "dataset", draw: D
 
 
 def waiting_rows(project: Project, population: Population = "dataset", draw: Draw | None = None) -> list[int]:
-    """The requested rows that still lack blind labels."""
+    """The requested rows that still lack labels: blind ones, unless the rows were drawn at random."""
     return LabelRequests(project.db).rows(population, draw, short_of=needed_labels(project.tasks.all()))
 
 

@@ -5,14 +5,21 @@ labelled it. `weights` says how many of the population's rows each stands for; t
 were sampled at different rates.
 """
 
+from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from calibrant.tasks import Choice, Scale
+from calibrant.tasks.base import BaseKind
+
 DRAWS = 4000
 JEFFREYS = 0.5
+COMMON = 0.1
+BANDS = 5
 
 Floats = NDArray[np.float64]
 
@@ -40,8 +47,9 @@ def corrected_share(judged: Floats, said: NDArray, truth: Floats, weights: Float
     random = np.random.default_rng(0)
     answers = random.dirichlet(judged[used] + JEFFREYS, DRAWS)
     among = random.beta((rows * shares)[used] + JEFFREYS, (rows * (1 - shares))[used] + JEFFREYS, answers.shape)
-    low, high = np.quantile((answers * among).sum(axis=1), [0.025, 0.975])
-    return Corrected(value, min(float(low), value), max(float(high), value))
+    known = (answers * among)[:, checked[used]].sum(axis=1)
+    low, high = np.quantile(known, 0.025), np.quantile(known + answers[:, ~checked[used]].sum(axis=1), 0.975)
+    return Corrected(value, min(float(low), value), max(min(float(high), 1.0), value))
 
 
 def corrected_mean(
@@ -65,9 +73,37 @@ def corrected_mean(
     return Corrected(value, float(low), float(high))
 
 
+def with_unchecked(checked: Corrected, scores: Floats, share: float, ends: tuple[float, float]) -> Corrected:
+    """Adds the `share` of rows that no label speaks for. The judge's `scores` stand there, and could be anything."""
+    return Corrected(
+        *((1 - share) * known + share * guess for known, guess in zip(checked, (scores.mean(), *ends), strict=True))
+    )
+
+
 def mean_interval(mean: Floats, variance: Floats, rows: Floats, ends: tuple[float, float]) -> tuple[Floats, Floats]:
     """Student's interval. One pseudo-row, a quarter of the scale away, keeps equal values from looking certain."""
     freedom = np.maximum(rows - 1, 1)
     squares = rows * variance + ((ends[1] - ends[0]) / 4) ** 2
     margin = stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / rows)
     return np.maximum(mean - margin, ends[0]), np.minimum(mean + margin, ends[1])
+
+
+@singledispatch
+def answer_groups(kind: BaseKind, values: pl.Series) -> pl.Series:
+    """Equal keys for the judge's answers that count as one when labels are weighed by the traffic.
+
+    Where answers seldom repeat, no audit could label each, so the rare ones are one group.
+    """
+    common = pl.len().over("value") >= COMMON * len(values)
+    return values.to_frame("value").select(pl.when(common).then("value").otherwise(pl.lit(""))).to_series()
+
+
+@answer_groups.register
+def _outcomes(kind: Choice, values: pl.Series) -> pl.Series:
+    return values
+
+
+@answer_groups.register
+def _bands(kind: Scale, values: pl.Series) -> pl.Series:
+    place = (values.cast(pl.Float64) - kind.min) / (kind.max - kind.min)
+    return (place * BANDS).floor().clip(0, BANDS - 1).cast(pl.Int64).cast(pl.String)

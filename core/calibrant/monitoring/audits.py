@@ -1,27 +1,25 @@
-"""Audits: random samples of the logs, which people label blind."""
+"""Audits: random samples of the logs, which people label. No log is passed over, whoever has read it."""
 
 import random
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 
 import polars as pl
 
 from calibrant.alignment.sealing import mark_relatives
-from calibrant.annotation.requests import request_labels, waiting_rows, withdraw_requests
+from calibrant.annotation.requests import request_labels, requested_rows, waiting_rows, withdraw_requests
 from calibrant.errors import InputError
-from calibrant.models import Judge
-from calibrant.models.logs import Audit
+from calibrant.models import Judge, JudgeVersion
+from calibrant.models.logs import Audit, ReadNamelessly
 from calibrant.store import Project
 from calibrant.store.audits import Audits
+from calibrant.store.handouts import Handouts
 from calibrant.store.logs import Logs
-from calibrant.tasks import Scale, Task, Text
+from calibrant.tasks import Task
 
 
 def auditable(project: Project, judge: Judge, since: float = 0.0) -> pl.DataFrame:
     """The judge's logs from `since` on that no audit has drawn yet."""
-    drawn = [row for audit in Audits(project.db).all() for row in audit.rows]
-    return Logs(project.db).traffic(judge.rater, since).filter(~pl.col("row").is_in(drawn))
+    return Logs(project.db).traffic(judge.rater, since).filter(~pl.col("row").is_in(_drawn(project)))
 
 
 def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, seed: int | None = None) -> Audit:
@@ -30,86 +28,88 @@ def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, s
         logs = auditable(project, judge, since)
         if logs.is_empty() or size < 1:
             raise InputError("There are no logs to audit here. Choose a longer period, or wait for more calls.")
-        drawn = random.Random(seed).sample(range(len(logs)), min(size, len(logs)))
-        keys = logs["row"].gather(_unseen_stand_ins(project, judge, logs, drawn)).to_list()
+        keys = random.Random(seed).sample(logs["row"].to_list(), min(size, len(logs)))
         request_labels(project, keys, "random")
         audit = Audits(project.db).add(judge.rater, since, keys)
+        if nameless := Logs(project.db).shown_to_nobody_named(keys):
+            known = project.settings.get(ReadNamelessly).rows
+            project.settings.save(ReadNamelessly(rows=tuple(sorted({*known, *nameless}))))
     mark_relatives(project, keys)
     return audit
 
 
-def _unseen_stand_ins(project: Project, judge: Judge, logs: pl.DataFrame, drawn: list[int]) -> list[int]:
-    """Positions in `logs`, with each drawn log whose scores were already shown traded for one like it that was not.
-
-    Whoever saw a score cannot label that log blind. But people look at the newest logs and the flagged ones, so simply
-    passing over shown logs would tilt the sample. Time and the judge's answers are all that the list selects by, so the
-    stand-in has the same answers and is the nearest in time. Where there is none the log stays, for someone else.
-    """
-    shown = logs["shown"].to_list()
-    if not any(shown[position] for position in drawn):
-        return drawn
-    likeness = _likeness(project, judge, logs["row"].to_list())
-    taken, unseen = set(drawn), defaultdict(list)
-    for position, like in enumerate(likeness):
-        if not shown[position] and position not in taken:
-            unseen[like].append(position)
-    sample = []
-    for position in drawn:
-        if shown[position] and (others := unseen[likeness[position]]):
-            after = bisect_left(others, position)
-            near = (index for index in (after - 1, after) if 0 <= index < len(others))
-            sample.append(others.pop(min(near, key=lambda index: abs(others[index] - position))))
-        else:
-            sample.append(position)
-    return sample
-
-
-def _likeness(project: Project, judge: Judge, rows: list[int]) -> list[Hashable]:
-    """Equal for logs with the same answers from the same version; a scale counts in tenths of its range."""
-    answers = defaultdict(list)
-    tasks = [task for task in project.tasks.all() if not isinstance(task.kind, Text)]
-    for version in project.judges.versions(judge.id):
-        for task in tasks:
-            for row, value in project.frames.answers(task, version, population="logs", with_learned=True).iter_rows():
-                if value is not None and isinstance(task.kind, Scale):
-                    value = round(10 * (float(value) - task.kind.min) / (task.kind.max - task.kind.min))
-                answers[row].append((version.id, task.id, value))
-    return [tuple(answers[row]) for row in rows]
-
-
 def awaiting_labels(project: Project) -> set[int]:
-    """Audited logs that still lack a blind label. Their scores are shown to nobody."""
+    """Audited logs that still lack a label. Their scores are shown to nobody."""
     return set(waiting_rows(project, "logs", "random"))
+
+
+def skipped_by_anyone(project: Project, rows: Collection[int]) -> int:
+    return len({mark.row for mark in Handouts(project.db).marked() if mark.skipped and mark.row in rows})
 
 
 def close_audits(project: Project) -> None:
     """Stops asking for labels. Logs are handed out in random order, so those labelled so far are a random sample."""
     with project.db.write():
         waiting = awaiting_labels(project)
-        withdraw_requests(project, waiting)
-        Audits(project.db).put_back(waiting - blindly_labelled(project, waiting))
-
-
-def blindly_labelled(project: Project, rows: Collection[int]) -> set[int]:
-    ratings = project.ratings.of_rows(rows)
-    return {r.row for r in ratings if r.role == "label" and r.current_blind and r.value is not None}
+        given_up = waiting | (set(requested_rows(project, "logs", "random")) - _reached(project))
+        withdraw_requests(project, given_up)
+        Audits(project.db).put_back(given_up - Audits(project.db).labelled_in_turn())
 
 
 def audit_labels(project: Project, task: Task) -> pl.DataFrame:
-    """The blind labels that audits asked for. A correction is on a log that somebody chose, and is not among them."""
-    drawn = [row for audit in Audits(project.db).all() for row in audit.rows]
-    labels = project.frames.labels(task, population="logs")
-    return labels.filter(pl.col("row").is_in(drawn), pl.col("draw") == "random")
+    """row, rater, value, blind: each person's blind label on an audited log, or failing that their latest."""
+    with project.db.read():
+        blind, latest = (project.frames.labels(task, blind=blind, population="logs") for blind in (True, False))
+        nameless = project.settings.get(ReadNamelessly).rows
+        labels = pl.concat(
+            [
+                blind.with_columns(blind=~pl.col("row").is_in(nameless)),
+                latest.join(blind, on=["row", "rater"], how="anti").with_columns(blind=False),
+            ]
+        )
+        in_turn = pl.col("draw").eq_missing("random") | pl.col("row").is_in(_reached(project))
+        return labels.filter(pl.col("row").is_in(_drawn(project)), in_turn).drop("draw")
 
 
-def audited_parts(project: Project, rater: int, logs: pl.DataFrame, labelled: Collection[int]) -> pl.DataFrame:
-    """row, part: a judge's logs share a part if the same audits could have drawn them, and so had the same chance."""
-    could_draw = [pl.lit(False)]
-    naming = {rater: logs["row"].implode()}
+def _drawn(project: Project) -> list[int]:
+    return [row for audit in Audits(project.db).all() for row in audit.rows]
+
+
+def _reached(project: Project) -> set[int]:
+    """The drawn logs whose turn has come in their audit's random order.
+
+    A log that was corrected before it was drawn has its label from the start. People correct the judge's mistakes, so
+    counting those ahead of their turn would tilt a half-finished audit, and leaving them out would tilt a whole one.
+    """
+    order, waiting = requested_rows(project, "logs", "random"), awaiting_labels(project)
+    labelled, reached = Audits(project.db).labelled_in_turn(), set()
     for audit in Audits(project.db).all():
-        if any(row in labelled for row in audit.rows):
-            if audit.rater not in naming:
-                naming[audit.rater] = Logs(project.db).traffic(audit.rater)["row"].implode()
-            in_time = (pl.col("logged_at") >= audit.since) & (pl.col("arrived_at") <= audit.created_at)
-            could_draw.append(in_time & pl.col("row").is_in(naming[audit.rater]))
-    return logs.select("row", part=pl.concat_str([flag.cast(pl.UInt8) for flag in could_draw]))
+        drawn = set(audit.rows)
+        rows = [row for row in order if row in drawn]
+        last_labelled = max((place for place, row in enumerate(rows) if row in labelled), default=0)
+        end = next((place for place in range(last_labelled, len(rows)) if rows[place] in waiting), len(rows))
+        reached.update(rows[:end])
+    return reached
+
+
+def judged_by(project: Project, task: Task, version: JudgeVersion, logs: pl.DataFrame) -> pl.DataFrame:
+    """Those of the logs that this version answered, with its `value`. Repeats of what taught it count too."""
+    under = version.answers_under.get(task.id)
+    alike = [other.id for other in project.judges.versions(version.judge) if other.answers_under.get(task.id) == under]
+    answers = project.frames.answers(task, version, population="logs", with_learned=True).drop_nulls("value")
+    return logs.filter(pl.col("version").is_in(alike)).join(answers, on="row", maintain_order="left")
+
+
+def could_draw(project: Project, audit: Audit, rater: int) -> pl.Expr:
+    """Which of a judge's logs, in a frame from `Logs.traffic`, the audit drew from."""
+    in_time = (pl.col("logged_at") >= audit.since) & (pl.col("arrived_at") <= audit.created_at)
+    if audit.rater == rater:
+        return in_time
+    return in_time & pl.col("row").is_in(Logs(project.db).traffic(audit.rater)["row"].implode())
+
+
+def with_parts(project: Project, rater: int, logs: pl.DataFrame, labelled: Collection[int]) -> pl.DataFrame:
+    """Adds `part`: a judge's logs share one if the same audits could have drawn them, and so had the same chance."""
+    audits = [audit for audit in Audits(project.db).all() if any(row in labelled for row in audit.rows)]
+    flags = [pl.lit(False), *(could_draw(project, audit, rater) for audit in audits)]
+    return logs.with_columns(part=pl.concat_str([flag.cast(pl.UInt8) for flag in flags]))

@@ -1,7 +1,7 @@
 """Whether a judge still agrees with people as it did when it was built.
 
-Both sides are the same version of the judge, by the same metric, against pooled blind labels on rows that were not
-picked for being hard and that it did not learn from.
+Both sides are the same version of the judge, by the task's lead measure: on the data set's blind labels, and on an
+audit's, which are weighed to speak for the traffic.
 """
 
 from dataclasses import dataclass
@@ -9,22 +9,21 @@ from typing import Literal
 
 import polars as pl
 
+from calibrant.alignment.sealing import SEALED_SHARE
 from calibrant.analysis.evidence import Evidence
-from calibrant.analysis.reference import Reference, unpaired_difference
-from calibrant.analysis.results import Score
-from calibrant.judging.results import current_ratings
-from calibrant.metrics import metric_named
+from calibrant.analysis.results import Score, in_points, more_labels
 from calibrant.models import JudgeVersion
-from calibrant.monitoring.audits import audit_labels, blindly_labelled
+from calibrant.monitoring.audit_scores import audit_score
+from calibrant.monitoring.audits import audit_labels, awaiting_labels, could_draw, judged_by
+from calibrant.monitoring.weighing import Weighed
+from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.store.audits import Audits
 from calibrant.store.logs import Logs
-from calibrant.tasks import Scale, Task, Text
+from calibrant.tasks import Task
 
 FEWEST_ROWS = 10
-"""With fewer labelled rows, an audit can show a drop, but not that there was none."""
-MOST_UNBLINDED = 0.2
-"""The share of an audit that may lack blind labels for having been seen, before the rest stops being a fair sample."""
+"""With fewer labelled rows on either side, an audit can show a drop, but not that there was none."""
 
 Finding = Literal["dropped", "steady", "improved", "unknown"]
 
@@ -38,13 +37,18 @@ class AuditResult:
     drawn: int
     labelled: int
     score: Score
+    plain: Score | None
+    """Agreement in the words that are easiest to grasp, where the lead measure is another. It decides nothing."""
     finding: Finding
     sentence: str
+    note: str
+    """What the figures rest on."""
 
 
 @dataclass(frozen=True)
 class Drift:
     built: Score
+    built_plain: Score | None
     audits: list[AuditResult]
     """Oldest first."""
 
@@ -60,60 +64,79 @@ class Baseline:
 
     def __init__(self, project: Project, task: Task, version: JudgeVersion) -> None:
         evidence = Evidence(project, task)
-        self.reference, self.answers = evidence.reference_for(version), evidence.answers(version)
-        self.score = self.reference.score(self.answers, _metric(task), rater=version.judge)
+        reference, answers = evidence.reference_for(version), evidence.answers(version)
+        self.sealed = bool(evidence.learned(version))
+        self.metric, self.sample = reference.lead, reference.sample(answers)
+        self.measured = self.sample.measure(self.metric)
+        self.score = reference.score(answers, self.metric, version.judge)
+        plain = reference.metric(reference.form.plain)
+        self.plain_metric = None if plain.name == self.metric.name else plain
+        self.plain = self.plain_metric and reference.score(answers, plain, version.judge)
 
 
 def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) -> Drift:
-    logs = Logs(project.db).traffic(version.rater, audited=True)
-    ratings = current_ratings(project, version, set(logs["row"]) - project.judges.learned(version))
-    said = [(rating.row, rating.value) for rating in ratings if rating.task == task.id]
-    answers = pl.DataFrame(said, schema={"row": pl.Int64, "value": pl.String}, orient="row")
-    labels = audit_labels(project, task)
+    if not (audits := Audits(project.db).all()):
+        return Drift(built.score, built.plain, [])
+    with project.db.read():
+        logs = Logs(project.db).traffic(version.rater)
+        judged, labels = judged_by(project, task, version, logs), audit_labels(project, task)
+        learned, waiting = project.judges.learned(version), awaiting_labels(project)
+    # Logs that other versions judged say nothing about this one. Those still pending may yet be its own.
+    mine = logs.filter(pl.col("row").is_in(judged["row"].implode()) | (pl.col("status") == "pending"))
     results = []
-    for number, audit in enumerate(Audits(project.db).all(), 1):
-        # Logs that other versions judged say nothing about this one. Those still pending may yet be its own.
-        mine = pl.col("row").is_in(answers["row"].implode()) | (pl.col("status") == "pending")
-        drawn = logs.filter(pl.col("row").is_in(audit.rows)).filter(mine)
-        if drawn.is_empty():
+    for number, audit in enumerate(audits, 1):
+        in_audit = pl.col("row").is_in(audit.rows)
+        traffic = judged.filter(could_draw(project, audit, version.rater) | in_audit)
+        judged = judged.filter(~in_audit)  # no later audit could draw these
+        if (drawn := mine.filter(in_audit)).is_empty():
             continue
-        given = labels.join(drawn.select("row"), on="row")
-        reference, metric = Reference(task, given), built.score.metric
-        score = reference.score(answers, metric, rater=version.judge)
-        sides = (reference, answers), (built.reference, built.answers)
-        gain = unpaired_difference(*sides, metric, ("audit", "built")).gain
-        shown = set(drawn.filter("shown")["row"])
-        unblinded = len(shown - blindly_labelled(project, shown))
-        finding, sentence = _finding(built.score, score, gain, unblinded, len(drawn))
-        first, last = drawn["logged_at"][0], drawn["logged_at"][-1]
-        results.append(AuditResult(number, first, last, len(drawn), given["row"].n_unique(), score, finding, sentence))
-    return Drift(built.score, results)
+        weighed = Weighed(task, traffic.with_columns(part=0), labels.filter(in_audit))
+        now = audit_score(weighed, built.metric, version.judge, built.sample)
+        plain = built.plain_metric and audit_score(weighed, built.plain_metric, version.judge, built.sample).score
+        finding, sentence = _finding(built, now.score, now.gain(built.measured, built.metric), weighed.rows)
+        if plain and plain.value is not None:
+            sentence += f" {plain.title} is {plain.text}."
+        notes = [now.score.note if now.score.value is not None else plain.note if plain and weighed.rows else ""]
+        notes += _remarks(set(drawn["row"]), waiting, learned, drawn.filter(status="pending").height)
+        times, note = (drawn["logged_at"][0], drawn["logged_at"][-1]), " ".join(filter(None, notes))
+        results.append(AuditResult(number, *times, len(drawn), weighed.rows, now.score, plain, finding, sentence, note))
+    return Drift(built.score, built.plain, results)
 
 
-def _metric(task: Task) -> str:
-    """By the kind of task alone, so that no sample's labels can make the two sides differ."""
-    return "mae" if isinstance(task.kind, Scale) else "text_similarity" if isinstance(task.kind, Text) else "accuracy"
+def _remarks(drawn: set[int], waiting: set[int], learned: set[int], pending: int) -> list[str]:
+    counts = {
+        "Drawn logs that still need a label": len(drawn & waiting),
+        "Drawn logs that the judge has yet to answer": pending,
+        "Drawn logs that repeat a row which taught the judge, and count like any other traffic": len(drawn & learned),
+    }
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
-def _finding(built: Score, now: Score, gain: Score, unblinded: int, drawn: int) -> tuple[Finding, str]:
+def _finding(built: Baseline, now: Score, gain: tuple[float, float] | None, labelled: int) -> tuple[Finding, str]:
+    if not labelled:
+        return "unknown", "This audit has no labels for this task on judged logs yet."
     if now.value is None:
-        return "unknown", "This audit has no blind labels for this task on judged logs yet."
-    metric = metric_named(now.metric)
-    audited = f"{metric.title} on the audit's {now.rows:,} logs is {now.text}"
-    if unblinded > MOST_UNBLINDED * drawn:
-        return "unknown", (
-            f"{audited}, but {unblinded:,} more of its logs had been shown with their scores and have no blind label, "
-            "so this is no fair sample. Ask someone who has not seen them to label them."
+        return "unknown", f"{now.title} cannot be measured on this audit. {now.note} Audit more logs."
+    audited = f"{now.title} on the traffic is {now.text}, from {counted(now.rows, 'audited log')}"
+    rows = "sealed row" if built.sealed else "row"
+    if gain is None:
+        remedy = f"To compare, run this version on labelled {rows}s of the data set."
+        return (
+            "unknown",
+            f"{audited}. {f'On the data set it is undefined. {built.score.note}' if built.sample.rows else remedy}",
         )
-    if gain.low is None or gain.high is None:
-        return "unknown", f"{audited}. To compare, run this version on labelled rows of the data set."
-    both = f"{audited}, against {built.text} when the judge was built"
-    if gain.high < 0:
+    both, (low, high) = f"{audited}, against {built.score.text} when the judge was built", gain
+    if high < 0:
         return "dropped", f"Agreement has dropped by more than chance. {both}."
-    if gain.low > 0:
+    if low > 0:
         return "improved", f"Agreement has risen by more than chance, so this traffic may be easier. {both}."
-    if min(now.rows, built.rows) < FEWEST_ROWS:
-        return "unknown", f"Too few labelled rows to tell. {both}."
-    unseen = metric.show(-gain.low)
-    unseen = "1 point" if unseen == "1%" else unseen.replace("%", " points")
+    if built.score.rows < FEWEST_ROWS:
+        more = more_labels(FEWEST_ROWS - built.score.rows, SEALED_SHARE if built.sealed else 1)
+        return "unknown", (
+            f"{both}. That earlier figure rests on only {counted(built.score.rows, rows)} of the data set, too few to "
+            f"rule out a drop. It takes about {more} there, and a run of this version on them."
+        )
+    if now.rows < FEWEST_ROWS:
+        return "unknown", f"Too few audited logs to rule out a drop. {both}."
+    unseen = in_points(built.metric.show(-low))
     return "steady", f"No drop beyond chance. {both}. A worsening of up to {unseen} could still go unseen."

@@ -1,16 +1,17 @@
-"""The rate of each outcome, corrected for the judge's errors by labels that are blind and were drawn at random."""
+"""The rate of each outcome, corrected for the judge's errors by labels on rows that were drawn at random."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from calibrant.errors import InputError
-from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_share
+from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_share, with_unchecked
 from calibrant.models import JudgeVersion, Population
-from calibrant.monitoring.audits import audit_labels, audited_parts
+from calibrant.monitoring.audits import audit_labels, judged_by, with_parts
+from calibrant.monitoring.weighing import Weighed
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.audits import Audits
@@ -24,9 +25,17 @@ WHAT_TO_LABEL = {
     "dataset": "No corrected rate yet: it needs blind labels on rows that were drawn at random, and that this judge "
     "answered and did not learn from. Label some rows on the Annotate page, or import a random sample's labels with "
     "--random-sample.",
-    "logs": "No corrected rate yet: it needs blind labels on a random sample of these logs. Label an audit.",
+    "logs": "No corrected rate yet: it needs labels on a random sample of these logs. Label an audit.",
 }
 UNSAMPLED = {"dataset": "arrived after the labels were drawn", "logs": "no labelled audit covers"}
+UNANSWERED = {
+    "dataset": "this version of the judge did not answer, or that taught it",
+    "logs": "this version of the judge did not answer",
+}
+NONE_ANSWERED = {
+    "dataset": "The judge has answered none of these rows, other than any that it learned from. Run it first.",
+    "logs": "This version of the judge has answered none of these logs.",
+}
 
 
 @dataclass(frozen=True)
@@ -47,62 +56,75 @@ class Rate:
 
 def estimate(project: Project, task: Task, version: JudgeVersion) -> list[Rate]:
     """Rates in the data set."""
+    _check(task, version)
     with project.db.read():
         audits = Audits(project.db)
         rows, times = audits.arrivals(), audits.random_label_times(task)
-        # Rows that arrived between the same two labels had the same chance of being drawn.
-        rows = rows.select("row", part=pl.Series(np.searchsorted(times, rows["arrived_at"].to_numpy())))
         labels = project.frames.labels(task).filter(pl.col("draw") == "random")
-        return _rates(project, task, version, "dataset", rows, labels)
+        answers = project.frames.answers(task, version).drop_nulls("value")
+    # Rows that arrived between the same two labels had the same chance of being drawn.
+    rows = rows.select("row", part=pl.Series(np.searchsorted(times, rows["arrived_at"].to_numpy())))
+    answered = rows.join(answers, on="row").sort("row")
+    labelled = pl.col("row").is_in(labels["row"].implode())
+    judged = answered.with_columns(weight=labelled / labelled.mean().over("part")).filter(pl.col("weight").is_finite())
+    notes = _notes("dataset", len(rows), len(answered), len(judged))
+    return _Sample(task, answered.with_columns(weight=0.0) if judged.is_empty() else judged, labels, notes).rates()
 
 
 def estimate_logs(project: Project, task: Task, version: JudgeVersion, logs: pl.DataFrame | None = None) -> list[Rate]:
     """Rates in the judge's logs: all of them, or those in a frame from `Logs.traffic`."""
+    _check(task, version)
     with project.db.read():
-        logs = Logs(project.db).traffic(version.rater) if logs is None else logs
+        logs = Logs(project.db).traffic(version.rater) if logs is None else logs.drop("value", strict=False)
         labels = audit_labels(project, task)
-        rows = audited_parts(project, version.rater, logs, set(labels["row"]))
-        return _rates(project, task, version, "logs", rows, labels)
+        answered = with_parts(project, version.rater, judged_by(project, task, version, logs), set(labels["row"]))
+    weighed = Weighed(task, answered, labels)
+    notes = _notes("logs", len(logs), len(answered), len(weighed.logs))
+    if not weighed.rows:
+        return _Sample(task, answered.with_columns(weight=0.0), labels, notes).rates()
+
+    def rates(reading: pl.DataFrame) -> list[Rate]:
+        weights = reading.group_by("row").agg(pl.col("weight").sum())
+        judged = weighed.logs.join(weights, on="row", how="left", maintain_order="left")
+        judged = judged.with_columns(pl.col("weight").fill_null(0.0))
+        given = reading.select("row", value="truth")
+        return _Sample(task, judged, given, [weighed.blindness_note, *notes], weighed).rates()
+
+    return [_spanning(*alike) for alike in zip(*map(rates, weighed.readings), strict=True)]
 
 
-def _rates(
-    project: Project,
-    task: Task,
-    version: JudgeVersion,
-    population: Population,
-    rows: pl.DataFrame,
-    labels: pl.DataFrame,
-) -> list[Rate]:
-    """`rows` is the population, as (row, part). Within a part, all rows had the same chance of being labelled."""
+def _spanning(rate: Rate, *others: Rate) -> Rate:
+    ends = [end for each in (rate, *others) for end in (each.low, each.high) if end is not None]
+    return replace(rate, low=min(ends), high=max(ends))
+
+
+def _check(task: Task, version: JudgeVersion) -> None:
     if isinstance(task.kind, Text):
         raise InputError(f"{quote(task.name)} is a text task, which has no rates. Choose another task.")
     if task.id not in version.answers_under:
         raise InputError(f"{quote(version.judge)} does not answer {quote(task.name)}. Choose another judge, or run it.")
-    answers = project.frames.answers(task, version, population=population).drop_nulls("value")
-    answered = rows.join(answers, on="row").sort("row")
-    answered = answered.with_columns(labelled=pl.col("row").is_in(labels["row"].implode()))
-    judged = answered.with_columns(weight=pl.len().over("part") / pl.col("labelled").sum().over("part"))
-    judged = judged.filter(pl.col("weight").is_finite())
 
-    notes = []
-    if answered.is_empty():
-        notes.append("The judge has answered none of these rows, other than any that it learned from. Run it first.")
-    elif judged.is_empty():
-        judged = answered
-        notes.append(WHAT_TO_LABEL[population])
-    if left := len(answered) - len(judged):
-        notes.append(f"Left out: {left:,} that {UNSAMPLED[population]}.")
-    if not answered.is_empty() and (left := len(rows) - len(answered)):
-        notes.append(f"Left out: {left:,} that this version of the judge did not answer, or that taught it.")
-    return _Sample(task, judged, labels, notes).rates()
+
+def _notes(population: Population, rows: int, answered: int, sampled: int) -> list[str]:
+    if not answered:
+        return [NONE_ANSWERED[population]]
+    notes = [] if sampled else [WHAT_TO_LABEL[population]]
+    if sampled and answered > sampled:
+        notes.append(f"Left out: {answered - sampled:,} that {UNSAMPLED[population]}.")
+    if rows > answered:
+        notes.append(f"Left out: {rows - answered:,} that {UNANSWERED[population]}.")
+    return notes
 
 
 class _Sample:
-    """The judged rows, and the labelled ones among them."""
+    """The judged rows, and the labelled ones among them, whose `weight` is above 0."""
 
-    def __init__(self, task: Task, judged: pl.DataFrame, labels: pl.DataFrame, notes: list[str]) -> None:
-        self.task, self.judged, self.notes = task, judged, notes
-        self.labelled = judged.filter("labelled")
+    def __init__(
+        self, task: Task, judged: pl.DataFrame, labels: pl.DataFrame, notes: list[str], audit: Weighed | None = None
+    ) -> None:
+        self.task, self.notes, self.audit = task, notes, audit
+        self.judged = judged.with_columns(labelled=pl.col("weight") > 0)
+        self.labelled = self.judged.filter("labelled")
         self.labels = labels.join(self.labelled.select("row"), on="row")
 
     def rates(self) -> list[Rate]:
@@ -118,7 +140,13 @@ class _Sample:
         if self.labelled.is_empty():
             return self._rate(MEAN, judged, None)
         sample = _column(self.labelled, score), self._truth(score), self.labelled["weight"].to_numpy()
-        return self._rate(MEAN, judged, corrected_mean(judged, *sample, (scale.min, scale.max)))
+        ends = scale.min, scale.max
+        if self.audit is None or self.audit.unchecked.is_empty():
+            return self._rate(MEAN, judged, corrected_mean(judged, *sample, ends))
+        unchecked = _column(self.judged, pl.col("row").is_in(self.audit.unchecked["row"].implode()))
+        corrected = corrected_mean(judged[~unchecked], *sample, ends)
+        widened = with_unchecked(corrected, judged[unchecked], float(unchecked.mean()), ends)
+        return self._rate(MEAN, judged, widened, self.audit.unchecked_note)
 
     def _share(self, outcome: str) -> Rate:
         has = has_outcome(self.task, outcome, pl.concat([self.judged["value"], self.labels["value"]]))
@@ -141,7 +169,10 @@ class _Sample:
                 f"The judge says the same of {quote(outcome)} on every labelled row, so its other answer is unchecked."
             )
         answers = " or ".join(quote(self.task.show(value)) for value in self.judged["value"].gather(positions))
-        return f"No labelled row is one where the judge says {answers}, so those rows stand uncorrected."
+        return (
+            f"No labelled row is one where the judge says {answers}, so those rows stand uncorrected, and the interval "
+            "allows for all that they could hide."
+        )
 
     def _truth(self, measure: pl.Expr) -> np.ndarray:
         """A row weighs one, split among its labels."""

@@ -18,6 +18,7 @@ from calibrant.tasks import Choice, MultiLabel, Scale, Task
 
 STEPS = {"1m": "minute", "10m": "10 minutes", "1h": "hour", "6h": "6 hours", "1d": "day", "3d": "3 days", "1w": "week"}
 MOST_POINTS, FEWEST_POINTS = 60, 3
+MOST_TAKEOVERS = 8
 LOGS_TO_A_POINT = 15
 """With fewer, a line shows little but chance."""
 
@@ -32,7 +33,7 @@ class Entry:
     note: str | None
     answer: Rating | None
     withheld: bool
-    """It waits for a blind label, so the judge's answer is left out."""
+    """It waits for an audit's label, so the judge's answer is left out."""
 
 
 def judges_by_use(project: Project) -> list[Judge]:
@@ -120,8 +121,16 @@ class Traffic:
         return STEPS[step], pl.concat(series) if series else pl.DataFrame()
 
     def takeovers(self) -> list[tuple[int, float]]:
-        """Each later version's number, and the time of the first log that it judged."""
-        return [(v.number, self.logs.filter(pl.col("version") == v.id)["logged_at"][0]) for v in self.versions[1:]]
+        """The latest changes of version, rollbacks too: its number, and the time of the first log that it judged."""
+        numbers = {version.id: version.number for version in self.versions}
+        judged = self.logs.filter(pl.col("version").is_in(numbers))
+        changes = judged.filter(pl.col("version") != pl.col("version").shift()).tail(MOST_TAKEOVERS)
+        return [(numbers[key], at) for key, at in changes.select("version", "logged_at").iter_rows()]
+
+    @property
+    def versions_on_offer(self) -> list[JudgeVersion]:
+        """The one in use, whether or not it has judged these logs, and then the others that have, newest first."""
+        return [self.judge.version, *(v for v in reversed(self.versions) if v.id != self.judge.version.id)]
 
     def _has(self, outcome: str) -> pl.Expr:
         return has_outcome(self.task, outcome, self.logs["value"])

@@ -10,7 +10,7 @@ from sqlalchemy import delete, insert, select
 from calibrant.models.logs import Audit
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.tables.core import ratings, rows
-from calibrant.store.tables.monitoring import audit_rows, audits, logs
+from calibrant.store.tables.monitoring import audit_rows, audits
 from calibrant.tasks import Task
 
 
@@ -32,11 +32,17 @@ class Audits(Part):
             return [Audit(**record, rows=tuple(drawn[record["id"]])) for record in records]
 
     def put_back(self, keys: Collection[int]) -> None:
-        """Takes logs out of their audit, for a later one to draw. Those already shown stay: they are missing labels."""
+        """Takes logs out of their audit, for a later one to draw."""
         with self.db.write() as connection:
             for batch in batches(keys):
-                unseen = select(logs.c.row).where(logs.c.row.in_(batch), ~logs.c.shown)
-                connection.execute(delete(audit_rows).where(audit_rows.c.row.in_(unseen)))
+                connection.execute(delete(audit_rows).where(audit_rows.c.row.in_(batch)))
+
+    def labelled_in_turn(self) -> set[int]:
+        """The drawn logs that have a label which was given through the queue."""
+        label = ratings.c.row == audit_rows.c.row, ratings.c.role + "" == "label", ratings.c.draw == "random"
+        standing = (ratings.c.current | ratings.c.current_blind) & ratings.c.value.is_not(None)
+        with self.db.read() as connection:
+            return set(connection.scalars(select(audit_rows.c.row).where(select(1).where(*label, standing).exists())))
 
     def arrivals(self) -> pl.DataFrame:
         """row, arrived_at: the data set's rows."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, case, delete, func, or_, select, update
 
 from calibrant.models import Draw, Population
 from calibrant.store.database import Part, batches, insert_many
@@ -30,12 +30,12 @@ class LabelRequests(Part):
             Settings(self.db).mark_edit()
 
     def rows(self, population: Population, draw: Draw | None, short_of: Needed | None = None) -> list[int]:
-        """In the order of asking; with `short_of`, only those that still lack blind labels."""
+        """In the order of asking; with `short_of`, only those that still lack labels."""
         query = _asked_rows(rows.c.population == population).order_by(asked.c.id)
         if draw is not None:
             query = query.where(asked.c.draw == draw)
         if short_of is not None:
-            query = query.where(or_(*(_blind_labels(tasks) < asked.c.people for tasks in short_of)))
+            query = query.where(or_(*(_labels_that_do(tasks) < asked.c.people for tasks in short_of)))
         with self.db.read() as connection:
             return list(connection.scalars(query))
 
@@ -68,17 +68,22 @@ def _asked_rows(*conditions: ColumnElement[bool]) -> Select[Any]:
     return select(asked.c.row).where(select(1).where(rows.c.id == asked.c.row, *conditions).exists())
 
 
-def _blind_labels(tasks: Sequence[int]) -> ColumnElement[int]:
-    blind = [ratings.c.role + "" == "label", ratings.c.current_blind, ratings.c.value.is_not(None)]
-    people = select(func.count(ratings.c.rater.distinct()))
-    return people.where(ratings.c.row == asked.c.row, ratings.c.task.in_(tasks), *blind).scalar_subquery()
+def _labels(tasks: Sequence[int], counts: ColumnElement[bool]) -> ColumnElement[int]:
+    given = [ratings.c.role + "" == "label", counts, ratings.c.value.is_not(None)]
+    people = select(func.count(ratings.c.rater.distinct())).correlate(asked)
+    return people.where(ratings.c.row == asked.c.row, ratings.c.task.in_(tasks), *given).scalar_subquery()
+
+
+def _labels_that_do(tasks: Sequence[int]) -> ColumnElement[int]:
+    """A random sample must lose no row, so there a label that is not blind is better than none."""
+    return _labels(tasks, ratings.c.current_blind | (ratings.c.current & (asked.c.draw == "random")))
 
 
 def _open_to(rater: int, needed: Needed, held: Any) -> Select[Any]:
-    wanted = (
-        (_blind_labels(tasks) + held < asked.c.people) & ~labelled_by(rater, asked.c.row, tasks) for tasks in needed
-    )
+    """A row that has its labels, but not blind ones, stays open to those who have seen no answer on it."""
     exposed = select(1).where(exposures.c.row == asked.c.row, exposures.c.rater == rater).exists()
-    return select(asked.c.row, asked.c.draw).where(
-        or_(*wanted), ~skipped_by(rater, asked.c.row), (asked.c.draw != "random") | ~exposed
-    )
+    wanted = []
+    for tasks in needed:
+        has = case((exposed, _labels_that_do(tasks)), else_=_labels(tasks, ratings.c.current_blind))
+        wanted.append((has + held < asked.c.people) & ~labelled_by(rater, asked.c.row, tasks))
+    return select(asked.c.row, asked.c.draw).where(or_(*wanted), ~skipped_by(rater, asked.c.row))

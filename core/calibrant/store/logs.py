@@ -11,8 +11,8 @@ from calibrant.models import Row
 from calibrant.models.logs import DaySpend, LogEval
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import judge_versions, raters, rows, settings
-from calibrant.store.tables.monitoring import audit_rows, log_evals, logs
+from calibrant.store.tables.core import exposures, judge_versions, raters, rows, settings
+from calibrant.store.tables.monitoring import log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
 _EVALS = select(*(log_evals.c[name] for name in _FIELDS))
@@ -106,15 +106,13 @@ class Logs(Part):
         with self.db.read() as connection:
             return set(connection.scalars(select(raters.c.id).where(named)))
 
-    def traffic(self, rater: int, since: float = 0.0, audited: bool = False) -> pl.DataFrame:
+    def traffic(self, rater: int, since: float = 0.0) -> pl.DataFrame:
         """row, logged_at, arrived_at, sample_data, shown, status, version: the logs that name a judge."""
         query = (
             select(*_TRAFFIC)
             .select_from(logs.join(rows).join(log_evals, log_evals.c.row == logs.c.row))
             .where(log_evals.c.rater == rater, logs.c.logged_at >= since)
         )
-        if audited:
-            query = query.where(logs.c.row.in_(select(audit_rows.c.row)))
         with self.db.read() as connection:
             records = list(map(tuple, connection.execute(query)))
         schema = {column.name: kind for column, kind in _TRAFFIC.items()}
@@ -130,6 +128,12 @@ class Logs(Part):
         with self.db.write() as connection:
             for batch in batches(keys):
                 connection.execute(update(logs).where(logs.c.row.in_(batch), ~logs.c.shown).values(shown=True))
+
+    def shown_to_nobody_named(self, keys: Iterable[int]) -> list[int]:
+        named = select(1).where(exposures.c.row == logs.c.row, exposures.c.to_judge).exists()
+        query = select(logs.c.row).where(logs.c.shown, ~named)
+        with self.db.read() as connection:
+            return [key for batch in batches(keys) for key in connection.scalars(query.where(logs.c.row.in_(batch)))]
 
     def _evals(self, query: Any) -> list[LogEval]:
         with self.db.read() as connection:

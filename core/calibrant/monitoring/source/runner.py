@@ -88,13 +88,13 @@ def read_reply(form: AnswerForm, messages: list[Message], method: str) -> Readin
     for _ in range(2):
         choice = litellm().completion(messages=messages, **request_for(form, method)).choices[0]
         calls, refusal = choice.message.tool_calls, getattr(choice.message, "refusal", None)
-        text = (calls[0].function.arguments if calls else choice.message.content) or refusal or ""
+        text = "\n".join(call.function.arguments for call in calls or ()) or choice.message.content or refusal or ""
         try:
             if refusal or choice.finish_reason == "content_filter":
                 raise ValueError("The model refused to answer.")
             if choice.finish_reason == "length":
                 raise ValueError("The reply was cut off.")
-            return form.read(text)
+            return form.read(text, messages[-1]["content"])
         except ValueError as error:
             cause = str(error)
             messages = second_try(messages, cause)

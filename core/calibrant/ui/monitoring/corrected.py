@@ -10,7 +10,7 @@ from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
 METHOD = (
-    "The judge's own rate carries its errors. Blind labels on a random sample show how often it errs each way, and the "
+    "The judge's own rate carries its errors. Labels on a random sample show how often it errs each way, and the "
     "corrected rate is what people would be expected to say of all these rows, with its 95% interval."
 )
 

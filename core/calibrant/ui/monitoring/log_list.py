@@ -72,7 +72,7 @@ def _card(traffic: Traffic, entry: Entry) -> None:
                 )
             elif entry.withheld:
                 st.markdown(":material/visibility_off: **In an audit**")
-                st.caption("The score is hidden until somebody has labelled this log blind.")
+                st.caption("The score is hidden until somebody has labelled this log.")
             else:
                 st.markdown(
                     f"**{'Not asked about this task' if entry.status == 'done' else entry.status.capitalize()}**"

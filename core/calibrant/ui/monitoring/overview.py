@@ -6,12 +6,15 @@ import streamlit as st
 
 from calibrant import palette
 from calibrant.charts import plain
+from calibrant.judging.wording import dollars
 from calibrant.models import Judge, JudgeVersion
+from calibrant.monitoring.cap import change_cap, standing
 from calibrant.monitoring.drift import Drift
 from calibrant.monitoring.pending import adopt_unnamed
 from calibrant.monitoring.queue import LogQueue
 from calibrant.monitoring.rates import estimate_logs
 from calibrant.monitoring.traffic import Traffic
+from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.store.logs import Logs
 from calibrant.tasks import Scale, Text
@@ -49,17 +52,36 @@ def counts(traffic: Traffic) -> None:
         if sample := int(traffic.logs["sample_data"].sum()):
             share = "These logs" if sample == len(traffic.logs) else f"{sample:,} of these logs"
             st.badge(f"{share} are sample data, not real traffic", color="orange", icon=":material/science:")
+        st.space("stretch")
+        _cap_control(traffic.project)
+
+
+def _cap_control(project: Project) -> None:
+    cap = standing(project)
+    label = f"Daily cap: {dollars(cap.dollars)} · {counted(cap.calls, 'call')}"
+    with st.popover(md(label), icon=":material/speed:", type="tertiary"), st.form("cap", border=False, width=360):
+        st.markdown(md(f"{cap.sentence} Logs past the cap wait for the next day."))
+        most = st.number_input("US dollars a day", 0.0, value=cap.dollars, step=1.0, format="%g")
+        calls = st.number_input("Calls a day, where the price is unknown", 0, value=cap.calls, step=100)
+        if st.form_submit_button("Save the cap", type="primary"):
+            with refusals():
+                change_cap(project, most, calls)
+                st.rerun()
 
 
 def backlog_notice(traffic: Traffic) -> None:
     """Logs that wait for more than their turn, with the cause."""
     if cause := Logs(traffic.project.db).cause_of_waiting(traffic.judge.rater):
-        st.warning(md(f"Logs are waiting, and the server keeps trying. {cause}"), icon=":material/hourglass_top:")
+        st.warning(
+            md(f"Logs are waiting, and will be judged as soon as they can be. {cause}"), icon=":material/hourglass_top:"
+        )
 
 
-def verdict(found: Drift) -> None:
+def verdict(found: Drift, version: JudgeVersion | None) -> None:
+    """`version` is given where there are others to tell it from."""
     if (latest := found.latest) is None:
-        st.info("Nobody has checked this judge on its traffic yet. Start an audit on the Audits tab.")
+        which = f"version {version.number}" if version else "this judge"
+        st.info(f"Nobody has checked {which} on its traffic yet. Start an audit on the Audits tab.")
         return
     alert, icon = {
         "dropped": (st.error, ":material/trending_down:"),
@@ -67,7 +89,8 @@ def verdict(found: Drift) -> None:
         "improved": (st.success, ":material/trending_up:"),
         "unknown": (st.info, ":material/help:"),
     }[latest.finding]
-    alert(f"**Audit {latest.number}.** {md(latest.sentence)}", icon=icon)
+    note = f"\n\n:small[{md(latest.note)}]" if latest.note else ""
+    alert(f"**Audit {latest.number}.** {md(latest.sentence)}{note}", icon=icon)
 
 
 def rates_section(traffic: Traffic, version: JudgeVersion) -> None:
@@ -104,7 +127,10 @@ def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
     for number_of_version, start in traffic.takeovers():
         figure.add_vline(x=start * 1000, line={"dash": "dot", "color": palette.MUTED})
         figure.add_annotation(x=start * 1000, y=1, yref="paper", text=f"version {number_of_version}", showarrow=False)
+    if points["time"].n_unique() == 1:  # around a lone point, Plotly would span a millisecond
+        figure.update_xaxes(tickvals=points["time"].head(1).to_list(), tickformat="%d %b %Y, %H:%M")
     return figure.update_layout(
+        xaxis={"hoverformat": "%d %b %Y, %H:%M"},
         title={
             "text": f"The judge's {'mean score' if scale else 'rates'} by {step} (UTC), uncorrected",
             "font": {"size": 14},
