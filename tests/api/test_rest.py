@@ -77,7 +77,7 @@ REFUSED = [
     (log_body(float("nan")), 422, "not valid JSON"),
     (log_body("\ud800"), 422, "not valid JSON"),
     ([], 422, '"inputs"'),
-    ("[" * 100_000, 422, "not valid JSON"),
+    ("[" * 100_000, 422, "nested more than 50"),
     ('{"inputs": {', 422, "not valid JSON"),
     (log_body("x" * LARGEST_LOG), 413, "1 MB"),
 ]

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 
 from calibrant.models import Layout
 from calibrant.monitoring.audits import audit_labels, awaiting_labels
+from calibrant.monitoring.cap import standing
 from calibrant.monitoring.results import log_result
-from tests.support.browser import choose, settle
+from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import VERDICT
 from tests.support.traffic import AWKWARD, add_judged_logs, deploy, eventually
 
@@ -90,3 +91,11 @@ def test_an_audit_goes_to_an_annotator_blind_and_corrects_the_rate(project, llm,
     expect(page.get_by_text(re.compile("Because of row"))).to_have_count(2)
     page.get_by_role("button", name="Confirm").first.click()
     eventually(lambda: any(not rating.blind for rating in project.ratings.history()))
+
+    choose(page, "Period", "Last 7 days")
+    page.reload()
+    expect(page.get_by_role("combobox", name="Period")).to_have_value("Last 7 days")
+    press(page, "Daily cap")
+    type_in(page, "Calls a day, where the price is unknown", "7")
+    press(page, "Save the cap")
+    assert standing(project).calls == 7
