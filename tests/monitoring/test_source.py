@@ -83,7 +83,9 @@ def assert_same_as_deployed(project, llm, tmp_path, **env):
 
 def with_recipe(project, llm, judge_id, task, recipe, kind="llm"):
     spec = JudgeSpec(kind=kind, prompt="Judge it.", inputs=("question",), outputs=("answer",), **llm.judge())
-    project.judges.save(judge_id, spec.replace(recipe={"name": "examples" if "examples" in recipe else "plain", **recipe}), [task])
+    project.judges.save(
+        judge_id, spec.replace(recipe={"name": "examples" if "examples" in recipe else "plain", **recipe}), [task]
+    )
 
 
 def test_exported_judges_send_the_same_prompts_and_give_the_same_answers(project, llm, tmp_path, monkeypatch):
