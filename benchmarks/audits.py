@@ -1,6 +1,6 @@
 """How often an audit's intervals cover the truth, when one person who has read the logs labels it alone.
 
-Each trial makes a real project. The person reads logs as the Logs tab shows them, and labels what the queue deals.
+Each trial makes a real project. The person reads logs that the Logs tab lists, and labels what the queue deals.
 """
 
 import argparse
@@ -74,7 +74,7 @@ def aligned_judge(project, rng, case):
     keys = add_rows(project, TAUGHT + SEALED)
     task = project.tasks.save(QUALITY if case.scale else VERDICT)
     project.settings.save(sealing_of(project))
-    spec = JudgeSpec(kind="local", inputs=("question",), outputs=("answer",), recipe={"name": "simulated"})
+    spec = JudgeSpec(kind="local", inputs=("question",), outputs=("answer",), recipe={"name": "plain"})
     version = project.judges.save("judge", spec, [task])
     project.judges.mark_learned(version, keys[:TAUGHT])
     pairs = {row: pair(rng, case) for row in keys[TAUGHT:]}
@@ -118,7 +118,6 @@ def trial(folder, case, seed):
         flagged = traffic.select(between=(1, 2)) if case.scale else traffic.select(outcome="bad")
         read = {*flagged[: case.read_flagged], *traffic.select()[: case.read_newest]}
         project.ratings.expose(desk.person.rater, read, task.id, to_judge=True)
-        traffic.reveal(sorted(read))
 
         start_audit(project, judge, AUDITED, seed=seed)
         while waiting := awaiting_labels(project):

@@ -46,6 +46,7 @@ if traffic.logs.is_empty():
     st.info(
         "No calls have been logged for this eval yet. Send the first with a snippet from below, then press Refresh."
     )
+    overview.cap_control(project)
     run_eval_section(project, judge)
     st.stop()
 

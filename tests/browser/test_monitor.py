@@ -12,6 +12,7 @@ from calibrant.monitoring.cap import standing
 from calibrant.monitoring.results import log_result
 from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import VERDICT
+from tests.support.onlooker import look_as
 from tests.support.traffic import AWKWARD, add_judged_logs, deploy, eventually
 
 
@@ -65,6 +66,7 @@ def test_the_snippets_work_as_the_page_shows_them(project, llm, server, page, tm
 def test_an_audit_goes_to_an_annotator_blind_and_corrects_the_rate(project, llm, server, page):
     judge, task = deploy(project, llm), project.tasks.get("verdict")
     add_judged_logs(project, judge, task, ["good", "good", "good", "bad"] * 2, apart=3600)
+    look_as(page, project, "ann")
     page.goto(f"{server.url}/monitor?project=sample")
     expect(page.get_by_text('The judge says "bad" for 25% of 8 rows.')).to_be_visible()
     expect(page.get_by_text("sample data")).to_be_visible()

@@ -75,10 +75,8 @@ def test_a_score_is_withheld_from_every_list_until_its_audit_has_a_label(project
     assert task.decode(entry.answer.value) == logs[drawn[0]]
 
 
-def read(project, judge, task, rows, name="ann"):
-    Traffic(project, judge, task).reveal(rows)
-    if name:
-        project.ratings.expose(project.annotators.ensure(name).rater, rows, task.id, to_judge=True)
+def read(project, task, rows):
+    project.ratings.expose(project.annotators.ensure("ann").rater, rows, task.id, to_judge=True)
 
 
 def finish(project, task, truth, name="ann", most=None):
@@ -96,11 +94,10 @@ def flagged_traffic(project, judge, task):
     return logs[:10], dict(zip(logs, ["bad"] * 4 + ["good"] * 33 + ["bad"] * 3, strict=True))
 
 
-@pytest.mark.parametrize("reader", ["ann", None])
-def test_someone_who_has_read_the_flagged_logs_finishes_an_audit_alone(project, llm, reader):
+def test_someone_who_has_read_the_flagged_logs_finishes_an_audit_alone(project, llm):
     judge, task = built(project, llm)
     flagged, truth = flagged_traffic(project, judge, task)
-    read(project, judge, task, flagged, reader)
+    read(project, task, flagged)
     start_audit(project, judge, 40)
     assert len(finish(project, task, truth)) == 40 and not awaiting_labels(project)
     result, rate = latest(project, judge, task), estimate_logs(project, task, judge.version)[1]
@@ -113,11 +110,12 @@ def test_blind_labels_are_preferred_and_stand_for_all_traffic_with_their_answer(
     judge, task = built(project, llm)
     flagged, truth = flagged_traffic(project, judge, task)
     seen = flagged[:3] + flagged[7:]
-    read(project, judge, task, seen)
+    read(project, task, seen)
     start_audit(project, judge, 40)
     finish(project, task, truth | dict.fromkeys(seen, "bad"))
     result = latest(project, judge, task)
     assert result.plain.value == pytest.approx((10 * 1 / 4 + 27) / 40) and "only widen" in result.note
+    assert "With them, accuracy is 85%" in result.plain.note and result.plain.high > 0.9
 
     assert set(finish(project, task, truth, "bob")) == set(seen), "whoever can still label them blind is asked to"
     result = latest(project, judge, task)

@@ -36,14 +36,6 @@ class Audit:
     rows: tuple[int, ...]
 
 
-class ReadNamelessly(Setting):
-    """Audited logs whose scores somebody saw without giving a name. No label on them is known to be blind."""
-
-    key = "read_namelessly"
-
-    rows: tuple[int, ...] = ()
-
-
 class DailyCap(Setting):
     """The most that judging a project's logs may spend in a day."""
 

@@ -52,7 +52,15 @@ def audit_score(weighed: Weighed, metric: Metric, judge: str, expected: Sample) 
     score = replace(Score.of(task.name, judge, metric.name, measured, first.rows), low=low, high=high)
     absent = listed(map(quote, sorted(wanted - _classes(first, metric))), 3)
     absent = absent and f"No log was labelled {absent}, so the interval allows for any score on that."
-    return AuditScore(score.noting(weighed.blindness_note, weighed.unchecked_note, absent), measured, tuple(others))
+    notes = weighed.blindness_note, _with_all_labels(weighed, form, metric), weighed.unchecked_note, absent
+    return AuditScore(score.noting(*notes), measured, tuple(others))
+
+
+def _with_all_labels(weighed: Weighed, form: Form, metric: Metric) -> str:
+    result = Sample(form, weighed.readings[-1], intervals=False).measure(metric) if weighed.set_aside else None
+    if not isinstance(result, Measured):
+        return ""
+    return f"With them, {metric.title[0].lower()}{metric.title[1:]} is {metric.show(result.draws[0])}."
 
 
 def _span(draws: list[Draws]) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from calibrant.alignment.sealing import mark_relatives
 from calibrant.annotation.requests import request_labels, requested_rows, waiting_rows, withdraw_requests
 from calibrant.errors import InputError
 from calibrant.models import Judge, JudgeVersion
-from calibrant.models.logs import Audit, ReadNamelessly
+from calibrant.models.logs import Audit
 from calibrant.store import Project
 from calibrant.store.audits import Audits
 from calibrant.store.handouts import Handouts
@@ -31,9 +31,6 @@ def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, s
         keys = random.Random(seed).sample(logs["row"].to_list(), min(size, len(logs)))
         request_labels(project, keys, "random")
         audit = Audits(project.db).add(judge.rater, since, keys)
-        if nameless := Logs(project.db).shown_to_nobody_named(keys):
-            known = project.settings.get(ReadNamelessly).rows
-            project.settings.save(ReadNamelessly(rows=tuple(sorted({*known, *nameless}))))
     mark_relatives(project, keys)
     return audit
 
@@ -60,10 +57,9 @@ def audit_labels(project: Project, task: Task) -> pl.DataFrame:
     """row, rater, value, blind: each person's blind label on an audited log, or failing that their latest."""
     with project.db.read():
         blind, latest = (project.frames.labels(task, blind=blind, population="logs") for blind in (True, False))
-        nameless = project.settings.get(ReadNamelessly).rows
         labels = pl.concat(
             [
-                blind.with_columns(blind=~pl.col("row").is_in(nameless)),
+                blind.with_columns(blind=True),
                 latest.join(blind, on=["row", "rater"], how="anti").with_columns(blind=False),
             ]
         )

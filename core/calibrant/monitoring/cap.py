@@ -17,7 +17,7 @@ from calibrant.store.logs import Logs
 
 FIRST_SHARE = 0.05
 """Of the cap in dollars, what one batch sets aside at first."""
-REMEDY = "They go on at midnight UTC, or when you raise it on the Monitor page or with `calibrant cap`."
+REMEDY = 'Raise it under "Daily cap" on the Monitor page, or with `calibrant cap`.'
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Allowance:
                 self.logs = logs if self.max_cost else 0
                 self._taken, self.is_last = DaySpend(day=spent.day, dollars=self.max_cost), self.max_cost == left
                 size = show_dollars(cap.dollars)
-            self.cause = f"The daily cap of {size} leaves no room for more logs today. {REMEDY}"
+            self.cause = f"The daily cap of {size} leaves no room for more logs today (UTC). {REMEDY}"
             self._add(self._taken.dollars, self._taken.calls)
 
     def settle(self, dollars: float, calls: int) -> None:

@@ -107,7 +107,7 @@ def _remarks(drawn: set[int], waiting: set[int], learned: set[int], pending: int
     counts = {
         "Drawn logs that still need a label": len(drawn & waiting),
         "Drawn logs that the judge has yet to answer": pending,
-        "Drawn logs that repeat a row which taught the judge, and count like any other traffic": len(drawn & learned),
+        "Drawn logs that repeat a training row (they count too)": len(drawn & learned),
     }
     return [f"{what}: {count:,}." for what, count in counts.items() if count]
 

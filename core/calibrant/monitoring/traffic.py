@@ -83,7 +83,7 @@ class Traffic:
         return logs["row"].reverse().to_list()
 
     def reveal(self, keys: Sequence[int]) -> list[Entry]:
-        """The logs with their answers, which from now on count as seen."""
+        """The logs with their answers, but for those that wait for an audit's label."""
         states = {state.row: state for state in self.store.evals(keys) if state.rater == self.judge.rater}
         filed_under = {version.id: version.answers_under[self.task.id] for version in self.versions}
         answers = {
@@ -93,8 +93,6 @@ class Traffic:
             if rating.version == filed_under.get(states[rating.row].version or 0)
         }
         logs = self.logs.filter(pl.col("row").is_in(keys))
-        if unseen := answers.keys() - set(logs.filter("shown")["row"]):
-            self.store.mark_shown(unseen)
         times = dict(logs.select("row", "logged_at").iter_rows())
         return [
             Entry(row, times[key], states[key].status, states[key].note, answers.get(key), key in self.withheld)
@@ -140,7 +138,8 @@ def _step(times: pl.Series) -> str:
     """The shortest step that gives few enough points, with enough logs in each, but never just one or two points."""
     points = {step: times.dt.truncate(step).n_unique() for step in STEPS}
     possible = [step for step, count in points.items() if count >= min(FEWEST_POINTS, points["1m"])]
-    return next((s for s in possible if points[s] <= min(MOST_POINTS, len(times) / LOGS_TO_A_POINT)), possible[-1])
+    fitting = (step for step in possible if points[step] <= min(MOST_POINTS, len(times) / LOGS_TO_A_POINT))
+    return next(fitting, min(possible, key=points.__getitem__))
 
 
 def _arrays(points: pl.DataFrame, *columns: str) -> list[np.ndarray]:

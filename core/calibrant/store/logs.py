@@ -9,9 +9,9 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from calibrant.models import Row
 from calibrant.models.logs import DaySpend, LogEval
-from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.database import Part, insert_many
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import exposures, judge_versions, raters, rows, settings
+from calibrant.store.tables.core import judge_versions, raters, rows, settings
 from calibrant.store.tables.monitoring import log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
@@ -21,7 +21,6 @@ _TRAFFIC = {
     logs.c.logged_at: pl.Float64,
     rows.c.arrived_at: pl.Float64,
     logs.c.sample_data: pl.Boolean,
-    logs.c.shown: pl.Boolean,
     log_evals.c.status: pl.String,
     log_evals.c.version: pl.Int64,
 }
@@ -107,7 +106,7 @@ class Logs(Part):
             return set(connection.scalars(select(raters.c.id).where(named)))
 
     def traffic(self, rater: int, since: float = 0.0) -> pl.DataFrame:
-        """row, logged_at, arrived_at, sample_data, shown, status, version: the logs that name a judge."""
+        """row, logged_at, arrived_at, sample_data, status, version: the logs that name a judge."""
         query = (
             select(*_TRAFFIC)
             .select_from(logs.join(rows).join(log_evals, log_evals.c.row == logs.c.row))
@@ -123,17 +122,6 @@ class Logs(Part):
         named = select(1).where(log_evals.c.row == logs.c.row).exists()
         with self.db.read() as connection:
             return list(connection.scalars(select(logs.c.row).where(~named)))
-
-    def mark_shown(self, keys: Iterable[int]) -> None:
-        with self.db.write() as connection:
-            for batch in batches(keys):
-                connection.execute(update(logs).where(logs.c.row.in_(batch), ~logs.c.shown).values(shown=True))
-
-    def shown_to_nobody_named(self, keys: Iterable[int]) -> list[int]:
-        named = select(1).where(exposures.c.row == logs.c.row, exposures.c.to_judge).exists()
-        query = select(logs.c.row).where(logs.c.shown, ~named)
-        with self.db.read() as connection:
-            return [key for batch in batches(keys) for key in connection.scalars(query.where(logs.c.row.in_(batch)))]
 
     def _evals(self, query: Any) -> list[LogEval]:
         with self.db.read() as connection:

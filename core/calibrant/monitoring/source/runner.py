@@ -16,6 +16,7 @@ from calibrant.judging.recipes import answer_locally, calibrate, lesson_for
 from calibrant.llm.faults import METHOD
 from calibrant.llm.keys import NO_KEY, VARIABLE
 from calibrant.llm.library import litellm
+from calibrant.models.recipes import LinearRecipe, PromptedRecipe
 from calibrant.tasks import Choice, Task
 
 WITH_MODEL = WITH_WEIGHTS = WITH_EXAMPLES = WITH_CALIBRATION = WITH_BOTH_ORDERS = WITH_RENAMES = True
@@ -43,11 +44,11 @@ def evaluate(**columns: Any) -> dict[str, Any]:
     tasks = [Task.model_validate(task) for task in TASKS]
     shape = (INPUTS, OUTPUTS, SPLIT_CHATS)
     if WITH_WEIGHTS:
-        answers, reason = answer_locally(RECIPE, tasks[0], columns, shape)
+        answers, reason = answer_locally(LinearRecipe(**RECIPE), tasks[0], columns, shape)
     if WITH_MODEL:
         lesson = Lesson(GUIDELINES)
     if WITH_EXAMPLES:
-        lesson = lesson._replace(examples=lesson_for(RECIPE, tasks[0], columns, shape).examples)
+        lesson = lesson._replace(examples=lesson_for(PromptedRecipe(**RECIPE), tasks[0], columns, shape).examples)
     if WITH_MODEL:
         prompter = Prompter(PROMPT, tasks, *shape)
         answers, reason = ask(prompter, columns, lesson, swapped=False)
@@ -57,7 +58,7 @@ def evaluate(**columns: Any) -> dict[str, Any]:
             if isinstance(task.kind, Choice):
                 answers[task.id] = settle_orders(task.kind, SIDES, str(answers[task.id]), str(swapped[task.id]))
     if WITH_CALIBRATION:
-        answers = {task.id: calibrate(RECIPE, task, answers[task.id]) for task in tasks}
+        answers = {task.id: calibrate(PromptedRecipe(**RECIPE), task, answers[task.id]) for task in tasks}
     if WITH_RENAMES:
         # The model is asked in the words that it was scored with. Outcomes keep their ids through a rename.
         stored = {task.id: task.encode(answers[task.id]) for task in tasks}

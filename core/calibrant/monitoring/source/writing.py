@@ -11,7 +11,7 @@ from calibrant.errors import InputError
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.plan import up_to_date
 from calibrant.llm.client import TIMEOUT, ways_for
-from calibrant.models import Judge, JudgeVersion
+from calibrant.models import Judge, JudgeSpec, JudgeVersion
 from calibrant.monitoring.logs import columns_read
 from calibrant.monitoring.source.inlining import Inlined, module_source
 from calibrant.monitoring.source.literals import WIDTH, literal
@@ -40,7 +40,12 @@ def judge_source(project: Project, judge: Judge) -> str:
 
 
 def examples_held(version: JudgeVersion) -> int:
-    return len((version.spec.recipe or {}).get("examples", ()))
+    return len(_recipe(version.spec).get("examples", ()))
+
+
+def _recipe(spec: JudgeSpec) -> dict[str, Any]:
+    """As plain data, without the parts that it lacks."""
+    return {part: value for part, value in (spec.model_dump(mode="json")["recipe"] or {}).items() if value}
 
 
 def _features(project: Project, version: JudgeVersion) -> set[str]:
@@ -49,7 +54,7 @@ def _features(project: Project, version: JudgeVersion) -> set[str]:
         "MODEL": spec.kind == "llm",
         "WEIGHTS": spec.kind == "local",
         "EXAMPLES": examples_held(version),
-        "CALIBRATION": "calibration" in (spec.recipe or {}),
+        "CALIBRATION": "calibration" in _recipe(spec),
         "BOTH_ORDERS": spec.both_orders,
         "RENAMES": _dumped(_as_named_now(project, version)) != _dumped(version.tasks),
     }
@@ -58,7 +63,7 @@ def _features(project: Project, version: JudgeVersion) -> set[str]:
 
 def _data(project: Project, judge: Judge) -> dict[str, Any]:
     version, spec, connection = judge.version, judge.version.spec, judge.connection
-    recipe = dict(spec.recipe or {})
+    recipe = _recipe(spec)
     request = {
         "model": f"{spec.llm_client}/{spec.model}",
         "api_base": spec.api_base,

@@ -51,12 +51,13 @@ def counts(traffic: Traffic) -> None:
         st.markdown(f"**Logs: {len(traffic.logs):,}** :gray[· {states}]", width="content")
         if sample := int(traffic.logs["sample_data"].sum()):
             share = "These logs" if sample == len(traffic.logs) else f"{sample:,} of these logs"
-            st.badge(f"{share} are sample data, not real traffic", color="orange", icon=":material/science:")
+            verb = "is" if sample == 1 < len(traffic.logs) else "are"
+            st.badge(f"{share} {verb} sample data, not real traffic", color="orange", icon=":material/science:")
         st.space("stretch")
-        _cap_control(traffic.project)
+        cap_control(traffic.project)
 
 
-def _cap_control(project: Project) -> None:
+def cap_control(project: Project) -> None:
     cap = standing(project)
     label = f"Daily cap: {dollars(cap.dollars)} · {counted(cap.calls, 'call')}"
     with st.popover(md(label), icon=":material/speed:", type="tertiary"), st.form("cap", border=False, width=360):
@@ -72,9 +73,7 @@ def _cap_control(project: Project) -> None:
 def backlog_notice(traffic: Traffic) -> None:
     """Logs that wait for more than their turn, with the cause."""
     if cause := Logs(traffic.project.db).cause_of_waiting(traffic.judge.rater):
-        st.warning(
-            md(f"Logs are waiting, and will be judged as soon as they can be. {cause}"), icon=":material/hourglass_top:"
-        )
+        st.warning(md(f"Logs are waiting, and none is lost. {cause}"), icon=":material/hourglass_top:")
 
 
 def verdict(found: Drift, version: JudgeVersion | None) -> None:
