@@ -37,6 +37,13 @@ def test_the_commands_build_a_project(tmp_path):
         assert stored_ratings(project, "a=b") == {("k1", "ann"): "2"}
 
 
+def test_init_stores_a_tasks_goals(tmp_path):
+    (tmp_path / "task.yaml").write_text(FILES["task.yaml"] + "goals:\n  a=b: {better: lower}\n")
+    init()
+    with closing(Project.open(tmp_path / "p")) as project:
+        assert project.tasks.get("a=b").goals.better == "lower"
+
+
 def test_a_refused_init_leaves_nothing_behind(tmp_path):
     refused = init("new/p", "bad.csv")
     assert (refused.status, 'bad.csv, line 3, column "key"' in refused.err) == (1, True)

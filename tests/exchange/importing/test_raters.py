@@ -49,6 +49,12 @@ def test_one_text_from_two_sources_stays_two_rows(project, column, lines, settin
     assert (len(rows), len(ratings)) == (2, len(lines))
 
 
+def test_a_judges_answer_on_each_raters_line_counts_once(project):
+    text = "q,a,rater,verdict,auto\nQ,x,ana,good,bad\nQ,x,ben,good,bad\n"
+    both(project, text)
+    assert import_ratings(project, table(text), ExternalJudge("j"), columns={"verdict": "auto"}).new_ratings == 1
+
+
 def test_writers_who_gave_the_same_answer_are_not_raters(project):
     import_rows(project, table("q,a,worker\nQ,yes,ana\nQ,yes,ben\n"))
     assert [cells["worker"] for cells in stored_rows(project).values()] == ["ana", "ben"]
@@ -96,6 +102,7 @@ def labels(name, changed=0):
         ("Ana (1)", 0, Person("ana")),
         ("corrected", 15, Person("ana")),
         ("export 2", 5, Person("ana")),
+        ("labels", 15, Person("ana")),
         ("tuesday", 2, Person("ana")),
         ("ben", 5, Person("ben")),
         ("annotator2", 0, Person("annotator2")),

@@ -50,7 +50,9 @@ def propose_rater(project: Project, table: Table, id_column: str | None, tasks: 
     for names, kind in ((people, Person), (judges, ExternalJudge)):
         if name := next((name for name in names if _unrevised(name) == _unrevised(stem)), None):
             return Proposal(kind(name), f"By its name, this file is a mended copy of that of {quote(name)}.")
-    if words.names_model(stem):
+    # In a first file, such as "gpt-4o answers.csv", the model may be the one that is judged.
+    is_judged = not project.layout.columns and words.has_word(stem, f"{words.OUTPUT}|labell?ed|annotated|rated")
+    if words.names_model(stem) and not is_judged:
         return Proposal(ExternalJudge(stem))
     if people and tasks and not words.has_word(stem, words.ANNOTATOR):
         labels = tuple(LabelColumn(column, task, Person(stem)) for column, task in tasks.items())
@@ -84,11 +86,13 @@ def describe(overlap: Overlap) -> str:
 
 
 def _is_copy(stem: str, overlap: Overlap) -> bool:
-    says_revised = bool(REVISED.search(words.spaced(stem)))
-    if not NAMELESS.sub("", _unrevised(stem)):  # such as "corrected.csv" or "labels2.csv"
-        return says_revised or overlap.equal >= overlap.shared * (1 - 2 * MENDED_SHARE)
-    differing = overlap.shared - overlap.equal
-    return overlap.equal >= 5 and differing <= max(1, overlap.shared * MENDED_SHARE)
+    """In doubt it is one: changing stored labels must be confirmed, whereas a second annotator would go unnoticed."""
+    rest, differing = _unrevised(stem), overlap.shared - overlap.equal
+    is_nameless = not NAMELESS.sub("", rest)
+    if is_nameless and not re.search(r"\d", rest):  # "labels.csv", but not "labels2.csv"
+        return True
+    share = MENDED_SHARE * (2 if is_nameless or rest != words.spaced(stem) else 1)
+    return overlap.equal >= 4 and differing <= max(1, overlap.shared * share)
 
 
 def _unrevised(name: str) -> str:

@@ -30,6 +30,8 @@ ANY_ANSWER = {"yes", "no", "true", "false", "pass", "fail", "good", "bad"}
 class Guess:
     id_column: str | None
     annotator_column: str | None
+    lines_by: str | None
+    """The annotator column, if rows come once for each of several raters."""
     inputs: list[str]
     outputs: list[str]
     labels: list[str]
@@ -75,7 +77,8 @@ def guess_columns(table: Table, layout: Layout, tasks: Sequence[Task], adds_rows
         labels += lines.rater_own_columns(table, annotator, key, few)
     id_column = id_column or _id_like(table, layout, adds_rows, annotator, shown)
     labels = [name for name in free if name in labels]
-    return Guess(id_column, annotator, inputs, outputs, labels, raters, chats, holds_rows)
+    lines_by = annotator if annotator and key and lines.count_joined(table, annotator, key) else None
+    return Guess(id_column, annotator, lines_by, inputs, outputs, labels, raters, chats, holds_rows)
 
 
 def task_name_for(column: str, table: Table, tasks: Sequence[Task], guess: Guess) -> str:

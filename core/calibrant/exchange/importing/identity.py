@@ -94,10 +94,11 @@ class Identities:
             self.findings.fault(index, column, f"No row has the id {quote(self.ids[index])}. {remedy}")
             self.ids[index] = ""
 
-    def by_content(self, sources: Mapping[str, str], unique: bool = False) -> None:
+    def by_content(self, sources: Mapping[str, str], unique: bool = False, again: bool = False) -> None:
         """Finds rows for the lines that have none yet. `sources` gives the table's column for each stored one.
 
         A person's second line with one content is about the second such row, unless the row must be `unique`.
+        With `again`, it may be about the same row as their first.
         """
         for reading in readings(self.table, list(sources.values())) if sources and self.keys else ():
             waiting = {index: texts for index, texts in enumerate(reading) if not self.ids[index]}
@@ -112,7 +113,7 @@ class Identities:
             for index, texts in waiting.items():
                 person, keys = self.people[index], holders[texts]
                 at = passed[person, texts] if len(keys) > 1 else 0
-                while at < len(keys) and (person, keys[at]) in taken:
+                while not again and at < len(keys) and (person, keys[at]) in taken:
                     at += 1
                 if len(keys) > 1:
                     passed[person, texts] = at

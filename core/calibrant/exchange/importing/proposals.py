@@ -64,22 +64,26 @@ def _without_outliers(numbers: Counter[float]) -> Counter[float]:
     slips = most_slips(numbers.total())
     if sum(count for number, count in numbers.items() if not number.is_integer()) <= slips:
         numbers = Counter({number: count for number, count in numbers.items() if number.is_integer()})
-    for side in (1, -1):
-        ordered = sorted(numbers, key=lambda number: side * number)
-        # Up to twice as many where they lie far out. The widest cut comes first, so that two outliers both go.
-        for cut in range(max(len(ordered) - 2 * slips, 2), len(ordered)):
-            end, beyond = ordered[cut - 1], sum(numbers[number] for number in ordered[cut:])
-            is_far = abs(ordered[cut] - end) > 2 * abs(end - _middle_end(ordered[:cut], numbers, slips))
-            is_usual = end in (1, 5, 10, 100) if side == 1 else end == 0 or (end == 1 and ordered[0] <= 7)
-            if (is_far and beyond <= 2 * slips) or (is_usual and beyond <= slips and numbers[end] >= 5 * beyond):
-                numbers = Counter({number: numbers[number] for number in ordered[:cut]})
-                break
-    return numbers
+    rising = _up_to_outliers(sorted(numbers), numbers, slips, usual_ends=(1, 5, 10, 100))
+    # A 0 among ratings of 1 to 5 is a slip, and among ratings of 1 to 10 is not.
+    kept = _up_to_outliers(rising[::-1], numbers, slips, usual_ends=(0, 1) if rising[-1] <= 7 else (0,))
+    return Counter({number: numbers[number] for number in kept})
 
 
-def _middle_end(ordered: list[float], numbers: Mapping[float, int], slips: int) -> float:
-    """The other end of the numbers, unless that is itself so rare that it may be an outlier."""
-    return ordered[len(ordered) > 3 and numbers[ordered[0]] <= slips]
+def _up_to_outliers(
+    ordered: list[float], counts: Mapping[float, int], slips: int, usual_ends: Sequence[int]
+) -> list[float]:
+    """Cuts off the last numbers if they are few, and lie far out or past an end at which many labels stop."""
+    start = ordered[len(ordered) > 3 and counts[ordered[0]] <= slips]  # the first may be an outlier itself
+    kept, beyond = len(ordered), 0
+    for cut in range(len(ordered) - 1, 1, -1):
+        end, beyond = ordered[cut - 1], beyond + counts[ordered[cut]]
+        if beyond > 2 * slips:
+            break
+        is_far = abs(ordered[cut] - end) > 2 * abs(end - start)
+        if is_far or (end in usual_ends and beyond <= slips and counts[end] >= 5 * beyond):
+            kept = cut
+    return ordered[:kept]
 
 
 def _scale(numbers: Counter[float]) -> Scale:
@@ -122,7 +126,7 @@ def _is_slip(text: str, outcome: str) -> bool:
 
 
 def _is_list(text: str) -> bool:
-    return text.startswith("[") or bool(re.search(r"\w.*[;|].*\w", text[:200]))
+    return text.startswith("[") or sum(bool(part.strip()) for part in re.split(r"[;|]", text, maxsplit=3)) > 1
 
 
 def _slots(counts: Counter[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Tables with a column for each rater: "Alice" and "Bob", "Rating 1" and "Rating 2", or "verdict (gpt-4o)"."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def stored_task_columns(
 
 def fitting_tasks(cells: Sequence[str], tasks: Iterable[Task]) -> list[Task]:
     """Those whose answers the cells are, typos aside. Any cell fits a text task, so those are left out."""
-    return [task for task in tasks if not takes(task, "\0 anything") and _share_taken(task, cells) >= 0.8]
+    return [task for task in tasks if not takes(task, "\0 anything") and _fits(task, cells)]
 
 
 def rater_named(name: str) -> Person | ExternalJudge:
@@ -97,7 +97,7 @@ def _numbered(samples: Mapping[str, list[str]], tasks: Sequence[Task]) -> dict[s
 def _of_stored_task(column: str, cells: list[str], tasks: Sequence[Task]) -> RaterColumn | None:
     for task, name in _splits(column):
         stored = next((other for other in tasks if loosely(other.name) == loosely(task)), None)
-        if stored and _may_name_rater(name) and _share_taken(stored, cells) >= 0.8:
+        if stored and _may_name_rater(name) and _fits(stored, cells):
             return RaterColumn((stored.name,), rater_named(name))
     if _may_name_rater(column) and (fitting := fitting_tasks(cells, tasks)):
         return RaterColumn(tuple(task.name for task in fitting), rater_named(column))
@@ -145,9 +145,13 @@ def _are_numbers(cells: list[str]) -> bool:
     return sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= 0.8 * len(cells)
 
 
-def _share_taken(task: Task, cells: Sequence[str]) -> float:
-    taken = {cell: takes(task, cell) for cell in set(cells) if len(cell) < 2000}
-    return sum(taken.get(cell, False) for cell in cells) / len(cells) if cells else 0
+def _fits(task: Task, cells: Sequence[str]) -> bool:
+    misfits = 0
+    for cell, count in Counter(cells).items():
+        misfits += 0 if len(cell) < 2000 and takes(task, cell) else count
+        if misfits > 0.2 * len(cells):
+            return False
+    return bool(cells)
 
 
 def takes(task: Task, cell: str) -> bool:

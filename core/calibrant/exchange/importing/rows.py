@@ -120,6 +120,7 @@ class RowPlan:
             if sources not in tries[:at]:
                 found.by_content(sources, unique=is_part and not request.adds_rows)
         if not request.adds_rows:
+            found.by_content(shown, unique=True, again=True)  # a judge's answer may stand on each rater's line
             cause = "No stored row, or more than one, has this text." if is_part else "No stored row has this content."
             for index in (index for index, key in enumerate(found.ids) if not key):
                 self.findings.fault(index, None, f"{cause} Add the row first, or give its id.")

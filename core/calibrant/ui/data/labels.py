@@ -11,7 +11,7 @@ from calibrant.exchange.importing.copies import Proposal, propose_rater
 from calibrant.exchange.importing.guessing import Guess, task_name_for
 from calibrant.exchange.importing.naming import find_reason_column
 from calibrant.exchange.importing.proposals import propose_kind
-from calibrant.exchange.importing.rater_columns import rater_named
+from calibrant.exchange.importing.rater_columns import UNNAMED_TASK, rater_named
 from calibrant.names import find_name
 from calibrant.tasks import Task, Text
 from calibrant.ui.data import roles
@@ -40,6 +40,10 @@ def label_fields(
     if proposal.why and rater == proposal.rater:
         st.info(md(f"{proposal.why} If it is another rater's, type their name."), icon=":material/content_copy:")
 
+    if rater and len(columns) > 1:  # one rater answers a task once, so these columns are not several raters'
+        meant |= {column: column for column in columns if column in guess.raters}
+    elif not (rater or guess.raters.keys() & set(columns)):
+        meant = dict.fromkeys(columns, next((task.name for task in stored.values()), UNNAMED_TASK))
     names: dict[str, str] = {}
     raters, places = {}, {}
     for column in columns:
@@ -50,9 +54,11 @@ def label_fields(
             names[column] = _task_field(column, start, [*tasks, *names.values()], key)
         raters[column] = rater or _column_rater_fields(column, _first_rater(guess, column, proposal), fields[1:], key)
     for column, name in names.items():
-        if name not in tasks:
-            with places[column]:
+        with places[column]:
+            if name not in tasks:
                 tasks[name] = _proposed_task(form, name, [other for other in columns if names[other] == name], key)
+            elif tasks[name].id:
+                st.caption(md(describe(tasks[name].kind)))
 
     alone = len(set(raters.values())) == 1
     taken = {*columns, *shown, id_column, rater.column if isinstance(rater, PersonColumn) else None}

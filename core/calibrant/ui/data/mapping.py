@@ -47,7 +47,9 @@ def annotated_form(form: Form) -> Request:
     left_out = _other_labels(form, labels)
     if left_out and not form.layout.columns:
         st.caption(md(f'Left out: {", ".join(left_out)}. "{FULL}" imports several label columns at once.'))
-    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=tuple(left_out))
+    return Request(
+        id_column, adds_rows=True, roles=layout, labels=labels, left_out=tuple(left_out), lines_by=guess.lines_by
+    )
 
 
 def full_form(form: Form) -> Request:
@@ -65,7 +67,10 @@ def full_form(form: Form) -> Request:
     labels = label_fields(form, guess, columns, id_column, _shown(form, layout), key)
     if others := _other_labels(form, labels):
         st.caption(md(f"Left out, since labels are never stored with the rows: {', '.join(others)}."))
-    return Request(id_column, adds_rows=True, roles=layout, labels=labels, left_out=(*left_out, *others))
+    lines_by = guess.lines_by if labels else None
+    return Request(
+        id_column, adds_rows=True, roles=layout, labels=labels, left_out=(*left_out, *others), lines_by=lines_by
+    )
 
 
 def ratings_form(form: Form) -> Request:
