@@ -91,7 +91,7 @@ def _passages(data: bytes) -> Iterator[bytes]:
 def _is_mostly_utf8(data: bytes) -> bool:
     """A damaged byte must get the file refused. Taken as a sign of another encoding, it would garble all the rest."""
     damaged = len(data) - len(data.decode(errors="ignore").encode())
-    return not damaged or 2 * damaged < len(data.translate(None, ASCII))
+    return not damaged or 3 * damaged <= len(data.translate(None, ASCII))
 
 
 def _undecodable(name: str, error: UnicodeDecodeError, encoding: str) -> Problem:

@@ -43,6 +43,8 @@ DIGITS = ("0", "#", "?")
 
 def shown(written: str, code: str, from_1904: bool = False) -> str | None:
     """`written` is the number as the file has it, and `code` its format. None where it is no number or no date."""
+    if code in ("", "General") and written.isdigit():  # most cells, which need no work
+        return written
     try:
         # Excel keeps 15 digits. Other programs write longer whole numbers, such as ids, exactly.
         number = Decimal(written if written.lstrip("-").isdigit() else f"{float(written):.15g}")

@@ -54,16 +54,24 @@ def _is_parquet(file: Upload) -> bool:
 
 def _read(file: Upload, sheet: str | None, expect: Collection[str], encoding: str | None, escaped: bool) -> Table:
     if is_workbook(file):
-        table = read_workbook(file, sheet, expect)
+        table = _sharing_text(read_workbook(file, sheet, expect))
     elif file.data.startswith(OLD_WORKBOOK):
         raise file.refusal("It is an old .xls workbook, or has a password. Save it as .xlsx without one.")
     elif _is_parquet(file):
-        table = read_parquet(file)
+        table = _sharing_text(read_parquet(file))
     else:
         table = _read_text(file, expect, encoding)
     if unpacks_too_far(table):
         raise file.refusal(limits.TOO_LARGE_UNPACKED)
     return _checked(unescaped(table) if escaped else table)
+
+
+def _sharing_text(table: Table) -> Table:
+    """A text that the file held once for many cells is held once in memory too."""
+    for cells in table.columns.values():
+        seen: dict[str, str] = {}
+        cells[:] = [seen.setdefault(cell, cell) if type(cell) is str else cell for cell in cells]
+    return table
 
 
 def _read_text(file: Upload, expect: Collection[str], encoding: str | None) -> Table:
