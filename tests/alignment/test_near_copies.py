@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-from calibrant.alignment.sealing import Sealing, keep_sealing, mark_relatives, relatives, sealing_of
+from calibrant.alignment.sealing import Sealing, keep_sealing, place_new_rows, relatives, sealing_of
 from calibrant.alignment.teaching import gather_cases, labelled_logs
 from calibrant.annotation.corrections import correct
 from calibrant.models import JudgeSpec, Layout
@@ -79,8 +79,10 @@ def test_a_seal_from_before_near_copies_were_grouped_stays(project):
 def test_later_rows_join_their_near_copies_and_move_no_other(project):
     add(project, families(30))
     before = groups(project, fix(project))
-    mark_relatives(project, add(project, [edit(prose(family), 9) for family in range(30)]))
-    mark_relatives(project, add(project, [edit(prose("new"), n) for n in range(3)]))
+    add(project, [edit(prose(family), 9) for family in range(30)])
+    place_new_rows(project)
+    add(project, [edit(prose("new"), n) for n in range(3)])
+    place_new_rows(project)
     after = groups(project, project.settings.get(Sealing))
     assert after[:150] == before + before[::4]
     assert len(set(after[150:])) == 1 and after[150] not in before
@@ -95,7 +97,7 @@ def test_a_later_row_between_both_sides_neither_teaches_nor_is_scored(project):
     project.judges.mark_learned(version, relatives(project, sealing, [taught]))
 
     (both,) = add(project, [f"{sealed.cells['answer']} {taught.cells['answer']}"])
-    mark_relatives(project, [both])
+    place_new_rows(project)
     add_labels(project, task, "first", dict.fromkeys([sealed.id, taught.id, both], "good"))
     assert groups(project)[:120] == [sealing.group(row) for row in rows]
     assert both in project.judges.learned(version) and sealed.id not in project.judges.learned(version)

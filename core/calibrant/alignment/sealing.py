@@ -102,7 +102,15 @@ def keep_sealing(project: Project, sealing: Sealing, logs: Collection[int] = ())
             if fixed_sealing(project) == fixed:
                 if sealing != fixed:
                     project.settings.save(sealing)
+                    if fixed:
+                        mark_relatives(project, sorted(project.rows.keys().values())[fixed.placed : sealing.placed])
                 return sealing
+
+
+def place_new_rows(project: Project) -> None:
+    """Puts rows that were just added with their near-copies. It reads every row, so hold no write lock around it."""
+    if sealing := fixed_sealing(project):
+        keep_sealing(project, sealing)
 
 
 def check_group_column(project: Project, layout: Layout) -> None:
@@ -174,7 +182,11 @@ def _caught_up(project: Project, sealing: Sealing, logs: Collection[int]) -> Sea
     def text(row: Row) -> str:
         return fold(" ".join(cell_text(row.cells.get(column)) for column in sealing.content_columns))
 
-    own, contents, keys = zip(*((sealing.own_group(row), sealing.content(row), row.id) for row in rows()), strict=True)
+    def hashes(row: Row) -> tuple[int, int, int]:
+        content = sealing.content(row)
+        return content if sealing.by == "content" else sealing.own_group(row), content, row.id
+
+    own, contents, keys = zip(*map(hashes, rows()), strict=True)
     sample = project.rows.get(key for _, key in heapq.nsmallest(SAMPLE, dict(zip(contents, keys, strict=True)).items()))
     pairs = near_pairs(map(text, rows()), list(map(text, sample)), contents)
     met = len(old_logs) + sealing.placed
@@ -229,7 +241,6 @@ def mark_relatives(project: Project, keys: Collection[int]) -> None:
     """Keeps rows that arrive later out of the scores of each version that learned from a relative of theirs."""
     if not keys or (sealing := fixed_sealing(project)) is None:
         return
-    sealing = keep_sealing(project, sealing)
     versions = [version for judge in project.judges.all() for version in project.judges.versions(judge.id)]
     taught = [(version, project.judges.learned(version)) for version in versions if version.spec.recipe]
     involved = set(keys).union(*(learned for _, learned in taught))
