@@ -4,10 +4,10 @@ import threading
 from playwright.sync_api import expect
 
 from calibrant.judging.run_list import recent_runs
-from calibrant.ui.context import LastAnnotator
 from tests.support.browser import choose, press, type_in
 from tests.support.builders import add_labels
 from tests.support.judging import add_judge, fill, number_of, results, wait_until
+from tests.support.onlooker import look_as
 from tests.support.scripted_llm import Fail
 
 KEY = "sk-pasted-0123456789abcdef"
@@ -16,7 +16,7 @@ KEY = "sk-pasted-0123456789abcdef"
 def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, page):
     [task] = fill(project, 12)
     project.annotators.ensure("ann")
-    project.settings.save(LastAnnotator(name="ann"))
+    look_as(page, project, "ann")
 
     def script(request):
         if KEY not in request.headers["authorization"]:

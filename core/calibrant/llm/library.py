@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
+from calibrant.libraries import importing
+
 T = TypeVar("T")
 
 _starting = threading.Lock()
@@ -20,7 +22,8 @@ def litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    import litellm
+    with importing:
+        import litellm
 
     litellm.suppress_debug_info = True
     # Their logs quote providers' errors, which may quote a key. Every such error is reported by us, without it.

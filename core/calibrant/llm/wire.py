@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from calibrant.libraries import importing
 from calibrant.llm.catalog import price
 from calibrant.llm.library import litellm
 
@@ -38,7 +39,8 @@ async def send(
 
 async def _through_instructor(way: Way, schema: dict[str, Any], request: dict[str, Any]) -> Any:
     """instructor shapes the request. The reply is read like any other, so that one policy covers every method."""
-    import instructor
+    with importing:
+        import instructor
 
     class answer(BaseModel):
         """Your answer."""
