@@ -137,7 +137,7 @@ def _offer_to_resume(project: Project, record: RunRecord, judge: Judge, left: Ru
             key = f"resume:{project.folder}:{record.id}:{record.report.seconds}"
             step = 1.0 if left.max_cost >= 1 else 0.01
             more = st.number_input(
-                "Spend at most, in US dollars more",
+                "Further budget, in US dollars",
                 0.0,
                 None,
                 left.max_cost,
