@@ -88,7 +88,7 @@ def test_no_page_takes_a_visitor_for_whoever_labelled_last(project, server, page
     expect(page.get_by_text("The judge's text.")).to_have_count(0)
     assert records_in(project)["exposures"] == []
     page.get_by_role("button", name="ann", exact=True).click()
-    expect(page.get_by_text("The judge's text.")).to_have_count(3)
+    expect(page.get_by_text("The judge's text.", exact=True)).to_have_count(3)
     assert {rater for _, _, rater, *_ in records_in(project)["exposures"]} == {project.annotators.find("ann").rater}
 
     page.goto(f"{server.url}/review?project=sample")

@@ -9,6 +9,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from calibrant import api
+from calibrant.libraries import load_ahead
 from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deployment
 from calibrant.server.guard import Guard
@@ -25,6 +26,7 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    load_ahead("calibrant.ui")  # before any session's or job's thread can import beside another
     _announce(deployment())
     with api.background(deployment().workspace):
         yield

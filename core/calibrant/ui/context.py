@@ -93,9 +93,7 @@ def seen_by(project: Project) -> int:
             with st.container(horizontal=True):
                 for each in [*people, None]:
                     label, key = (md(each.name), each.rater) if each else ("Someone else", "other")
-                    if st.button(label, key=f"looking:{key}"):
-                        looking.say(project, each)
-                        redraw()
+                    st.button(label, key=f"looking:{key}", on_click=looking.say, args=(project, each))
             st.caption("This browser will remember.")
         st.stop()
     return looking.seen_by(project)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from calibrant.export import export_archive
 from calibrant.files.safe_names import plain_name
 from calibrant.models.runs import ResultsFormat
 from calibrant.store import Project
@@ -20,15 +21,9 @@ def export_section(project: Project) -> None:
         )
         st.download_button(
             "Export project",
-            lambda: _archive(project, data_format),
+            lambda: export_archive(project, data_format),
             file_name=f"{plain_name(project.name)}-export.zip",
             mime="application/zip",
             on_click="ignore",
             icon=":material/download:",
         )
-
-
-def _archive(project: Project, data_format: ResultsFormat) -> bytes:
-    from calibrant.export import export_archive  # loads the statistics, which the Home page should not wait for
-
-    return export_archive(project, data_format)

@@ -13,7 +13,7 @@ from calibrant.ui.labelling.answers import answer_input
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
 
-HEIGHT = 470
+HEIGHT = 415
 
 
 def show_case(
