@@ -19,7 +19,7 @@ LONGEST_FOOTER = 4
 
 def without_footer(table: Table) -> Table:
     """Leaves out last lines that hold nothing but figures, a word such as "Average", and gaps where rows have none."""
-    end, notes = len(table), []
+    end, notes = len(table), list[str]()
     while end > max(2, len(table) - LONGEST_FOOTER):
         cells = {name: id_text(cell) for name, cell in table.record(end - 1).items()}
         texts = [text for text in cells.values() if text and not FIGURE.fullmatch(text)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from calibrant.alignment.sealing import mark_relatives
+from calibrant.alignment.sealing import mark_relatives, place_new_rows
 from calibrant.errors import FileError, InputError, Problem
 from calibrant.exchange.columns import save_layout
 from calibrant.exchange.importing import copies
@@ -160,6 +160,8 @@ def run_import(project: Project, table: Table, request: Request, dry_run: bool =
         save_layout(project, plan.rows.layout)
         project.ratings.add(_ratings(project, plan))
         mark_relatives(project, added)
+    if added:
+        place_new_rows(project)  # it reads every row, so it comes after the lock
     return plan.outcome
 
 

@@ -77,7 +77,7 @@ def _numbered(samples: Mapping[str, list[str]], tasks: Sequence[Task]) -> dict[s
     for column in samples:
         if words.unnumbered(column) != column:
             groups[fold(words.unnumbered(column))].append(column)
-    found = {}
+    found: dict[str, RaterColumn] = {}
     for columns in (columns for columns in groups.values() if len(columns) > 1):
         stem, cells = words.unnumbered(columns[0]), [cell for column in columns for cell in samples[column]]
         if stored := find_name(stem, [task.name for task in tasks]):
