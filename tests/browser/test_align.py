@@ -88,7 +88,7 @@ def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
     expect(page.get_by_text("eval_func_names")).to_be_visible()
 
 
-def test_a_stopped_build_resumes_unpaid_and_candidates_are_turned_on(project, server, page, llm):
+def test_a_stopped_build_keeps_its_model_resumes_unpaid_and_candidates_are_turned_on(project, server, page, llm):
     fill(project, 24)
     stopped = threading.Event()
     llm.script = lambda request: stopped.wait(280) and imitate(request)
@@ -98,6 +98,10 @@ def test_a_stopped_build_resumes_unpaid_and_candidates_are_turned_on(project, se
     press(page, "Stop")
     expect(page.get_by_text("Stopping, once the calls in flight are in")).to_be_visible()
     stopped.set()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    press(page, "Create LLM Eval")
+    expect(page.get_by_label("Model", exact=True)).to_have_value("scripted")
+    press(page, "Close")
     press(page, "Resume")
 
     expect(page.get_by_text("Preliminary: all 24 labelled rows")).to_be_visible(timeout=FIRST_USE)

@@ -50,7 +50,7 @@ def best(task: Task, field: Sequence[Contender]) -> Contender:
 def gain_parts(gain: Score) -> tuple[str, str]:
     """The value and its interval. A difference between two percentages is in points."""
     value, ends = gain.parts
-    return in_points(value), ends.replace("%", "")
+    return in_points(value) if value.endswith("%") else value, ends.replace("%", "")
 
 
 def gain_text(gain: Score) -> str:

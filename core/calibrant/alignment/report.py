@@ -121,7 +121,10 @@ class Report:
         if self.gained:
             return f"Better than the {self.baseline}."
         if self._beats_baseline:
-            constant = quote(self.task.brief(self.sealed.reference.best_constant()))
+            reference = self.sealed.reference
+            constant = quote(self.task.brief(value := reference.best_constant()))
+            if reference.difference(self.sealed.after, reference.always(value), self.metric).winner == "B":
+                return f"No gain is shown: a judge that always answers {constant} does better."
             return f"No gain is shown: it cannot be told from a judge that always answers {constant}."
         if self.difference.winner == "after":
             return "No gain is shown, since its lead may come from the rows that it failed on."

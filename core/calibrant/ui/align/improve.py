@@ -16,6 +16,7 @@ from calibrant.alignment.report import Report
 from calibrant.alignment.teaching import answer_frame
 from calibrant.analysis.people import crowd
 from calibrant.annotation.requests import request_labels, waiting_rows
+from calibrant.judging.consent import consent_needed
 from calibrant.models import Judge
 from calibrant.models.alignments import Step
 from calibrant.models.recipes import PromptedRecipe
@@ -38,7 +39,7 @@ def improve_section(report: Report, judge: Judge) -> None:
         st.button("Re-align", type="primary", on_click=start_build, args=(project, order), disabled=busy)
         news = st.container(gap=None)
     teaching, sealed = report.new_labels
-    aside = f" {counted(sealed, 'other is', 'others are')} on sealed rows, which never teach." if sealed else ""
+    aside = f" That leaves out {sealed:,} on sealed rows, which never teach." if sealed else ""
     news.markdown(f"**{counted(teaching, 'new label')}** to learn from since version {report.version.number}.{aside}")
     left, right = st.columns(2, gap="medium")
     with left:
@@ -123,6 +124,8 @@ def _candidates(report: Report, judge: Judge) -> None:
     st.subheader("Build candidates automatically", anchor=False)
     if rule:
         st.markdown(md(rule.describe(judge.version.spec.kind)))
+        if warning := consent_needed(judge, unattended=True):
+            st.warning(md(f"It is paused. {warning} Agree to that on the Judges page."))
         st.button("Turn off", on_click=set_rule, args=(project, judge, None))
         return
     st.caption("While this server runs. A candidate takes over only if cross-validation shows it to be better.")
