@@ -54,7 +54,7 @@ def test_awkward_data_gives_reasons(project, monkeypatch, task, answers, against
         assert record["note"] if record["value"] is None else record["low"] < record["high"], record
     for study in report.studies:
         assert len(leaderboard(study.evidence).standings) == 2
-        missed = misses(study.assessments, [Bar("alt_test_advantage", 0.1), Bar(study.evidence.blind.headline, 0.5)])
+        missed = misses(study.assessments, [Bar("alt_test_advantage", 0.1), Bar(study.evidence.blind.lead.name, 0.5)])
         assert sum(sentence.startswith("failed on") for sentence in missed) == 2
         for judge in study.assessments:
             assert verdict_on(judge).level in ("no", "cannot tell")

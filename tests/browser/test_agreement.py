@@ -10,10 +10,10 @@ from calibrant.store import Project
 from calibrant.store.referrals import Referrals
 from calibrant.tasks import Choice, Scale, Task
 from calibrant.ui.agreement.rows import PAGE
-from calibrant.ui.context import LastAnnotator
 from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import FLAWS, NOTE, add_answers, add_labels, add_rows
 from tests.support.frames import RIGHT, wrong_on
+from tests.support.onlooker import look_as
 
 ODD = {"good": "<b>$5 and $6</b>", "bad": "![x](http://example.invalid/x.png)"}
 JUDGE = "</script><i>j</i>"
@@ -52,7 +52,7 @@ def click_point(page, number):
 def test_from_the_verdict_to_the_rows_behind_a_cell(project, server, page):
     verdict = fill(project)
     viewer = project.annotators.ensure("cy")
-    project.settings.save(LastAnnotator(name="cy"))
+    look_as(page, project, "cy")
 
     page.goto(f"{server.url}/agreement?project=sample")
     expect(page.get_by_role("heading", name=f"Yes: {JUDGE} can stand in for people")).to_be_in_viewport()
@@ -118,14 +118,14 @@ def test_the_report_opens_offline_with_its_charts_and_prompts(project, page, tmp
 def test_a_correction_shows_at_once_and_no_click_replaces_it(project, server, page):
     fill(project)
     viewer = project.annotators.ensure("cy")
-    project.settings.save(LastAnnotator(name="cy"))
+    look_as(page, project, "cy")
     page.goto(f"{server.url}/agreement?project=sample")
     settle(page)
     click_point(page, 2)
     expect(page.get_by_role("button", name="Correct…")).to_have_count(2)
 
     press(page, "Correct…")
-    page.get_by_role("dialog").get_by_role("radio").last.click()
+    page.get_by_test_id("stButtonGroup").get_by_role("radio").last.click()
     settle(page)
     type_in(page, "Why?", "It dodges.")
     press(page, "Save as cy")
@@ -143,7 +143,7 @@ def test_rows_sent_to_review_count_as_seen_and_texts_make_no_disputes(project, s
     viewer, note = project.annotators.ensure("cy"), project.tasks.save(NOTE)
     add_labels(project, note, "ann", [f"Note {n}." for n in range(12)])
     add_answers(project, note, JUDGE, ["Fine."] * 12)
-    project.settings.save(LastAnnotator(name="cy"))
+    look_as(page, project, "cy")
     page.goto(f"{server.url}/agreement?project=sample&task=note")
     page.get_by_text("List the rows").click()
     press(page, "to Review")

@@ -47,7 +47,6 @@ class Reference:
         self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
         self.lead = lead_of(task)
         """The one measure that decides. Every method here takes it, or its name, as a metric."""
-        self.headline = self.lead.name
         self._latest: tuple[pl.DataFrame, Sample] | None = None
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":

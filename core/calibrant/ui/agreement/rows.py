@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 import streamlit as st
 
+from calibrant.alignment.sealing import fixed_sealing
 from calibrant.analysis.listing import RatedRow, Said, rated_rows, rows_table, together
 from calibrant.annotation.review import send_to_review
 from calibrant.models import JudgeVersion
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import page_link, record_exposure, viewer
+from calibrant.ui.context import page_link, record_exposure, seen_by
 from calibrant.ui.downloads import download_table
 from calibrant.ui.labelling.correction import correction_control
 from calibrant.ui.labelling.reading import show_row
@@ -35,11 +36,10 @@ def rows_section(
         st.caption("There are no such rows.")
         return
     key = f"rows:{key}:{len(rows)}:{rows[0]}"
-    person = viewer(project)
+    rater = seen_by(project)
 
     def download() -> pl.DataFrame:
-        if person:
-            project.ratings.expose(person.rater, rows, task.id, to_judge=True)
+        project.ratings.expose(rater, rows, task.id, to_judge=True)
         return rows_table(project, rated_rows(project, task, rows, version, answers))
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -52,12 +52,14 @@ def rows_section(
     page = st.pagination(-(-len(rows) // PAGE), key=f"{key}:page") if len(rows) > PAGE else 1
     shown = rows[(page - 1) * PAGE : page * PAGE]
     record_exposure(project, task, shown, to_judge=True)
+    sealing = fixed_sealing(project)
     for each in rated_rows(project, task, shown, version, answers, brief=True):
         with cards.container(border=True, gap="xsmall"):
-            _card(project, task, each, key)
+            sealed = bool(sealing and each.row.population == "dataset" and sealing.seals(each.row))
+            _card(project, task, each, key, sealed)
 
 
-def _card(project: Project, task: Task, each: RatedRow, key: str) -> None:
+def _card(project: Project, task: Task, each: RatedRow, key: str, sealed: bool) -> None:
     for said in each.answers:
         _show_said(said, "blue")
     for said in together(each.labels):
@@ -68,6 +70,8 @@ def _card(project: Project, task: Task, each: RatedRow, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if each.answers:
             correction_control(project, task, each.row.id, each.value, key)
+        if sealed:
+            st.badge("Sealed: never teaches a judge", icon=":material/lock:", color="gray")
         st.caption(f"Row {md(each.row.original_id)}", width="content")
 
 

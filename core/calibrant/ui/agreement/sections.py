@@ -35,6 +35,7 @@ def mistakes_section(chosen: Chosen) -> None:
 def pick_metric(chosen: Chosen, key: str) -> str:
     reference = chosen.assessment.reference
     names = reference.metric_names
+    key = f"{key}:{reference.task.id}:{reference.lead.name}"  # so that each task opens on its own lead measure
     return st.selectbox(
         "Metric", names, format_func=lambda name: metric_named(name).title, key=f"metric:{key}", width=220
     )
