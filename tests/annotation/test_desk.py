@@ -136,6 +136,15 @@ def test_the_row_on_screen_stays_held_when_earlier_rows_come_free(project, task)
     assert on_screen not in desk_of(project, "c").deal()
 
 
+def test_a_row_stays_in_one_hand_when_another_person_labels_it(project, task):
+    project.settings.save(Plan(people_per_row=2))
+    a, b = desk_of(project, "a"), desk_of(project, "b")
+    both = a.deal()
+    assert b.deal() == both
+    a.record([entry(both[0], (task, "good"))])
+    assert b.deal() == both
+
+
 def test_a_row_that_one_person_skips_goes_to_another(project, task):
     project.settings.save(Plan(people_per_row=1))
     desk = desk_of(project, "a")

@@ -98,7 +98,10 @@ class _Ledger:
         self.project.ratings.add(self.new)
         Handouts(self.project.db).save(self.handouts.values())
         self.labels = own_labels(self.project, self.person, self.handouts)
-        for row, (done, closed) in self._states().items():
+        states = self._states()
+        # At once: a label beside its own hold counts as two, and would push the row out of someone else's hand.
+        Handouts(self.project.db).release(self.person.rater, [row for row, (_, closed) in states.items() if closed])
+        for row, (done, closed) in states.items():
             was_done, was_closed = self.before[row]
             self.receipt.rows_done += done - was_done
             self.receipt.rows_closed += closed - was_closed

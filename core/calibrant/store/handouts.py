@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models import Draw
 from calibrant.models.labelling import Handout
 from calibrant.store.database import Part
-from calibrant.store.tables.labelling import handouts
+from calibrant.store.tables.labelling import handouts, holds
 
 _SELECT = select(*(handouts.c[name] for name in Handout._fields))
 
@@ -37,6 +37,11 @@ class Handouts(Part):
         """Those that are skipped or flagged."""
         mine = [] if rater is None else [handouts.c.rater == rater]
         return self._read(handouts.c.skipped | handouts.c.flagged_at.is_not(None), *mine)
+
+    def release(self, rater: int, keys: Collection[int]) -> None:
+        """Ends the person's hold on these rows."""
+        with self.db.write() as connection:
+            connection.execute(delete(holds).where(holds.c.rater == rater, holds.c.row.in_(keys)))
 
     def unskip(self, rater: int) -> None:
         with self.db.write() as connection:
