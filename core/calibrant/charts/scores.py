@@ -45,8 +45,9 @@ def interval_figure(
         yaxis=axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -1], showgrid=False),
     )
     if metric.name == GOAL_MARGIN:
+        figure.update_layout(margin_t=24)
         figure.add_vline(0, line={"color": palette.GOOD, "width": 2, "dash": "dot"}, layer="below")
-        figure.add_annotation(x=0, y=-0.75, text=" goals met", xanchor="left", showarrow=False)
+        figure.add_annotation(x=0, y=1, yref="paper", yanchor="bottom", text="goals", showarrow=False)
     if band and band.value is not None:
         figure.add_vrect(band.low, band.high, fillcolor=palette.fade(palette.PEOPLE, 0.25), line_width=0, layer="below")
         figure.add_vline(band.value, line={"color": palette.PEOPLE, "width": 2}, layer="below")

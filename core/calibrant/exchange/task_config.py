@@ -128,7 +128,8 @@ def apply_task_config(project: Project, config: TaskConfig) -> None:
         answering_method=config.answering_method, structured_outputs_fallback=config.structured_outputs_fallback
     )
     with project.db.write():
-        save_layout(project, with_roles(project.layout, config.roles))
+        roles = config.roles.replace(group_column=config.group_column or project.layout.group_column)
+        save_layout(project, with_roles(project.layout, roles))
         if config.annotation_prompt:
             save_general_guidelines(project, config.annotation_prompt)
         if project.settings.get(JudgeDefaults) != defaults:

@@ -54,7 +54,7 @@ def _bar_fields(key: str, task: Task, names: list[str]) -> dict[str, float]:
             field, unit = f"{key}:bar:{aim.key}:{aim.flipped}", 100 if aim.metric.percent else 1
             st.session_state.setdefault(field, None if aim.bar is None else round(aim.bar * unit, 10))
             bar = st.number_input(
-                md(f"{aim.title}, {aim.bound}{' (%)' * aim.metric.percent}"),
+                f"{md(aim.title)}, {aim.bound}{' (%)' * aim.metric.percent}",
                 min_value=0.0 if aim.metric.percent else None,
                 max_value=100.0 if aim.metric.percent else None,
                 value=None,
