@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from streamlit.errors import StreamlitAPIException
 
 from calibrant.annotation.onlookers import Onlooker
-from calibrant.models import Annotator, Setting
+from calibrant.models import Annotator
 from calibrant.names import quote
 from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import deployment as deployment
@@ -23,12 +23,6 @@ T = TypeVar("T")
 
 MADE_FIRST_INVITE = "made_first_invite"
 """Set in the session that turned sign-in on, whose connection is older than its cookie."""
-
-
-class LastAnnotator(Setting):
-    key = "last_annotator"
-
-    name: str = ""
 
 
 def visitor() -> Visitor:
