@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from calibrant.errors import FileError, InputError
-from calibrant.exchange.importing.by_name import find_id_column
+from calibrant.exchange.importing.naming import find_id_column
 from calibrant.exchange.row_tables import text_frame
 from calibrant.exchange.states import DataOrigin
 from calibrant.files import Table, read_table, table_from_frame

@@ -92,8 +92,9 @@ def _cells(
     file: Upload, lines: Iterator[str], separator: str, spaced: bool, quoted: bool, ends: bool
 ) -> Iterator[Line]:
     """`spaced`: a space stands before every unquoted cell, and is no part of it. `ends`: the last line has its end."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, quoting=quoting, strict=True)
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=spaced, quotechar='"' if quoted else None, strict=True
+    )
     start, width, before = 1, 0, 0
     try:
         for cells in reader:
