@@ -23,6 +23,7 @@ from calibrant.llm.faults import Trouble
 from calibrant.llm.keys import KeyProblem
 from calibrant.llm.library import litellm
 from calibrant.models import Judge, JudgeVersion, Rating, Row
+from calibrant.models.recipes import LinearRecipe, PromptedRecipe
 from calibrant.models.runs import Call, Cause, JudgeProgress, RunOptions, RunReport, total
 from calibrant.store import Project
 from calibrant.store.calls import Calls
@@ -57,7 +58,7 @@ class Entry:
 
 def lesson_for(version: JudgeVersion, row: Row) -> Lesson:
     spec = version.spec
-    if spec.recipe is None or spec.kind != "llm":
+    if not isinstance(spec.recipe, PromptedRecipe):
         return NO_LESSON
     return recipes.lesson_for(spec.recipe, version.tasks[0], row.cells, (spec.inputs, spec.outputs, spec.split_chats))
 
@@ -179,7 +180,8 @@ class JudgeRun:
     def _answer_locally(self, row: Row) -> Call:
         spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
         shape = (spec.inputs, spec.outputs, spec.split_chats)
-        reading = recipes.answer_locally(spec.recipe or {}, task, row.cells, shape)
+        assert isinstance(spec.recipe, LinearRecipe)
+        reading = recipes.answer_locally(spec.recipe, task, row.cells, shape)
         answers = {task.id: task.encode(reading.answers[task.id])}
         return Call(answers=answers, reason=reading.reason, cost=0.0, seconds=time.thread_time() - started)
 
@@ -192,7 +194,8 @@ class JudgeRun:
             rating = Rating(job.row.id, task.id, self.version.rater, None, "answer", under, run=self.report.run_id)
             if merged := job.tally.merged(task):
                 answer, rating.reason = merged
-                answer = recipes.calibrate(self.spec.recipe, task, answer) if self.spec.recipe else answer
+                if isinstance(self.spec.recipe, PromptedRecipe):
+                    answer = recipes.calibrate(self.spec.recipe, task, answer)
                 rating.value = task.encode(answer)
             else:
                 rating.error = failure

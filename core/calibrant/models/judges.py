@@ -1,10 +1,11 @@
 """Judges and their immutable versions."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from calibrant.models.base import Frozen, Setting
+from calibrant.models.recipes import Recipe
 from calibrant.tasks import Task
 
 AnsweringMethod = Literal["structured", "instructor", "xml"]
@@ -36,7 +37,7 @@ class JudgeSpec(Frozen):
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     split_chats: tuple[str, ...] = ()
-    recipe: dict[str, Any] | None = None
+    recipe: Recipe | None = None
     """What an aligned judge learned: examples, guidelines, calibration or weights."""
 
     @property
