@@ -55,6 +55,14 @@ def test_a_judges_answer_on_each_raters_line_counts_once(project):
     assert import_ratings(project, table(text), ExternalJudge("j"), columns={"verdict": "auto"}).new_ratings == 1
 
 
+def test_each_raters_own_copy_of_the_rows_adds_none_but_another_models_does(project):
+    for who, model, comment in (("ana", "m1", "Fine."), ("ben", "m1", "Odd."), ("cy", "m2", "Odd.")):
+        read = table(f"q,a,model,verdict,comment\nQ,x,{model},good,{comment}\n")
+        import_rows(project, read)
+        import_ratings(project, read, Person(who))
+    assert set(stored_ratings(project, "verdict")) == {("1", "ana"), ("1", "ben"), ("2", "cy")}
+
+
 def test_writers_who_gave_the_same_answer_are_not_raters(project):
     import_rows(project, table("q,a,worker\nQ,yes,ana\nQ,yes,ben\n"))
     assert [cells["worker"] for cells in stored_rows(project).values()] == ["ana", "ben"]

@@ -74,7 +74,7 @@ class RowPlan:
         if not annotator or (id_column and not self.request.adds_rows):
             return []
         roles = columns_with_roles(self.roles)
-        fixed = [source for name, source in self.offered.items() if name in roles or words.has_word(name, words.MAKER)]
+        fixed = [source for name, source in self.offered.items() if name in roles or _is_maker(name)]
         if not (id_column or self.roles.outputs):  # nothing says yet which columns make a row
             return []
         others = (source for source in self.offered.values() if source not in fixed)
@@ -114,8 +114,11 @@ class RowPlan:
         # Rows that were made from these lines, one from each, hold their raters' own cells, and would keep them apart.
         if not find_name(request.annotator_column or "", layout.columns):
             tries.insert(0, self._stored(self.offered))
+        stored = tries[-1]
+        if request.labels or request.left_out:  # another rater's copy of the file has other comments
+            tries.append({name: source for name, source in stored.items() if name in shown or not _is_remark(name)})
         if request.labels:  # labelling a file in a spreadsheet rounds its numbers and respells its dates
-            tries.append(shown)
+            tries.append(shown | {name: source for name, source in stored.items() if _is_maker(name)})
         for at, sources in enumerate(tries):
             if sources not in tries[:at]:
                 found.by_content(sources, unique=is_part and not request.adds_rows)
@@ -174,3 +177,11 @@ class RowPlan:
                 )
         if own:
             self.findings.notes.append(lines.own_columns_note(own))
+
+
+def _is_remark(column: str) -> bool:
+    return words.has_word(column, words.REMARK)
+
+
+def _is_maker(column: str) -> bool:
+    return words.has_word(column, words.MAKER)
