@@ -212,3 +212,10 @@ def test_an_exported_judge_answers_in_todays_names_and_asks_as_before(project, l
     project.tasks.save(task.model_copy(update={"name": "call", "kind": task.kind.revised([(1, "bad"), (2, "good")])}))
     assert run_exported(project, tmp_path, [EVAL]) == {EVAL: [{"call": "bad", "reason": "Because."}]}
     assert sent(llm) == asked
+
+
+def test_exporting_a_judge_whose_tasks_have_changed_stores_no_version(project, llm):
+    deploy(project, llm)
+    project.tasks.save(FLAWS)
+    assert "flaws: not measured yet" in source(project, EVAL)
+    assert len(project.judges.versions(EVAL)) == 1

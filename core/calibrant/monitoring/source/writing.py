@@ -9,7 +9,7 @@ from typing import Any
 from calibrant.analysis.evidence import Evidence
 from calibrant.errors import InputError
 from calibrant.judging.consent import consent_needed
-from calibrant.judging.plan import up_to_date
+from calibrant.judging.plan import as_it_would_run
 from calibrant.llm.client import TIMEOUT, ways_for
 from calibrant.models import Judge, JudgeSpec, JudgeVersion
 from calibrant.monitoring.logs import columns_read
@@ -27,7 +27,7 @@ def judge_source(project: Project, judge: Judge) -> str:
         raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it has no source.")
     if warning := consent_needed(judge):
         raise InputError(f"{warning} Agree to that on the Judges page first.")
-    judge = up_to_date(project, judge)
+    judge = as_it_would_run(project, judge)
     features, data = _features(project, judge.version), _data(project, judge)
     runner = BLOCK.sub(
         lambda block: textwrap.indent(textwrap.dedent(block[2]), "    ") if block[1] in features else "",
