@@ -76,7 +76,10 @@ def corrected_mean(
 def with_unchecked(checked: Corrected, scores: Floats, share: float, ends: tuple[float, float]) -> Corrected:
     """Adds the `share` of rows that no label speaks for. The judge's `scores` stand there, and could be anything."""
     return Corrected(
-        *((1 - share) * known + share * guess for known, guess in zip(checked, (scores.mean(), *ends), strict=True))
+        *(
+            (1 - share) * known + share * guess
+            for known, guess in zip(checked, (float(scores.mean()), *ends), strict=True)
+        )
     )
 
 

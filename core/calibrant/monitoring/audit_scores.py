@@ -84,7 +84,7 @@ def _cases(weighed: Weighed, form: Form, labels: pl.DataFrame, metric: Metric) -
     # As many rows as the audit would have drawn there, so that they weigh in the interval as the others do.
     count = max(round(weighed.rows * len(weighed.unchecked) / len(weighed.logs)), weighed.unchecked["group"].n_unique())
     answers = pl.Series(spread(weighed.unchecked["value"].sort().to_list(), count))
-    rows = pl.DataFrame({"row": np.arange(len(answers)) + labels["row"].max() + 1, "answer": answers})
+    rows = pl.DataFrame({"row": np.arange(len(answers)) + labels["row"].to_numpy().max() + 1, "answer": answers})
     rows = rows.with_columns(weight=len(weighed.unchecked) / len(answers))
 
     guesses = pl.Series(

@@ -12,6 +12,7 @@ import polars as pl
 from calibrant.alignment.sealing import SEALED_SHARE
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.results import Score, in_points, more_labels
+from calibrant.metrics import form_of
 from calibrant.models import JudgeVersion
 from calibrant.monitoring.audit_scores import audit_score
 from calibrant.monitoring.audits import audit_labels, awaiting_labels, could_draw, judged_by
@@ -71,7 +72,7 @@ class Baseline:
         self.score = reference.score(answers, self.metric, version.judge)
         plain = reference.metric(reference.form.plain)
         self.plain_metric = None if plain.name == self.metric.name else plain
-        self.plain = self.plain_metric and reference.score(answers, plain, version.judge)
+        self.plain = reference.score(answers, plain, version.judge) if self.plain_metric else None
 
 
 def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) -> Drift:
@@ -92,7 +93,7 @@ def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) 
             continue
         weighed = Weighed(task, traffic.with_columns(part=0), labels.filter(in_audit))
         now = audit_score(weighed, built.metric, version.judge, built.sample)
-        plain = built.plain_metric and audit_score(weighed, built.plain_metric, version.judge, built.sample).score
+        plain = _plain(weighed, built, version.judge)
         finding, sentence = _finding(built, now.score, now.gain(built.measured, built.metric), weighed.rows)
         if plain and plain.value is not None:
             sentence += f" {plain.title} is {plain.text}."
@@ -101,6 +102,14 @@ def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) 
         times, note = (drawn["logged_at"][0], drawn["logged_at"][-1]), " ".join(filter(None, notes))
         results.append(AuditResult(number, *times, len(drawn), weighed.rows, now.score, plain, finding, sentence, note))
     return Drift(built.score, built.plain, results)
+
+
+def _plain(weighed: Weighed, built: Baseline, judge: str) -> Score | None:
+    """Exact agreement says little on a scale where the audit's labels take many values."""
+    metric = built.plain_metric
+    if metric is None or metric.name != form_of(weighed.task.kind, weighed.readings[0]["truth"]).plain:
+        return None
+    return audit_score(weighed, metric, judge, built.sample).score
 
 
 def _remarks(drawn: set[int], waiting: set[int], learned: set[int], pending: int) -> list[str]:
