@@ -162,8 +162,8 @@ class Client:
         """The tokens that the server reads of these messages. A failure must not lose the answer that is in hand."""
         with suppress(Exception):
             async with self.throttle.deadline(self.timeout):
-                reply = await send(way, response_format, **self._request(messages, None) | {"max_tokens": 1})
-                return reply.prompt_tokens
+                request: dict[str, Any] = self._request(messages, None) | {"max_tokens": 1}
+                return (await send(way, response_format, **request)).prompt_tokens
         return None
 
     def _request(self, messages: list[dict[str, str]], temperature: float | None) -> dict[str, Any]:
