@@ -6,7 +6,6 @@ import pytest
 
 from calibrant.alignment.checking import MOST_CHECKED
 from calibrant.alignment.contest import MOST_TESTED
-from calibrant.alignment.judges import recipe_of
 from calibrant.alignment.sealing import sealing_of
 from calibrant.annotation.corrections import correct
 from calibrant.errors import ProviderError
@@ -135,7 +134,7 @@ def test_a_comment_becomes_a_guideline_that_wins(project, build, llm):
     add_labels(project, task, "second", dict.fromkeys(range(1, 41, 4), "bad"), reason="This is off topic.")
     report = build(project)
     assert report.recipe == "examples + guidelines"
-    assert recipe_of(report.version).guidelines == ("Sport and food are bad.", "Because.")
+    assert report.version.spec.recipe.guidelines == ("Sport and food are bad.", "Because.")
     assert value(report.after, "accuracy") == 1
 
 

@@ -9,7 +9,7 @@ from calibrant.alignment.candidates import Rule, build_due, rule_of, set_rule
 from calibrant.alignment.checking import unchecked_rows
 from calibrant.alignment.history import agreement_over_time, prompt_difference, score_difference
 from calibrant.alignment.jobs import Bench
-from calibrant.alignment.judges import edit_guidelines, recipe_of
+from calibrant.alignment.judges import edit_guidelines
 from calibrant.alignment.planning import order_for
 from calibrant.alignment.report import Report
 from calibrant.alignment.sealing import sealed_among
@@ -81,7 +81,7 @@ def test_a_correction_reaches_the_next_version_as_an_example_and_in_its_guidelin
     correct(project, project.annotators.ensure("first"), task, log, "good", "Science is always welcome.")
     llm.requests.clear()
     version = build(project).version
-    assert "Science is always welcome." in [example.comment for example in recipe_of(version).examples]
+    assert "Science is always welcome." in [example.comment for example in version.spec.recipe.examples]
     assert any("Science is always welcome." in request.row for request in filter(is_distilling, llm.requests))
     assert log in project.judges.learned(version)
 
@@ -90,7 +90,7 @@ def test_edited_guidelines_make_a_version_that_is_scored_anew_and_that_the_next_
     fill(project, 24)
     first = build(project)
     edited = edit_guidelines(project, first.version, ["- Be careful.", "", "Mind {answer}."])
-    assert recipe_of(edited).guidelines == ("Be careful.", "Mind {answer}.")
+    assert edited.spec.recipe.guidelines == ("Be careful.", "Mind {answer}.")
     assert project.judges.get(JUDGE).version == edited
     assert project.judges.learned(edited) == project.judges.learned(first.version)
     assert Report(project, edited).preliminary is None
@@ -250,7 +250,7 @@ def test_a_stopped_build_resumes_without_paying_again_and_no_second_one_starts_m
     assert "was stopped" in bench.trouble.cause and project.judges.all() == []
 
     bench.start_build(bench.trouble.order).join()
-    assert bench.trouble is None and recipe_of(project.judges.get(JUDGE).version).name == "examples"
+    assert bench.trouble is None and project.judges.get(JUDGE).version.spec.recipe.name == "examples"
     bodies = [json.dumps(request.body) for request in llm.requests]
     assert len(bodies) == len(set(bodies))
 

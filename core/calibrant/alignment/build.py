@@ -63,13 +63,7 @@ def build(order: Order, effort: Effort) -> JudgeVersion:
 
 def _store(effort: Effort, planned: Plan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
     project, task, judge = effort.project, planned.task, planned.judge
-    spec, records = (
-        planned.spec.replace(
-            recipe=trained.recipe.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
-            | {"name": trained.recipe.name}
-        ),
-        Alignments(project.db),
-    )
+    spec, records = planned.spec.replace(recipe=trained.recipe), Alignments(project.db)
     if judge is None:
         takes_over, why = True, ""
     elif judge.version.spec == spec and still_fits(judge.version, task):

@@ -5,7 +5,6 @@ from itertools import islice
 
 from calibrant.alignment.contest import question_about
 from calibrant.alignment.effort import Effort
-from calibrant.alignment.judges import recipe_of
 from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
@@ -47,9 +46,7 @@ def _baseline(effort: Effort, version: JudgeVersion, record: Alignment, rows: li
     project, task, spec = effort.project, version.tasks[0], version.spec
     if spec.kind == "local":
         return {row.id: record.constant for row in rows}
-    if (
-        recipe_of(version) == PromptedRecipe()
-    ):  # it is its own baseline, and a second asking would show chance as a change
+    if spec.recipe == PromptedRecipe():  # it is its own baseline, and a second asking would show chance as a change
         own = dict(project.frames.answers(task, version).iter_rows())
         return {row.id: own.get(row.id) for row in rows}
     plain = spec.replace(recipe=None)

@@ -6,7 +6,7 @@ from calibrant.alignment.distilling import tidy
 from calibrant.errors import InputError
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.alignments import Order
-from calibrant.models.recipes import PromptedRecipe, Recipe, typed
+from calibrant.models.recipes import PromptedRecipe, Recipe
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.store.alignments import Alignments
@@ -27,7 +27,8 @@ def aligned_judge(project: Project, task: Task, kind: str) -> Judge | None:
 
 def recipe_of(version: JudgeVersion) -> Recipe:
     """Of a version that was aligned."""
-    return typed(version.spec.recipe)
+    assert version.spec.recipe
+    return version.spec.recipe
 
 
 def judge_id_for(project: Project, task: Task, kind: str) -> str:
@@ -64,7 +65,7 @@ def order_like(judge: Judge, max_cost: float | None = None) -> Order:
 
 def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str]) -> JudgeVersion:
     """A version that differs from this one in its guidelines alone. It is the user's word, so it takes over."""
-    guidelines, recipe = tuple(tidy(lines)), recipe_of(version)
+    guidelines, recipe = tuple(tidy(lines)), version.spec.recipe
     if not isinstance(recipe, PromptedRecipe):
         raise InputError("The local judge reads no guidelines.")
     if sum(map(len, guidelines)) > GUIDELINES_CHARACTERS:
@@ -74,7 +75,7 @@ def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str
         )
     if guidelines == recipe.guidelines:
         return version
-    spec = version.spec.replace(recipe=recipe.with_guidelines(guidelines).model_dump(mode="json"))
+    spec = version.spec.replace(recipe=recipe.with_guidelines(guidelines))
     records = Alignments(project.db)
     with project.db.write():
         known = {earlier.id for earlier in project.judges.versions(version.judge)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from calibrant.alignment.contest import question_about
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import example_cells
-from calibrant.alignment.judges import recipe_of, still_fits
+from calibrant.alignment.judges import still_fits
 from calibrant.alignment.ranking import Trained, failures_as_worst, gain_text
 from calibrant.alignment.teaching import Case, answer_frame, folds, label_frame
 from calibrant.analysis.reference import Reference
@@ -31,7 +31,7 @@ def challenge(
     if not still_fits(holder, task):
         return True, f"It took over because the task's outcomes have changed since version {holder.number}."
     held = _unlearned_answers(effort, task, holder, trained.tested)
-    if isinstance(recipe := recipe_of(holder), PromptedRecipe):
+    if isinstance(recipe := holder.spec.recipe, PromptedRecipe):
         learned = effort.project.judges.learned(holder)
         lacking = [case for case in trained.tested if case.row.id in learned and case.row.id not in held]
         with suppress(ProviderError):

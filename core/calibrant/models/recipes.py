@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from calibrant.models.base import Frozen
 from calibrant.models.rows import Cell
@@ -66,5 +66,3 @@ class LinearRecipe(Frozen):
 
 
 Recipe = Annotated[PromptedRecipe | LinearRecipe, Field(discriminator="name")]
-
-typed = TypeAdapter(Recipe).validate_python

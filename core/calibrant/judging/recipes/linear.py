@@ -31,7 +31,7 @@ def features(row: RowVectors, centre: np.ndarray, axes: np.ndarray) -> np.ndarra
 
 
 def answer_locally(recipe: LinearRecipe, task: Task, cells: Mapping[str, Cell], shape: Shape) -> Reading:
-    answer, reason = LinearModel(LinearRecipe.model_validate(recipe).weights).answer(task, row_vectors(cells, shape))
+    answer, reason = LinearModel(recipe.weights).answer(task, row_vectors(cells, shape))
     return Reading({task.id: answer}, reason)
 
 

@@ -17,7 +17,6 @@ FENCE_BYTES = 150
 
 def lesson_for(recipe: PromptedRecipe, task: Task, cells: Mapping[str, Cell], shape: Shape) -> Lesson:
     """The guidelines, and as many examples as fit beside the row. The nearest stands last, next to the row."""
-    recipe = PromptedRecipe.model_validate(recipe)
     shown: list[Example] = []
     if recipe.examples:
         room = recipe.room - shown_bytes(cells, shape) - len("\n- ".join(recipe.guidelines).encode())
@@ -52,8 +51,7 @@ def _nearest_in_turn(
 
 def calibrate(recipe: PromptedRecipe, task: Task, answer: Answer) -> Answer:
     """The score that people give where the model gives this one."""
-    curve = dict(recipe).get("calibration")
-    if curve is None or not isinstance(task.kind, Scale):
+    if recipe.calibration is None or not isinstance(task.kind, Scale):
         return answer
-    judged, people = curve
+    judged, people = recipe.calibration
     return task.kind.snap(round(float(np.interp(np.asarray(answer), judged, people)), 6))

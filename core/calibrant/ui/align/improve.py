@@ -10,7 +10,7 @@ from calibrant.alignment.candidates import Rule, rule_of, set_rule
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.history import agreement_over_time
 from calibrant.alignment.jobs import Bench
-from calibrant.alignment.judges import edit_guidelines, order_like, recipe_of
+from calibrant.alignment.judges import edit_guidelines, order_like
 from calibrant.alignment.queue import teaching_rows
 from calibrant.alignment.report import Report
 from calibrant.alignment.teaching import answer_frame
@@ -44,7 +44,7 @@ def improve_section(report: Report, judge: Judge) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         _over_time(report)
-        if isinstance(recipe := recipe_of(report.version), PromptedRecipe):
+        if isinstance(recipe := report.version.spec.recipe, PromptedRecipe):
             _guidelines(report, recipe.guidelines)
     with right:
         _queue(report)
