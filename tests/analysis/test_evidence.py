@@ -109,7 +109,7 @@ def test_each_two_people_who_overlap_get_a_score(project, task):
 
     pairs = [(pair.first, pair.second, pair.score.value, pair.score.rows) for pair in pairwise_agreement(project, task)]
 
-    assert pairs == [("ann", "bo", 0.9, 50), ("bo", "cy", 1, 1)]
+    assert pairs == [("ann", "bo", pytest.approx((44 / 49 + 46 / 51) / 2), 50), ("bo", "cy", 1, 1)]
 
 
 @pytest.mark.parametrize("text", ["two\nlines\r\n", 'tab\t"quote" \\n', "nul\x00 \u2028 é 😀", "NA"])

@@ -1,13 +1,16 @@
+from random import Random
+
 import numpy as np
 import pytest
 
+from calibrant import EvalTask, MetaEvaluator
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.results import in_points
 from calibrant.analysis.study import Study
 from calibrant.analysis.verdict import verdict_on
-from calibrant.metrics.goals import stated_goals
+from calibrant.metrics.goals import bar_keys, stated_goals
 from calibrant.metrics.outcomes import of_outcome
 from calibrant.models import JudgeSpec
 from calibrant.tasks import Choice, Scale, Task
@@ -177,3 +180,35 @@ def test_the_verdict_says_when_a_judge_does_not_read_what_people_judged(project)
 
 def test_one_point_is_singular():
     assert [in_points(shown) for shown in ("1%", "11%", "+0.05")] == ["1 point", "11 points", "0.05"]
+
+
+@pytest.mark.parametrize("against", ["pooled", "individual_average", "majority_vote"])
+@pytest.mark.parametrize("task", [VERDICT, FLAWS, QUALITY, Task(name="share", kind=Scale(min=0, max=1))])
+def test_every_figure_takes_a_bar_under_every_method(project, task, against):
+    random = Random(0)
+    answer = {
+        "verdict": lambda: random.choice(["good", "bad"]),
+        "flaws": lambda: random.choice([(), ("rude",)]),
+        "quality": lambda: random.randint(1, 5),
+        "share": random.random,
+    }[task.name]
+    labels = [[answer() for _ in range(35)] for _ in range(3)]
+    failure = next(iter(task.outcome_names.values()), None)
+    task = labelled(project, dict.fromkeys(bar_keys(task), 0.9), labels[0], task, failure)
+    add_labels(project, task, "second", labels[1])
+    version = add_answers(project, task, "gpt", labels[2][:-1])
+
+    assessment = Assessment(Evidence(project, task, against), version)
+
+    assert verdict_on(assessment).level == "no"
+    assert {score.metric for score in assessment.records()} >= {*task.bars, "goal_margin"}
+
+
+def test_a_script_states_goals_and_reads_them_back(project):
+    add_rows(project, 1)
+    goals = {"verdict": {"failure": "bad", "min": {"recall:bad": 0.8}}}
+    stated = EvalTask(task_schemas={"verdict": ["good", "bad"]}, response_columns=["answer"], goals=goals)
+
+    MetaEvaluator(project_dir=project.folder, load=True).add_eval_task(stated)
+
+    assert MetaEvaluator(project_dir=project.folder, load=True).eval_task.goals == stated.goals

@@ -33,7 +33,7 @@ class PairAgreement:
 
 
 def pairwise_agreement(project: Project, task: Task, metric: str | None = None) -> list[PairAgreement]:
-    """On blind labels, for each two people who have labelled the same rows. The default is the task's main metric."""
+    """On blind labels, for each two people who have labelled the same rows. By default the kind's lead measure."""
     everyone = Evidence(project, task).blind
     names = {person.rater: person.name for person in project.annotators.all()}
     labels = {own["rater"][0]: own for own in everyone.overlap.labels.partition_by("rater")}
@@ -43,7 +43,7 @@ def pairwise_agreement(project: Project, task: Task, metric: str | None = None) 
             names[first],
             names[second],
             Reference(task, pl.concat([labels[first], labels[second]]), form=everyone.form).human(
-                metric or everyone.form.plain
+                metric or everyone.form.lead
             ),
         )
         for first, second in combinations(sorted(labels), 2)

@@ -149,7 +149,7 @@ def _task(config: TaskConfig, name: str, before: Task | None) -> Task:
         required = not isinstance(kind, Text)
     else:
         required = any(find_name(other, config.task_schemas) == name for other in config.required_tasks)
-    fields = {"name": name, "kind": kind, "required": required}
+    fields: dict[str, Any] = {"name": name, "kind": kind, "required": required}
     for other, text in (config.task_guidelines or {}).items():
         if find_name(other, config.task_schemas) == name:
             fields["guidelines"] = text
