@@ -216,7 +216,7 @@ def _joined(sealing: Sealing, own: Sequence[int], pairs: Collection[tuple[int, i
                     beside[new].add(sealing.joined.get(other, other))
                 elif other in families:
                     families.merge(new, other)
-    joined = {}
+    joined: dict[int, int] = {}
     for family in families.subsets():
         # Low hashes are sealed. So the least is hashed again, and a row between both sides goes to the open one,
         # where it neither teaches nor is scored.

@@ -13,6 +13,7 @@ from calibrant.alignment.teaching import Case, answer_frame, folds, label_frame
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference
 from calibrant.errors import ProviderError
+from calibrant.judging.asking import Question
 from calibrant.judging.recipes import calibrate
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Answers
@@ -83,7 +84,7 @@ def _cross_validated(
     spec, learned = holder.spec, effort.project.judges.learned(holder)
     shown = {case.row.id: case for _, known in parts for case in known if recipe.examples and case.row.id in learned}
     as_example = {row: json.dumps(example_cells(spec, case, recipe.room)) for row, case in shown.items()}
-    questions = {}
+    questions: dict[int, Question] = {}
     for held_out, known in parts:
         allowed = {as_example.get(case.row.id) for case in known}
         others = recipe.replace(examples=tuple(one for one in recipe.examples if json.dumps(one.cells) in allowed))
