@@ -269,6 +269,12 @@ class MetaEvaluator:
 
         return judge_pending(self.project, **options)
 
+    def cap(self, dollars: float | None = None, calls: int | None = None) -> dict[str, Any]:
+        """As `calibrant cap --json`."""
+        from calibrant.monitoring.cap import change_cap
+
+        return change_cap(self.project, dollars, calls).record()
+
     # Files
 
     def save_state(
