@@ -6,7 +6,7 @@ from typing import Any
 
 from calibrant.models.labelling import Plan
 from calibrant.store import Project
-from tests.support.browser import Server, open_page
+from tests.support.browser import Server, open_page, settle
 from tests.support.builders import add_labels
 from tests.support.labelling import Screen
 
@@ -27,6 +27,7 @@ def measure(project: Project, server: Server, browser: Any) -> bool:
     others = [Screen(profile.new_page(), server, f"starter {number}", project.name) for number in range(OTHERS)]
     alone = _saves(others, None)
     finisher = Screen(profile.new_page(), server, "finisher", project.name)
+    settle(finisher.page)
     beside = _saves(others, finisher)
     finisher.saved()
     profile.close()

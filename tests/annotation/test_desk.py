@@ -173,6 +173,16 @@ def test_a_targeted_row_joins_the_random_sample_once_the_order_reaches_it(projec
     assert draws(project, task) == {order[0]: "random", order[1]: "random", order[2]: "random", order[9]: "targeted"}
 
 
+def test_a_targeted_row_joins_the_sample_while_labels_keep_coming(project, task, monkeypatch):
+    monkeypatch.setattr(desk_module, "RECOUNT_SECONDS", -1)
+    order = desk_of(project, "a").deal()
+    request_labels(project, [order[1], order[9]], "targeted")
+    desk = desk_of(project, "a")
+    for _ in range(4):
+        label_next(desk, task)
+    assert draws(project, task) == {order[0]: "random", order[1]: "random", order[2]: "random", order[9]: "targeted"}
+
+
 def test_rows_that_are_not_held_are_dealt_as_spares_and_stay_free_for_others(project, task):
     project.settings.save(Plan(people_per_row=1))
     a, b = desk_of(project, "a"), desk_of(project, "b")

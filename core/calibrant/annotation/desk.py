@@ -24,6 +24,8 @@ HOLD_SECONDS = 300
 """How long rows are kept for someone whose screen has gone quiet."""
 RECOUNT_SECONDS = 30
 """A count reads the whole order, so between counts the progress is kept up by arithmetic."""
+BUSY_RECOUNT_SECONDS = 600
+"""The same while labels keep coming, whose acknowledgement would wait for the count."""
 
 
 @dataclass
@@ -59,10 +61,13 @@ class Desk:
         self._opening = Opening(0, END, [])
         self._requested: set[int] = set()
         self._counted_at: float | None = None
+        self._moved_at = 0.0
+        self._busy = False
         self._queue: Queue | None = None
 
     def record(self, entries: Sequence[Entry]) -> Receipt:
         receipt = record_entries(self.project, self.person, entries)
+        self._busy = bool(entries)
         self.progress.done += receipt.rows_done
         self.progress.left -= receipt.rows_closed
         self.progress.skipped += receipt.rows_closed - receipt.rows_done
@@ -120,29 +125,35 @@ class Desk:
     def _count(self, queue: Queue) -> None:
         """Brings the progress up to date, and reads the whole order only if it must."""
         requested = set(LabelRequests(self.project.db).open_to(queue.rater, queue.needed))
-        few = self._opening.few
+        few, now = self._opening.few, time.monotonic()
         if (
             self._counted_at is None
-            or time.monotonic() - self._counted_at > RECOUNT_SECONDS
+            or now - self._counted_at > (BUSY_RECOUNT_SECONDS if self._busy else RECOUNT_SECONDS)
             or (few is None and not requested <= self._requested)
         ):
             self._recount(queue, requested)
         elif few is not None:
             self.progress.left = len(requested.union(queue.still_open(few, counting_holds=False)))
+        if now - self._moved_at > RECOUNT_SECONDS:
+            self._start_at(queue.moved_on(self._opening))
         self._requested = requested
 
     def _recount(self, queue: Queue, requested: set[int]) -> None:
         db, rater = self.project.db, self.person.rater
         effort = Effort(db)
         with db.read():
-            self._opening = queue.opening()
+            opening = queue.opening()
             also_ordinary = queue.still_open(list(requested), counting_holds=False)
             self.progress = Progress(
                 done=effort.rows_done(queue.needed, rater).total(),
-                left=self._opening.rows + len(requested) - len(also_ordinary),
+                left=opening.rows + len(requested) - len(also_ordinary),
                 skipped=sum(mark.skipped for mark in Handouts(db).marked(rater)),
                 shared=queue.plan.people_per_row is not None,
                 seconds_per_row=pace(effort.latest(rater, queue.needed[0], RECENT)),
             )
-        LabelRequests(db).absorb(before=self._opening.start)
+        self._start_at(opening)
         self._counted_at = time.monotonic()
+
+    def _start_at(self, opening: Opening) -> None:
+        self._opening, self._moved_at = opening, time.monotonic()
+        LabelRequests(self.project.db).absorb(before=opening.start)

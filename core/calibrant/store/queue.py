@@ -51,6 +51,13 @@ class Queue(Part):
             count = connection.scalar(select(func.count()).where(rows.c.shuffle >= start, *is_open))
         return Opening(count or 0, start, None)
 
+    def moved_on(self, opening: Opening) -> Opening:
+        """With the start brought up to the first row that is still open. Reads no further than that."""
+        query = select(rows.c.shuffle).where(IN_DATASET, rows.c.shuffle >= opening.start, *self._open(False))
+        with self.db.read() as connection:
+            start = connection.scalar(query.order_by(rows.c.shuffle).limit(1))
+        return opening._replace(start=END if start is None else start)
+
     def still_open(self, keys: Sequence[int], counting_holds: bool) -> list[int]:
         """In the order given. Takes time by the number of keys, not by the size of the project."""
         # Adding "" keeps SQLite off the index by population, which it would walk.
