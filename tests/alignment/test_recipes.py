@@ -224,6 +224,6 @@ def test_a_model_that_cannot_write_guidelines_still_learns_from_examples(project
 def test_a_model_that_answers_nothing_builds_no_judge(project, build, llm):
     llm.script = lambda request: "No."
     fill(project, 24)
-    with pytest.raises(ProviderError, match="answered none of"):
+    with pytest.raises(ProviderError, match="None of the first 8 replies could be used"):
         build(project)
     assert project.judges.all() == []

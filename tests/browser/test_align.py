@@ -53,7 +53,7 @@ def test_twenty_annotated_rows_go_from_upload_to_analyze_eval(project, server, p
     expect(page.get_by_text("Preliminary: all 20 labelled rows")).to_be_visible(timeout=FIRST_USE)
     expect(page.get_by_text("Judge said")).to_be_visible()
     expect(page.get_by_role("cell", name="Pearson")).to_be_visible()
-    assert [judge.id for judge in project.judges.all()] == [f"{project.tasks.all()[0].name} (LLM)"]
+    assert [judge.id for judge in project.judges.all()] == [f"{project.tasks.all()[-1].name} (LLM)"]
 
 
 def test_a_local_eval_is_created_realigned_and_switched(project, server, page):
