@@ -66,7 +66,7 @@ class MultiLabelForm(Form, kind=MultiLabel):
 
     def all_constants(self, labels: pl.Series) -> list[str]:
         """F1 pays nothing for leaving an outcome out, so its best is every outcome that people used."""
-        used = [] if labels.is_empty() else [self.encode_one(self.decode(labels.unique()).any(axis=0))]
+        used = [] if labels.is_empty() else [self.encode_one(self.decode(labels.unique()).sum(axis=0) > 0)]
         return list(dict.fromkeys([*self.constants(labels), *used, self.kind.encode([])]))
 
 
