@@ -15,7 +15,6 @@ import psutil
 from calibrant import Calibrant, trace
 from calibrant.monitoring.cap import change_cap
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 from tests.support.browser import Server, chromium, free_port, open_page, settle
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.traffic import EVAL, add_logs, deploy, eventually, log_body
@@ -100,7 +99,7 @@ def page_seconds(page, name):
 
 
 def measure_server(project, server, token, seconds):
-    logs = Logs(project.db)
+    logs = project.logs
     add_logs(project, *[TEXT] * 50)
     eventually(lambda: not logs.judges_due(time.time()), patience=300)  # the first call loads litellm
     with chromium() as browser:

@@ -19,7 +19,6 @@ from calibrant.exchange.views import write_judge_results
 from calibrant.export import export_project
 from calibrant.models.runs import Call
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
 
 
@@ -30,7 +29,7 @@ def build(folder, rows):
         add_labels(project, task, "ann", {key: "bad" if key % 3 else "good" for key in keys})
         answers = {key: "bad" if key % 4 else "good" for key in keys}
         version = add_answers(project, task, "gpt", answers, reason="It is right.")
-        Calls(project.db).add(Call(version.id, key, prompt_tokens=100, raw='{"verdict": "good"}') for key in keys)
+        project.calls.add(Call(version.id, key, prompt_tokens=100, raw='{"verdict": "good"}') for key in keys)
 
 
 def bare_dump(folder):

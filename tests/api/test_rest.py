@@ -9,7 +9,6 @@ from calibrant.models import Layout
 from calibrant.monitoring.logs import LARGEST_LOG
 from calibrant.monitoring.pending import judge_pending
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 from tests.support.builders import FLAWS
 from tests.support.command import calibrant
 from tests.support.traffic import AWKWARD, EVAL, deploy, log_body, rest_server
@@ -118,7 +117,7 @@ def test_retries_with_one_key_make_one_log_even_at_the_same_moment(project, clie
 def test_a_log_keeps_the_time_of_its_call_unless_that_lies_ahead(project, client):
     for at in (1_700_000_000, time.time() * 1000):
         client.post(LOGS, json=log_body(logged_at=at))
-    past, future = Logs(project.db).traffic(project.judges.get(EVAL).rater)["logged_at"]
+    past, future = project.logs.traffic(project.judges.get(EVAL).rater)["logged_at"]
     assert past == 1_700_000_000 and future <= time.time()
 
 

@@ -7,7 +7,6 @@ from calibrant.annotation.review import settle as settle_row
 from calibrant.models import JudgeSpec
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
-from calibrant.store.referrals import Referrals
 from calibrant.tasks import Choice, Scale, Task
 from calibrant.ui.agreement.rows import PAGE
 from tests.support.browser import choose, press, settle, type_in
@@ -151,7 +150,7 @@ def test_rows_sent_to_review_count_as_seen_and_texts_make_no_disputes(project, s
 
     expect(page.get_by_text("Texts nearly always differ")).to_be_visible()
     expect(page.get_by_text("People disagree")).to_have_count(0)
-    sent = list(Referrals(project.db).of(note.id))
+    sent = list(project.referrals.of(note.id))
     for row in sent:
         settle_row(project, viewer, note, row, "Mine.")
     assert len(sent) > PAGE

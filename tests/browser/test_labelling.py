@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from calibrant.annotation.requests import request_labels
 from calibrant.models import Layout
-from calibrant.store.handouts import Handouts
 from calibrant.tasks import Scale, Task
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_rows
 from tests.support.labelling import Screen, labels_by
@@ -51,7 +50,7 @@ def test_one_key_labels_and_the_other_keys_move_about(project, server, page):
     page.get_by_role("radio", name="bad").dblclick()
     screen.saved()
     assert labels_by(project, "ada", task) == {first: "good", second: "good", front: "bad"}
-    (mark,) = Handouts(project.db).marked()
+    (mark,) = project.handouts.marked()
     assert (mark.row, mark.skipped, mark.comment) == (held, True, "1 s u ? unclear") and mark.flagged_at
 
     following = screen.row

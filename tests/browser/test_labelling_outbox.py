@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from calibrant.models.labelling import Plan
-from calibrant.store.handouts import Handouts
 from calibrant.tasks import Choice, Outcome
 from tests.support.builders import NOTE, VERDICT, add_rows
 from tests.support.labelling import Screen, labels_by
@@ -21,7 +20,7 @@ runpy.run_module("calibrant", run_name="__main__")
 
 
 def comments(project):
-    return {row: handout.comment for row, handout in Handouts(project.db).of(1, range(100)).items() if handout.comment}
+    return {row: handout.comment for row, handout in project.handouts.of(1, range(100)).items() if handout.comment}
 
 
 def test_typing_goes_on_through_a_restart(project, server, page):

@@ -4,7 +4,6 @@ from playwright.sync_api import expect
 
 from calibrant.annotation.review import send_to_review
 from calibrant.models.labelling import Plan
-from calibrant.store.referrals import Referrals
 from tests.support.browser import choose, press, settle
 from tests.support.builders import NOTE, VERDICT, add_answers, add_labels, add_rows
 from tests.support.folders import records_in
@@ -50,7 +49,7 @@ def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
     press(page, "Take back")
     expect(page.get_by_text("Row r2: the decision was taken back.")).to_be_visible()
     expect(page.get_by_text("Answer 2.")).to_be_visible()
-    assert Referrals(project.db).settled(task.id).keys() == {1, 3}
+    assert project.referrals.settled(task.id).keys() == {1, 3}
     press(page, "Undo")
     expect(page.get_by_text("Settled 3")).to_be_visible()
 

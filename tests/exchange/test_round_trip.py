@@ -15,7 +15,6 @@ from calibrant.models import JudgeSpec, Layout, Rating
 from calibrant.models.runs import Call
 from calibrant.names import fold
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.store.dump import LEFT_BEHIND
 from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
 from tests.support.folders import records_in
@@ -78,7 +77,7 @@ def fill(project, draw):
         error = None if answer else "=No reply."
         project.ratings.add([Rating(row, task.id, person.rater, label, role, seconds=draw(st.floats(0, 99)), **notes)])
         project.ratings.add([Rating(row, task.id, version.rater, answer, "answer", version.id, error=error, **notes)])
-        Calls(project.db).add([Call(version.id, row, raw=draw(ANY_TEXT), cost=draw(st.floats(0, 1)))])
+        project.calls.add([Call(version.id, row, raw=draw(ANY_TEXT), cost=draw(st.floats(0, 1)))])
         if draw(st.booleans()):
             project.ratings.expose(person.rater, [row], task.id, to_judge=True)
     return tasks

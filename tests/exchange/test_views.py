@@ -9,14 +9,13 @@ from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.exchange.views import views_in_place, write_judge_results
 from calibrant.models import JudgeSpec, Rating
 from calibrant.report.comparing import score_project
-from calibrant.store.views import ViewFiles
 from calibrant.tasks import Scale, Task
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
 from tests.support.folders import files_in
 
 
 def write(project, text):
-    return ViewFiles(project.db).write("scores/a.json", lambda file: file.write(text)).name
+    return project.view_files.write("scores/a.json", lambda file: file.write(text)).name
 
 
 def test_a_view_replaces_only_what_calibrant_wrote(project):

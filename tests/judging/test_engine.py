@@ -17,7 +17,6 @@ from calibrant.judging.run_list import recent_runs, stop_run, what_is_left
 from calibrant.judging.sampling import stratified
 from calibrant.judging.upkeep import delete_judge, trial_rows, what_would_go
 from calibrant.models.runs import RunOptions, Sample
-from calibrant.store.calls import Calls
 from calibrant.tasks import Choice
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.judging import add_judge, answers, fill, number_of, results, run_one, wait_until
@@ -105,7 +104,7 @@ def test_without_saving_nothing_is_stored_and_every_result_is_returned(project, 
     llm.script = lambda request: request.valid(verdict="bad")
     report = run(project, RunOptions(save_results=False))
     assert [result.answers[task.id] for result in report.results["j"]] == ["bad", "good", "bad"]
-    assert (len(list(Calls(project.db).history())), list(results(project)), recent_runs(project)) == (1, ["r2"], [])
+    assert (len(list(project.calls.history())), list(results(project)), recent_runs(project)) == (1, ["r2"], [])
 
 
 def test_a_limit_takes_labelled_rows_first_and_a_trial_spares_the_annotators_next_rows(project, llm):
@@ -229,7 +228,7 @@ def test_deleting_a_judge_says_what_goes(project, llm):
     run_one(project, consistency=2)
     assert "1 version, 3 answers and 6 stored calls, which cost $0.00013." in what_would_go(project, judge)
     delete_judge(project, judge)
-    assert list(project.ratings.history()) == list(Calls(project.db).history()) == []
+    assert list(project.ratings.history()) == list(project.calls.history()) == []
 
 
 def test_a_task_deleted_during_a_run_costs_the_others_nothing(project, llm):

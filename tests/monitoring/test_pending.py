@@ -5,7 +5,6 @@ import pytest
 
 from calibrant.monitoring.pending import adopt_unnamed, ask_again, judge_due, judge_pending
 from calibrant.monitoring.results import log_result
-from calibrant.store.logs import Logs
 from calibrant.tasks import Scale, Task
 from tests.support.builders import add_answers, add_labels
 from tests.support.command import calibrant
@@ -60,7 +59,7 @@ def test_a_log_that_the_provider_fails_on_waits_its_turn_and_holds_up_no_other(p
     judge_due(project, EVAL, Event())
     assert log_result(project, lucky).status == "done"
     assert log_result(project, unlucky).status == "pending" and "Overloaded" in log_result(project, unlucky).note
-    assert Logs(project.db).judges_due(time.time()) == []
+    assert project.logs.judges_due(time.time()) == []
     llm.script = lambda request: None
     assert judge_pending(project).judged == 1
 
@@ -115,4 +114,4 @@ def test_logs_that_name_no_eval_can_be_given_to_one(project, llm):
     (log,) = add_logs(project, "An answer.", evals=[])
     assert (log_result(project, log).status, log_result(project, log).scores) == ("done", [])
     adopt_unnamed(project, judge)
-    assert judge_pending(project).judged == 1 and Logs(project.db).without_evals() == []
+    assert judge_pending(project).judged == 1 and project.logs.without_evals() == []

@@ -7,7 +7,6 @@ import pytest
 from benchmarks.corrected_rates import simulate
 from calibrant.monitoring.audits import start_audit
 from calibrant.monitoring.rates import describe_rate, estimate, estimate_logs
-from calibrant.store.logs import Logs
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.command import calibrant
 from tests.support.traffic import add_judged_logs, deploy
@@ -114,7 +113,7 @@ def test_audits_of_unequal_density_are_weighed_by_the_traffic_that_they_cover(pr
     bad = estimate_logs(project, task, judge.version)[1]
     assert (bad.raw, bad.value, bad.labelled, bad.judged) == (0, pytest.approx(0.9), 40, 400)
     assert "7 that no labelled audit covers" in bad.note
-    assert estimate_logs(project, task, judge.version, Logs(project.db).traffic(judge.rater, later))[1].value == 1
+    assert estimate_logs(project, task, judge.version, project.logs.traffic(judge.rater, later))[1].value == 1
 
 
 def test_the_data_sets_labels_do_not_correct_the_logs(project, llm):

@@ -22,7 +22,6 @@ from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment, Order, Step
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 
 
 def align(
@@ -50,20 +49,20 @@ def build(order: Order, effort: Effort) -> JudgeVersion:
         effort.report("Sealing rows")
         planned = plan(project, order)
         effort.load_embeddings()
-        written = Alignments(project.db).get(planned.judge.version).written if planned.judge else ()
+        written = project.alignments.get(planned.judge.version).written if planned.judge else ()
         if order.kind == "local":
             trained = train_locally(effort, planned.task, planned.cases, shape_of(planned.spec))
         else:
             trained = Contest(effort, planned.spec, planned.connection, planned.task, planned.cases, written).hold()
         version = _store(effort, planned, trained, written)
-        scored = sum(map(bool, Alignments(project.db).get(version).before.values()))
+        scored = sum(map(bool, project.alignments.get(version).before.values()))
         check(effort, version, unchecked_rows(project, version, max(0, MOST_CHECKED[order.kind] - scored)))
     return version
 
 
 def _store(effort: Effort, planned: Plan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
     project, task, judge = effort.project, planned.task, planned.judge
-    spec, records = planned.spec.replace(recipe=trained.recipe), Alignments(project.db)
+    spec, records = planned.spec.replace(recipe=trained.recipe), project.alignments
     if judge is None:
         takes_over, why = True, ""
     elif judge.version.spec == spec and still_fits(judge.version, task):

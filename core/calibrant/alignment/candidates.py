@@ -13,7 +13,6 @@ from calibrant.llm.catalog import price
 from calibrant.models import Frozen, Judge, Setting
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 
 
 class Rule(Frozen):
@@ -79,7 +78,7 @@ def _is_due(project: Project, judge: Judge, rule: Rule) -> bool:
     # A rule that came with a project from elsewhere must not spend its new owner's money.
     if not rule.builds_left or consent_needed(judge, unattended=True):
         return False
-    records = Alignments(project.db)
+    records = project.alignments
     built_at = max(records.get(version).aligned_at for version in project.judges.versions(judge.id))
     task, since = judge.version.tasks[0], max(built_at, rule.tried_at)
     if sum(records.labels_since(task, since).values()) < rule.every:  # the usual case, which reads no row

@@ -12,7 +12,6 @@ from calibrant.models import JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 
 MOST_CHECKED = {"llm": 200, "local": 2000}
 """The rows of one check. The next check takes as many more."""
@@ -27,7 +26,7 @@ def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
     evidence = Evidence(project, version.tasks[0])
     sealing = sealing_of(project)
     answered = set(evidence.answers(version).drop_nulls()["row"])
-    compared = {row for row, value in Alignments(project.db).get(version).before.items() if value}
+    compared = {row for row, value in project.alignments.get(version).before.items() if value}
     rows = shuffled_rows(project, set(evidence.reference_for(version).rows) - (answered & compared))
     return (row for row in rows if row.id not in answered or sealing.seals(row))
 
@@ -35,7 +34,7 @@ def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
 def check(effort: Effort, version: JudgeVersion, rows: list[Row]) -> None:
     project = effort.project
     effort.run("Scoring the judge", version, [row.id for row in rows])
-    records, sealing = Alignments(project.db), sealing_of(project)
+    records, sealing = project.alignments, sealing_of(project)
     before = _baseline(effort, version, records.get(version), [row for row in rows if sealing.seals(row)])
     with project.db.write():
         record = records.get(version)

@@ -12,7 +12,6 @@ from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Example, Lesson
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 
 
 def cost_sentence(project: Project, planned: Plan) -> str:
@@ -40,7 +39,7 @@ def expected_cost(project: Project, planned: Plan) -> Estimate:
     open_rows = {case.row.id for case in cases}
     sealed = project.rows.get(sorted(labelled_rows(project, task) - open_rows)[: MOST_CHECKED["llm"]])
     plain = [question_about(spec, task, row, PromptedRecipe()) for row in (*(case.row for case in tested), *sealed)]
-    answered = Alignments(project.db).get(planned.judge.version).tested if planned.judge else open_rows
+    answered = project.alignments.get(planned.judge.version).tested if planned.judge else open_rows
     for_the_holder = sum(case.row.id not in answered for case in tested)
     return (
         estimate_questions(project, spec, plain)

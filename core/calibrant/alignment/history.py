@@ -12,7 +12,6 @@ from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Lesson
 from calibrant.models import JudgeVersion
 from calibrant.models.recipes import PromptedRecipe
-from calibrant.store.alignments import Alignments
 
 FEWEST_IN_A_STRETCH = 15
 MOST_STRETCHES = 6
@@ -31,7 +30,7 @@ class Stretch(NamedTuple):
 def agreement_over_time(report: Report) -> list[Stretch]:
     """On every labelled row that the version answered and did not learn from. No row is in two stretches."""
     reference, answers = report.evidence.reference_for(report.version), report.sealed.after
-    times = Alignments(report.project.db).label_times(report.task)
+    times = report.project.alignments.label_times(report.task)
     rows = times.join(reference.answered(answers), on="row", how="semi").sort("at", "row")
     if rows.is_empty():
         return []

@@ -9,7 +9,6 @@ from calibrant.models.alignments import Order
 from calibrant.models.recipes import PromptedRecipe, Recipe
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 from calibrant.tasks import Task
 
 SUFFIXES = {"llm": "LLM", "local": "local"}
@@ -76,7 +75,7 @@ def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str
     if guidelines == recipe.guidelines:
         return version
     spec = version.spec.replace(recipe=recipe.with_guidelines(guidelines))
-    records = Alignments(project.db)
+    records = project.alignments
     with project.db.write():
         known = {earlier.id for earlier in project.judges.versions(version.judge)}
         edited = project.judges.save(version.judge, spec, version.tasks)

@@ -19,7 +19,6 @@ from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 from calibrant.store.database import batches
 from calibrant.tasks import Goals
 
@@ -45,7 +44,7 @@ class Report:
     def __init__(self, project: Project, version: JudgeVersion) -> None:
         self.project, self.version, self.judge = project, version, version.judge
         self.task = next(task for task in project.tasks.all() if task.id == version.tasks[0].id)
-        self.record = Alignments(project.db).get(version)
+        self.record = project.alignments.get(version)
         self.recipe: str = recipe_of(version).name
         self.train_rows = self.record.train_rows or len(project.judges.learned(version))
         self.baseline = BASELINES[version.spec.kind]

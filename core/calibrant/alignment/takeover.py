@@ -19,7 +19,6 @@ from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Answers
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.names import counted
-from calibrant.store.alignments import Alignments
 from calibrant.tasks import Task
 
 CHALLENGER = "The new version"
@@ -67,7 +66,7 @@ def _unlearned_answers(effort: Effort, task: Task, holder: JudgeVersion, cases: 
             effort.run("Asking the version in use", holder, rows, population)
         answers |= dict(project.frames.answers(task, holder, population=population).iter_rows())
     unlearned = {row: answer for row, answer in answers.items() if row not in learned}
-    return unlearned | Alignments(project.db).get(holder).tested
+    return unlearned | project.alignments.get(holder).tested
 
 
 def _cross_validated(

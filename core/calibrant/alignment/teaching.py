@@ -12,7 +12,6 @@ import polars as pl
 from calibrant.alignment.sealing import Sealing, sealed_among, sealed_marks
 from calibrant.models import Rating, Row
 from calibrant.store import Project
-from calibrant.store.alignments import Alignments
 from calibrant.store.database import batches
 from calibrant.tasks import Answer, Scale, Task
 
@@ -57,7 +56,7 @@ class NewLabels(NamedTuple):
 
 
 def labels_since(project: Project, task: Task, moment: float) -> NewLabels:
-    counts = Alignments(project.db).labels_since(task, moment)
+    counts = project.alignments.labels_since(task, moment)
     sealed = sum(counts[key] for key in sealed_among(project, counts))
     return NewLabels(sum(counts.values()) - sealed, sealed)
 

@@ -14,7 +14,6 @@ from calibrant.models.labelling import Plan
 from calibrant.store import Project
 from calibrant.store.effort import Effort
 from calibrant.store.handouts import Handouts
-from calibrant.store.label_requests import LabelRequests
 from calibrant.store.queue import END, Opening, Queue
 
 AHEAD = 100
@@ -76,7 +75,7 @@ class Desk:
         return receipt
 
     def return_skipped(self) -> None:
-        Handouts(self.project.db).unskip(self.person.rater)
+        self.project.handouts.unskip(self.person.rater)
         self._counted_at = None
 
     def deal(self, on_screen: int | None = None) -> list[int]:
@@ -104,14 +103,14 @@ class Desk:
         return [row for row in self.hand.draws if row not in self.hand.spare]
 
     def _take(self, queue: Queue, free: list[int], on_screen: int | None) -> None:
-        requested = LabelRequests(self.project.db).next_rows(queue.rater, queue.needed, AHEAD)
+        requested = self.project.label_requests.next_rows(queue.rater, queue.needed, AHEAD)
         ordinary = [row for row in free if row not in requested]
         own, spare = ordinary[: self._share()], ordinary[self._share() :]
         # Each person has the spare rows in an order of their own, so that few are labelled twice while all are cut off.
         random.Random(queue.rater).shuffle(spare)
         draws: dict[int, Draw] = requested | dict.fromkeys(own + spare, "random")
         new = {row: draw for row, draw in draws.items() if self.hand.draws.get(row) != draw}
-        Handouts(self.project.db).give(queue.rater, new)
+        self.project.handouts.give(queue.rater, new)
         held = {*list(requested)[:REQUESTS_HELD], *(own if self.progress.shared else ())}
         self.hand = Hand(draws, {*requested, *spare} - held, list(requested))
         if on_screen is not None and (on_screen in draws or queue.is_holding(on_screen)):
@@ -124,7 +123,7 @@ class Desk:
 
     def _count(self, queue: Queue) -> None:
         """Brings the progress up to date, and reads the whole order only if it must."""
-        requested = set(LabelRequests(self.project.db).open_to(queue.rater, queue.needed))
+        requested = set(self.project.label_requests.open_to(queue.rater, queue.needed))
         few, now = self._opening.few, time.monotonic()
         if (
             self._counted_at is None
@@ -156,4 +155,4 @@ class Desk:
 
     def _start_at(self, opening: Opening) -> None:
         self._opening, self._moved_at = opening, time.monotonic()
-        LabelRequests(self.project.db).absorb(before=opening.start)
+        self.project.label_requests.absorb(before=opening.start)

@@ -13,7 +13,6 @@ from calibrant.models import Annotator, Frozen, Rating
 from calibrant.models.labelling import Handout
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.handouts import Handouts
 from calibrant.tasks import Task
 from calibrant.tasks.base import BaseKind
 
@@ -96,11 +95,11 @@ class _Ledger:
 
     def close(self) -> Receipt:
         self.project.ratings.add(self.new)
-        Handouts(self.project.db).save(self.handouts.values())
+        self.project.handouts.save(self.handouts.values())
         self.labels = own_labels(self.project, self.person, self.handouts)
         states = self._states()
         # At once: a label beside its own hold counts as two, and would push the row out of someone else's hand.
-        Handouts(self.project.db).release(self.person.rater, [row for row, (_, closed) in states.items() if closed])
+        self.project.handouts.release(self.person.rater, [row for row, (_, closed) in states.items() if closed])
         for row, (done, closed) in states.items():
             was_done, was_closed = self.before[row]
             self.receipt.rows_done += done - was_done

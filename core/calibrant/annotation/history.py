@@ -4,8 +4,6 @@ from typing import Literal
 
 from calibrant.models import Annotator
 from calibrant.store import Project
-from calibrant.store.effort import Effort
-from calibrant.store.handouts import Handouts
 
 HistoryKind = Literal["labelled", "flagged", "skipped"]
 
@@ -13,9 +11,11 @@ HistoryKind = Literal["labelled", "flagged", "skipped"]
 def own_rows(project: Project, person: Annotator, kind: HistoryKind, offset: int, limit: int) -> list[int]:
     """Labelled rows come newest first."""
     if kind == "labelled":
-        touches = Effort(project.db).latest(person.rater, [task.id for task in project.tasks.all()], offset + limit)
+        touches = project.labelling_counts.latest(
+            person.rater, [task.id for task in project.tasks.all()], offset + limit
+        )
         rows = list(dict.fromkeys(touch.row for touch in touches))
     else:
-        marks = Handouts(project.db).marked(person.rater)
+        marks = project.handouts.marked(person.rater)
         rows = [mark.row for mark in marks if (mark.flagged_at if kind == "flagged" else mark.skipped)]
     return rows[offset : offset + limit]

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Sequence
 from calibrant.models import Annotator, Rating
 from calibrant.models.labelling import Handout
 from calibrant.store import Project
-from calibrant.store.handouts import Handouts
 from calibrant.store.queue_terms import Needed
 from calibrant.tasks import Task
 
@@ -31,7 +30,7 @@ def own_labels(project: Project, person: Annotator, rows: Iterable[int]) -> dict
 
 def handouts_of(project: Project, person: Annotator, rows: Collection[int]) -> dict[int, Handout]:
     """Those of the rows that are the person's to see and label: handed to them, or labelled by them elsewhere."""
-    found = Handouts(project.db).of(person.rater, rows)
+    found = project.handouts.of(person.rater, rows)
     for row, labels in own_labels(project, person, set(rows) - set(found)).items():
         first = next(iter(labels.values()))
         found[row] = Handout(row, person.rater, first.draw or "imported", comment=first.reason or "")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from calibrant.models import Annotator
 from calibrant.store import Project
-from calibrant.store.browsers import Browser, Browsers
+from calibrant.store.browsers import Browser
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Onlooker:
 
     def person(self, project: Project) -> Annotator | None:
         if self.rater is None and not self.answered:
-            remembered = Browsers(project.db).get(self.browser)
+            remembered = project.browsers.get(self.browser)
             self.rater, self.answered = remembered.person, remembered.answered
         if self.rater is None:
             return None
@@ -36,17 +36,17 @@ class Onlooker:
         """The people to ask about before an answer is shown. None of them, once that is settled."""
         if self.person(project) or self.answered:
             return []
-        seated = Browsers(project.db).people()
+        seated = project.browsers.people()
         return [person for person in project.annotators.all() if person.rater in seated]
 
     def seen_by(self, project: Project) -> int:
         """The rater under whom to record what is shown."""
         person = self.person(project)
-        return person.rater if person else Browsers(project.db).rater(self.browser)
+        return person.rater if person else project.browsers.rater(self.browser)
 
     def say(self, project: Project, person: Annotator | None) -> None:
         """None is for someone who is none of the people who label."""
-        browsers = Browsers(project.db)
+        browsers = project.browsers
         with project.db.write():
             if person:
                 browsers.hand_over(self.browser, person.rater)
@@ -59,7 +59,7 @@ class Onlooker:
         """If the browser was someone else's, it is shared, and its next tab must be asked again."""
         if self.rater == person.rater:
             return
-        browsers = Browsers(project.db)
+        browsers = project.browsers
         with project.db.write():
             remembered = browsers.get(self.browser)
             if person.rater not in remembered.ruled_out:

@@ -7,7 +7,6 @@ from typing import Literal
 from calibrant.annotation.labels import needed_labels
 from calibrant.models import Draw, Population
 from calibrant.store import Project
-from calibrant.store.label_requests import LabelRequests
 
 
 def request_labels(project: Project, rows: Sequence[int], draw: Literal["random", "targeted"], people: int = 1) -> int:
@@ -19,17 +18,17 @@ def request_labels(project: Project, rows: Sequence[int], draw: Literal["random"
     order = list(rows)
     if draw == "random":
         random.Random(0).shuffle(order)
-    return LabelRequests(project.db).add(order, draw, people)
+    return project.label_requests.add(order, draw, people)
 
 
 def requested_rows(project: Project, population: Population = "dataset", draw: Draw | None = None) -> list[int]:
-    return LabelRequests(project.db).rows(population, draw)
+    return project.label_requests.rows(population, draw)
 
 
 def waiting_rows(project: Project, population: Population = "dataset", draw: Draw | None = None) -> list[int]:
     """The requested rows that still lack labels: blind ones, unless the rows were drawn at random."""
-    return LabelRequests(project.db).rows(population, draw, short_of=needed_labels(project.tasks.all()))
+    return project.label_requests.rows(population, draw, short_of=needed_labels(project.tasks.all()))
 
 
 def withdraw_requests(project: Project, rows: Iterable[int]) -> None:
-    LabelRequests(project.db).withdraw(rows)
+    project.label_requests.withdraw(rows)

@@ -7,8 +7,7 @@ from calibrant.errors import InputError
 from calibrant.models import Annotator, Judge, Rating, Row
 from calibrant.models.labelling import Handout
 from calibrant.store import Project
-from calibrant.store.handouts import Handouts
-from calibrant.store.referrals import Referral, Referrals
+from calibrant.store.referrals import Referral
 from calibrant.tasks import Answer, Task
 
 
@@ -46,7 +45,7 @@ class Deed:
 
 
 def send_to_review(project: Project, task: Task, rows: Iterable[int], note: str = "") -> int:
-    return Referrals(project.db).add(task.id, rows, note)
+    return project.referrals.add(task.id, rows, note)
 
 
 def open_case(project: Project, task: Task, row: int) -> Case:
@@ -54,8 +53,8 @@ def open_case(project: Project, task: Task, row: int) -> Case:
         people = {person.rater: person for person in project.annotators.all()}
         judges = {judge.version.answers_under.get(task.id): judge for judge in project.judges.all()}
         ratings = project.ratings.of_rows([row], task=task.id)
-        flags = [mark for mark in Handouts(project.db).marked() if mark.row == row and mark.flagged_at]
-        referral = Referrals(project.db).of(task.id).get(row)
+        flags = [mark for mark in project.handouts.marked() if mark.row == row and mark.flagged_at]
+        referral = project.referrals.of(task.id).get(row)
         (cells,) = project.rows.get([row])
     standing = [rating for rating in ratings if rating.current and rating.value is not None]
     blind = {rating.rater: rating for rating in ratings if rating.role == "label" and rating.current_blind}
@@ -97,7 +96,7 @@ def settle(project: Project, reviewer: Annotator, task: Task, row: int, answer: 
 
 def dismiss(project: Project, task: Task, row: int) -> Deed:
     """Clears a row's flags, which belong to no one task, and its referral, without a decision."""
-    handouts, referrals = Handouts(project.db), Referrals(project.db)
+    handouts, referrals = project.handouts, project.referrals
     with project.db.write():
         flags = [mark for mark in handouts.marked() if mark.row == row and mark.flagged_at]
         deed = Deed(row, flags=flags, referral=referrals.of(task.id).get(row))
@@ -108,7 +107,7 @@ def dismiss(project: Project, task: Task, row: int) -> Deed:
 
 def undo(project: Project, task: Task, deed: Deed) -> None:
     """Puts the row back as it was. An earlier decision returns with its own author, reason and blindness."""
-    handouts = Handouts(project.db)
+    handouts = project.handouts
     with project.db.write():
         if deed.decision:
             _undo_decision(project, task, deed.decision, deed.before)
@@ -116,7 +115,7 @@ def undo(project: Project, task: Task, deed: Deed) -> None:
             marks = handouts.of(flag.rater, [deed.row]).values()
             handouts.save([mark._replace(flagged_at=mark.flagged_at or flag.flagged_at) for mark in marks])
         if deed.referral:
-            Referrals(project.db).restore(task.id, deed.row, deed.referral)
+            project.referrals.restore(task.id, deed.row, deed.referral)
 
 
 def _undo_decision(project: Project, task: Task, decision: Rating, before: Sequence[Rating]) -> None:

@@ -8,8 +8,6 @@ import polars as pl
 from calibrant.analysis.settling import tied_rows
 from calibrant.models import Judge
 from calibrant.store import Project
-from calibrant.store.handouts import Handouts
-from calibrant.store.referrals import Referrals
 from calibrant.tasks import Scale, Task, Text
 
 QueueName = Literal["ties", "people", "flagged", "sent", "judge", "settled"]
@@ -92,9 +90,9 @@ def open_queues(project: Project, task: Task, disputes: Disputes) -> dict[QueueN
 
     A flag is on the row, and not on a task, so a decision on any task answers it.
     """
-    referrals = Referrals(project.db)
+    referrals = project.referrals
     with project.db.read():
-        settled, sent, marks = referrals.settled(task.id), referrals.of(task.id), Handouts(project.db).marked()
+        settled, sent, marks = referrals.settled(task.id), referrals.of(task.id), project.handouts.marked()
         answered = referrals.settled()
     flags = sorted((mark.flagged_at, mark.row) for mark in marks if mark.flagged_at)
     return {

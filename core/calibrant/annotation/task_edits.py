@@ -9,8 +9,6 @@ from calibrant.errors import InputError
 from calibrant.models import Rating
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.store.guidelines import GeneralGuidelines
-from calibrant.store.tallies import Tallies
 from calibrant.tasks import Task
 
 Moves = Mapping[str, str | None]
@@ -41,7 +39,7 @@ class GuidelinesVersion(NamedTuple):
 
 
 def usage(project: Project, task: Task) -> Usage:
-    tallies = Tallies(project.db).of_task(task)
+    tallies = project.tallies.of_task(task)
     answers = sum(tally.ratings for tally in tallies if tally.by_judge)
     return Usage(sum(tally.ratings for tally in tallies) - answers, answers)
 
@@ -57,7 +55,7 @@ def orphans(project: Project, task: Task) -> dict[str, Usage]:
         return {}
     askable = _askable_judges(project)
     counts: dict[str, Counter[bool]] = defaultdict(Counter)
-    for tally in Tallies(project.db).of_task(task):
+    for tally in project.tallies.of_task(task):
         for stray in _strays(task, tally.value) if tally.rater not in askable else ():
             counts[stray][tally.by_judge] += tally.ratings
     return {stray: Usage(count[False], count[True]) for stray, count in sorted(counts.items())}
@@ -118,13 +116,13 @@ def save_general_guidelines(project: Project, text: str, opened: str | None = No
         if opened is not None and about.annotation_prompt not in (opened, text):
             raise InputError("The general guidelines changed elsewhere while this was open. Nothing was saved.")
         if about.annotation_prompt != text:
-            GeneralGuidelines(project.db).retire(about.annotation_prompt)
+            project.general_guidelines.retire(about.annotation_prompt)
             project.settings.save(about.replace(annotation_prompt=text))
 
 
 def guideline_versions(project: Project, task: Task) -> list[GuidelinesVersion]:
     """Oldest first."""
-    general, today = GeneralGuidelines(project.db), project.about.annotation_prompt
+    general, today = project.general_guidelines, project.about.annotation_prompt
     return [
         GuidelinesVersion(number, today if (earlier := general.earlier(task.id, number)) is None else earlier, text)
         for number, text in project.tasks.guideline_history(task).items()

@@ -14,8 +14,7 @@ from calibrant.models import Annotator
 from calibrant.models.labelling import Plan
 from calibrant.names import fold, quote
 from calibrant.store import Project
-from calibrant.store.effort import Effort, Touch
-from calibrant.store.handouts import Handouts
+from calibrant.store.effort import Touch
 
 RECENT = 100
 """How many of a person's latest labels tell their pace."""
@@ -70,10 +69,10 @@ def pace(touches: Sequence[Touch]) -> float | None:
 
 
 def team_progress(project: Project) -> list[Member]:
-    effort, members = Effort(project.db), []
+    effort, members = project.labelling_counts, []
     with project.db.read():
         tasks = project.tasks.all()
-        marks = Handouts(project.db).marked()
+        marks = project.handouts.marked()
         skipped = Counter(mark.rater for mark in marks if mark.skipped)
         flagged = Counter(mark.rater for mark in marks if mark.flagged_at)
         done = effort.rows_done(needed_labels(tasks))
@@ -110,7 +109,7 @@ def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
     with project.db.read():
         plan, rows = project.settings.get(Plan), project.rows.count()
         shared, quota = plan.shared_rows(rows), plan.people_per_row or 0
-        coverage = Effort(project.db).coverage(needed_labels(project.tasks.all()), team, shared)
+        coverage = project.labelling_counts.coverage(needed_labels(project.tasks.all()), team, shared)
     done = sum(c.rows * (c.by_team if c.shared else min(c.by_team + c.by_others, quota)) for c in coverage)
     most = min(quota, len(team))
     spared = sum(c.rows * (most - min(max(quota - c.by_others, 0), most)) for c in coverage if not c.shared)
@@ -119,7 +118,7 @@ def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
 
 
 def contribution(project: Project, person: Annotator) -> Contribution:
-    effort, tasks = Effort(project.db), project.tasks.all()
+    effort, tasks = project.labelling_counts, project.tasks.all()
     labels = [effort.count(person.rater, task.id, "label") for task in tasks]
     decisions = [effort.count(person.rater, task.id, "adjudication") for task in tasks]
     return Contribution(

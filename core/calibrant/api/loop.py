@@ -13,7 +13,6 @@ from calibrant.exchange.workspace import Workspace
 from calibrant.monitoring.logs import collect_queued
 from calibrant.monitoring.pending import judge_due
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 
 TICK = 0.5
 LONGEST_PAUSE = 30.0
@@ -84,7 +83,7 @@ class _Loop:
     def _attend(self, project: Project) -> None:
         self._start((project.name, "queue"), partial(collect_queued, project))
         self._start((project.name, "candidates"), partial(build_due, project), CANDIDATES_EVERY)
-        for judge_id in Logs(project.db).judges_due(time.time()):
+        for judge_id in project.logs.judges_due(time.time()):
             self._start((project.name, "judge", judge_id), partial(judge_due, project, judge_id, self.stop))
 
     def _start(self, key: tuple[str, ...], work: Work, every: float = 0.0) -> None:

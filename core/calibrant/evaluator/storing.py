@@ -28,7 +28,6 @@ from calibrant.files import Table, read_table
 from calibrant.models import Cell
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.standing import Standing
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ def store_data(project: Project, data: EvalData, overwrite: bool, repeats: Repea
     if not overwrite:
         return _noted(_add_rows(project, data, repeats, dry_run))
     with suppress(_Rehearsed), project.db.write():
-        if project.rows.count() and not Standing(project.db).any_rating():
+        if project.rows.count() and not project.standing.any_rating():
             _drop_rows(project)
         before = project.rows.count()
         imported = _add_rows(project, data, repeats, dry_run)
@@ -88,7 +87,7 @@ def _numbers_in(project: Project, data: EvalData, is_first: bool) -> list[str]:
 
 
 def _drop_rows(project: Project) -> None:
-    Standing(project.db).delete_rows()
+    project.standing.delete_rows()
     project.settings.save(project.layout.replace(columns=(), id_column=None))
     # The keys will be given to other rows, so labels that a browser still holds for them must not be delivered.
     project.settings.save(project.about.replace(uid=secrets.token_hex(8)))

@@ -9,7 +9,6 @@ from pydantic import Field
 from calibrant.exchange.task_config import TaskConfig, apply_task_config
 from calibrant.names import find_name, quote
 from calibrant.store import Project
-from calibrant.store.standing import Standing
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ def store_tasks(project: Project, eval_task: EvalTask, overwrite: bool) -> None:
         for task in project.tasks.all() if overwrite else ():
             if find_name(task.name, eval_task.task_schemas):
                 continue
-            if Standing(project.db).any_rating(task):
+            if project.standing.any_rating(task):
                 log.warning("The task %s has ratings, so it stays. The Tasks page can delete it.", quote(task.name))
             else:
                 project.tasks.delete(task)

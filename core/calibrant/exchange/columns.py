@@ -7,7 +7,6 @@ from calibrant.errors import InputError
 from calibrant.models import Layout
 from calibrant.names import counted, find_name, quote, suggest
 from calibrant.store import Project
-from calibrant.store.tallies import Tallies
 
 
 class RatedOutputs(InputError):
@@ -89,7 +88,7 @@ def _refuse_if_rated(project: Project, before: Layout, after: Layout) -> None:
     if not _judges_another_thing(before, after):
         return
     called = {judge.rater for judge in project.judges.all() if judge.version.spec.kind != "imported"}
-    tallies = [tally for task in project.tasks.all() for tally in Tallies(project.db).of_task(task)]
+    tallies = [tally for task in project.tasks.all() for tally in project.tallies.of_task(task)]
     labels = sum(tally.ratings for tally in tallies if not tally.by_judge)
     answers = sum(tally.ratings for tally in tallies if tally.by_judge and tally.rater not in called)
     if labels or answers:

@@ -21,7 +21,7 @@ from calibrant.files.spreadsheets import ESCAPING
 from calibrant.models.runs import ResultsFormat
 from calibrant.store import Project
 from calibrant.store.database import Database
-from calibrant.store.dump import Dump, Schema, restore
+from calibrant.store.dump import Schema, restore
 from calibrant.store.migrations import FORMATS
 from calibrant.store.project import STORE_FILE
 from calibrant.store.views import file_digest
@@ -49,7 +49,7 @@ class Manifest(Origin):
 
 
 def write_tables(project: Project, folder: Path, data_format: ResultsFormat) -> None:
-    dump, tables = Dump(project.db), {}
+    dump, tables = project.dump, {}
     suffix = "jsonl" if data_format == "json" else data_format
     for name, schema, batches in dump.tables():
         place = f"store/{name}.{suffix}"

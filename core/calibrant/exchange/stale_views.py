@@ -11,7 +11,6 @@ from typing import Any
 from calibrant.files.safe_names import distinct_name
 from calibrant.models import Annotator, Judge
 from calibrant.store import Project
-from calibrant.store.views import ViewFiles
 
 RATINGS_FILE = re.compile(r"((?:results|annotations)/.+)_(results|state|data|metadata)(\.calibrant\d*)?\.\w+")
 SCORES_FILE = re.compile(r"scores/[^/]+/[^/]+\.json")
@@ -19,7 +18,7 @@ SCORES_FILE = re.compile(r"scores/[^/]+/[^/]+\.json")
 
 def remove_stale_views(project: Project, deleted: Annotator | Judge | None = None) -> None:
     """Those whose rater or task has gone or has a new name, and the scores that rested on the `deleted` rater."""
-    files = ViewFiles(project.db)
+    files = project.view_files
     names = files.names()
     for tables, state in _of_missing_raters(project, names):
         if files.remove(tables):  # else the state must go on saying whose they are

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrant.store import Project
-from calibrant.store.tallies import JudgeCount, Tallies
+from calibrant.store.tallies import JudgeCount
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Status:
 
 
 def project_status(project: Project) -> Status:
-    tallies = Tallies(project.db)
+    tallies = project.tallies
     with project.db.read():
         labelled = tallies.rows_by_annotator()
         return Status(

@@ -29,8 +29,6 @@ from calibrant.models import Annotator, Judge
 from calibrant.models.runs import ResultsFormat
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.standing import Standing
-from calibrant.store.views import ViewFiles
 
 Destination = Callable[[str, bytes | Writer], Path]
 """Writes the file of that name, and says where it went."""
@@ -43,7 +41,7 @@ def write_judge_results(project: Project, judge_id: str, run_id: str, data_forma
 
 def views_in_place(project: Project, data_format: ResultsFormat) -> "Views":
     remove_stale_views(project)
-    return Views(project, ViewFiles(project.db).write, data_format)
+    return Views(project, project.view_files.write, data_format)
 
 
 class Views:
@@ -60,12 +58,12 @@ class Views:
 
     def results(self) -> None:
         for judge in self.project.judges.all():
-            if Standing(self.project.db).last_answer(judge.version):
+            if self.project.standing.last_answer(judge.version):
                 self.judge(judge)
 
     def annotations(self) -> None:
         for person in self.project.annotators.all():
-            if Standing(self.project.db).first_label(person):
+            if self.project.standing.first_label(person):
                 self._person(person)
 
     def judge(self, judge: Judge, run_id: str | None = None) -> Path:

@@ -23,7 +23,6 @@ from calibrant.llm.library import litellm
 from calibrant.models import Cell, Connection, JudgeSpec
 from calibrant.models.runs import Call, Cause, total
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.tasks import Answer, Task
 
 BAD_REPLIES_TO_HALT = 8
@@ -161,7 +160,7 @@ def ask_all(
         check_priced(spec)
     if warning := consent_to_call(spec, connection):
         raise InputError(f"{warning} Agree to that on the Judges page first.")
-    store = Calls(project.db)
+    store = project.calls
     digests = [question.digest(spec) for question in questions]
     known = store.cached(set(digests))
     missing = {digest: question for digest, question in zip(digests, questions, strict=True) if digest not in known}

@@ -16,7 +16,6 @@ from calibrant.models import Judge, JudgeSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 
 ROWS_MEASURED = 50
 BYTES_PER_TOKEN = 3.5
@@ -53,7 +52,7 @@ class Estimate:
 def estimate_questions(project: Project, spec: JudgeSpec, questions: Sequence[Question]) -> Estimate:
     """Of those that have no stored answer."""
     by_digest = {question.digest(spec): question for question in questions}
-    known = Calls(project.db).cached(by_digest)
+    known = project.calls.cached(by_digest)
     missing = [question for digest, question in by_digest.items() if digest not in known]
     return _estimate(spec, _spread(missing), len(missing), REPLY_TOKENS)
 

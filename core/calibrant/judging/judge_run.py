@@ -26,7 +26,6 @@ from calibrant.models import Judge, JudgeVersion, Rating, Row
 from calibrant.models.recipes import LinearRecipe, PromptedRecipe
 from calibrant.models.runs import Call, Cause, JudgeProgress, RunOptions, RunReport, total
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.store.database import batches
 
 BATCH = 128
@@ -72,7 +71,7 @@ def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
 def load_jobs(project: Project, plan: Plan, keys: Sequence[int]) -> list[Job]:
     with project.db.read():
         rows = project.rows.get(keys)
-        calls = by_row(c for c in Calls(project.db).of_rows(plan.lineage, keys) if c.created_at >= (plan.since or 0))
+        calls = by_row(c for c in project.calls.of_rows(plan.lineage, keys) if c.created_at >= (plan.since or 0))
         ratings = by_row(current_ratings(project, plan.version, keys))
     return [
         Job(row, Tally(plan.version, plan.sources, calls[row.id]), ratings[row.id], lesson_for(plan.version, row))
@@ -206,7 +205,7 @@ class JudgeRun:
     def _store(self, entries: list[Entry]) -> None:
         if not self.options.save_results:
             return
-        calls = Calls(self.project.db)
+        calls = self.project.calls
         with self.project.db.write():
             if not (tasks := calls.tasks_left(self.version)):
                 raise ProviderError("The judge or its tasks were deleted during the run.")

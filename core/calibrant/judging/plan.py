@@ -13,8 +13,6 @@ from calibrant.models import Judge, JudgeSpec, JudgeVersion
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote, suggest
 from calibrant.store import Project
-from calibrant.store.calls import Calls
-from calibrant.store.tallies import Tallies
 from calibrant.tasks import Task
 
 
@@ -133,12 +131,10 @@ def make_plan(
     sources = sources_of(project, version)
     since = None if options.skip_duplicates else started_at
     repeats = options.consistency if version.spec.kind == "llm" else 1  # a local judge always says the same
-    keys = Calls(project.db).unanswered(version, sources, options.population, among, repeats, since)
+    keys = project.calls.unanswered(version, sources, options.population, among, repeats, since)
     in_scope = project.rows.count(options.population) if among is None else len(set(among))
     asked, skipped = keys[: options.limit], max(0, in_scope - len(keys))
-    if options.population == "dataset" and (
-        failed := set(Calls(project.db).rated_rows(version, "dataset", failed=True))
-    ):
+    if options.population == "dataset" and (failed := set(project.calls.rated_rows(version, "dataset", failed=True))):
         asked = sorted(asked, key=failed.__contains__)  # rows that always fail must not halt every run at its start
     return Plan(version, sources, asked, skipped, repeats, since)
 
@@ -149,7 +145,7 @@ def reasons(project: Project, plan: Plan, options: RunOptions) -> list[str]:
         return []
     if plan.since is not None:
         return ["Asking again as told: the new answers supersede the old."]
-    calls, tallies, version, said = Calls(project.db), Tallies(project.db), plan.version, []
+    calls, tallies, version, said = project.calls, project.tallies, plan.version, []
     answered, failed = tallies.rows_of_judge(version)
     others = (other for other in reversed(project.judges.versions(version.judge)) if other.id != version.id)
     # A version with a new task has inherited its answers to the other tasks, on rows that it has yet to ask.

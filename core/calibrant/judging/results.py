@@ -9,7 +9,6 @@ from calibrant.judging.versions import lineage_of
 from calibrant.models import JudgeVersion, Population, Rating, Row
 from calibrant.models.runs import Call, RowResult, total
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.store.database import batches
 from calibrant.tasks import Task
 
@@ -35,7 +34,7 @@ class Usage:
 
 
 def usage(project: Project, version: JudgeVersion) -> Usage:
-    return Usage(*Calls(project.db).totals(lineage_of(project, version)))
+    return Usage(*project.calls.totals(lineage_of(project, version)))
 
 
 def by_row(records: Iterable[R]) -> defaultdict[int | None, list[R]]:
@@ -54,7 +53,7 @@ def row_results(
     project: Project, version: JudgeVersion, population: Population = "dataset", rows: Iterable[int] | None = None
 ) -> Iterator[RowResult]:
     """For each row that the version answered or failed on, with outcomes under their present names."""
-    store, lineage = Calls(project.db), lineage_of(project, version)
+    store, lineage = project.calls, lineage_of(project, version)
     tasks = [task for task in project.tasks.all() if task.id in version.answers_under]
     for keys in batches(store.rated_rows(version, population) if rows is None else rows, 1000):
         with project.db.read():

@@ -10,7 +10,6 @@ from calibrant.judging.plan import as_it_would_run
 from calibrant.models import Judge
 from calibrant.models.runs import RunOptions, RunRecord, RunReport
 from calibrant.store import Project
-from calibrant.store.runs import Runs
 
 UPDATE_SECONDS = 0.5
 
@@ -19,7 +18,7 @@ class Listing:
     """A live run's place in the list."""
 
     def __init__(self, project: Project, options: RunOptions, report: RunReport, resumes: RunRecord | None) -> None:
-        self.runs, self.report, self.updated = Runs(project.db), report, 0.0
+        self.runs, self.report, self.updated = project.runs, report, 0.0
         with project.db.write():  # nobody sees the run before its lock is held
             self.key = resumes.id if resumes else self.runs.add(options, report)
             self.lock = run_lock(project, self.key)
@@ -42,7 +41,7 @@ class Listing:
 
 def recent_runs(project: Project, limit: int = 10) -> list[RunRecord]:
     """Newest first. One that says it is running, though its process is gone, is marked as interrupted."""
-    runs = Runs(project.db)
+    runs = project.runs
     for record in runs.latest(limit):
         if record.report.state == "running" and take(lock := run_lock(project, record.id)):
             try:
@@ -55,7 +54,7 @@ def recent_runs(project: Project, limit: int = 10) -> list[RunRecord]:
 
 
 def stop_run(project: Project, record: RunRecord) -> None:
-    Runs(project.db).ask_to_stop(record.id)
+    project.runs.ask_to_stop(record.id)
 
 
 def runs_of(project: Project, judge: Judge) -> list[RunRecord]:

@@ -10,7 +10,6 @@ from calibrant.metrics.weights import share_interval
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.store.database import batches
 from calibrant.tasks import Task, Text
 
@@ -39,7 +38,7 @@ class Stability:
 
 def tallies(project: Project, version: JudgeVersion, keys: list[int]) -> dict[int, Tally]:
     sources = sources_of(project, version)
-    calls = by_row(Calls(project.db).of_rows(set().union(*sources.values()), keys))
+    calls = by_row(project.calls.of_rows(set().union(*sources.values()), keys))
     return {key: Tally(version, sources, calls[key]) for key in keys}
 
 
@@ -49,7 +48,7 @@ def stability(project: Project, version: JudgeVersion) -> list[Stability]:
         task for task in project.tasks.all() if task.id in version.answers_under and not isinstance(task.kind, Text)
     ]
     checks = [(Stability(task, "repeats"), Stability(task, "order")) for task in tasks]
-    for keys in batches(Calls(project.db).repeated_rows(lineage_of(project, version)), 1000):
+    for keys in batches(project.calls.repeated_rows(lineage_of(project, version)), 1000):
         for key, tally in tallies(project, version, keys).items():
             for repeats, order in checks:
                 if len(answers := [answer for answer, _ in tally.repeats(repeats.task)]) > 1:

@@ -11,7 +11,6 @@ from calibrant.models import Judge
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 
 TRIAL_ROWS = 5
 
@@ -32,7 +31,7 @@ def trial_rows(project: Project, judge: Judge, options: RunOptions) -> tuple[int
 
 def what_would_go(project: Project, judge: Judge) -> str:
     versions = project.judges.versions(judge.id)
-    stored = Calls(project.db).stored_for(judge.rater, [version.id for version in versions])
+    stored = project.calls.stored_for(judge.rater, [version.id for version in versions])
     paid = f", which cost {dollars(stored.cost)}" if stored.cost else ""
     return (
         f"This deletes {quote(judge.id)} for good, with {counted(len(versions), 'version')}, "

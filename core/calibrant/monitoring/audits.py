@@ -11,15 +11,12 @@ from calibrant.errors import InputError
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.logs import Audit
 from calibrant.store import Project
-from calibrant.store.audits import Audits
-from calibrant.store.handouts import Handouts
-from calibrant.store.logs import Logs
 from calibrant.tasks import Task
 
 
 def auditable(project: Project, judge: Judge, since: float = 0.0) -> pl.DataFrame:
     """The judge's logs from `since` on that no audit has drawn yet."""
-    return Logs(project.db).traffic(judge.rater, since).filter(~pl.col("row").is_in(_drawn(project)))
+    return project.logs.traffic(judge.rater, since).filter(~pl.col("row").is_in(_drawn(project)))
 
 
 def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, seed: int | None = None) -> Audit:
@@ -30,7 +27,7 @@ def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, s
             raise InputError("There are no logs to audit here. Choose a longer period, or wait for more calls.")
         keys = random.Random(seed).sample(logs["row"].to_list(), min(size, len(logs)))
         request_labels(project, keys, "random")
-        audit = Audits(project.db).add(judge.rater, since, keys)
+        audit = project.audits.add(judge.rater, since, keys)
     mark_relatives(project, keys)
     return audit
 
@@ -41,7 +38,7 @@ def awaiting_labels(project: Project) -> set[int]:
 
 
 def skipped_by_anyone(project: Project, rows: Collection[int]) -> int:
-    return len({mark.row for mark in Handouts(project.db).marked() if mark.skipped and mark.row in rows})
+    return len({mark.row for mark in project.handouts.marked() if mark.skipped and mark.row in rows})
 
 
 def close_audits(project: Project) -> None:
@@ -50,7 +47,7 @@ def close_audits(project: Project) -> None:
         waiting = awaiting_labels(project)
         given_up = waiting | (set(requested_rows(project, "logs", "random")) - _reached(project))
         withdraw_requests(project, given_up)
-        Audits(project.db).put_back(given_up - Audits(project.db).labelled_in_turn())
+        project.audits.put_back(given_up - project.audits.labelled_in_turn())
 
 
 def audit_labels(project: Project, task: Task) -> pl.DataFrame:
@@ -68,7 +65,7 @@ def audit_labels(project: Project, task: Task) -> pl.DataFrame:
 
 
 def _drawn(project: Project) -> list[int]:
-    return [row for audit in Audits(project.db).all() for row in audit.rows]
+    return [row for audit in project.audits.all() for row in audit.rows]
 
 
 def _reached(project: Project) -> set[int]:
@@ -78,8 +75,8 @@ def _reached(project: Project) -> set[int]:
     counting those ahead of their turn would tilt a half-finished audit, and leaving them out would tilt a whole one.
     """
     order, waiting = requested_rows(project, "logs", "random"), awaiting_labels(project)
-    labelled, reached = Audits(project.db).labelled_in_turn(), set()
-    for audit in Audits(project.db).all():
+    labelled, reached = project.audits.labelled_in_turn(), set()
+    for audit in project.audits.all():
         drawn = set(audit.rows)
         rows = [row for row in order if row in drawn]
         last_labelled = max((place for place, row in enumerate(rows) if row in labelled), default=0)
@@ -101,11 +98,11 @@ def could_draw(project: Project, audit: Audit, rater: int) -> pl.Expr:
     in_time = (pl.col("logged_at") >= audit.since) & (pl.col("arrived_at") <= audit.created_at)
     if audit.rater == rater:
         return in_time
-    return in_time & pl.col("row").is_in(Logs(project.db).traffic(audit.rater)["row"].implode())
+    return in_time & pl.col("row").is_in(project.logs.traffic(audit.rater)["row"].implode())
 
 
 def with_parts(project: Project, rater: int, logs: pl.DataFrame, labelled: Collection[int]) -> pl.DataFrame:
     """Adds `part`: a judge's logs share one if the same audits could have drawn them, and so had the same chance."""
-    audits = [audit for audit in Audits(project.db).all() if any(row in labelled for row in audit.rows)]
+    audits = [audit for audit in project.audits.all() if any(row in labelled for row in audit.rows)]
     flags = [pl.lit(False), *(could_draw(project, audit, rater) for audit in audits)]
     return logs.with_columns(part=pl.concat_str([flag.cast(pl.UInt8) for flag in flags]))

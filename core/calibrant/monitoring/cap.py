@@ -13,7 +13,6 @@ from calibrant.models import JudgeSpec
 from calibrant.models.logs import DailyCap, DaySpend
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 
 FIRST_SHARE = 0.05
 """Of the cap in dollars, what one batch sets aside at first."""
@@ -51,7 +50,7 @@ def change_cap(project: Project, dollars: float | None = None, calls: int | None
                 project.settings.save(project.settings.get(DailyCap).replace(**changes))
             except ValidationError:
                 raise InputError("A daily cap is from 0 to a billion, in dollars or in whole calls.") from None
-            logs = Logs(project.db)
+            logs = project.logs
             for rater in logs.raters_named():
                 logs.hold(rater, None)
     return standing(project)
@@ -111,4 +110,4 @@ class Allowance:
             spent = _spent_today(self.project)
             if spent.day == self._taken.day and (dollars or calls):
                 total = max(round(spent.dollars + dollars, 12), 0.0)
-                Logs(self.project.db).save_spend(spent.replace(dollars=total, calls=spent.calls + calls))
+                self.project.logs.save_spend(spent.replace(dollars=total, calls=spent.calls + calls))

@@ -19,8 +19,6 @@ from calibrant.monitoring.audits import audit_labels, awaiting_labels, could_dra
 from calibrant.monitoring.weighing import Weighed
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.audits import Audits
-from calibrant.store.logs import Logs
 from calibrant.tasks import Task
 
 FEWEST_ROWS = 10
@@ -76,10 +74,10 @@ class Baseline:
 
 
 def drift(project: Project, task: Task, version: JudgeVersion, built: Baseline) -> Drift:
-    if not (audits := Audits(project.db).all()):
+    if not (audits := project.audits.all()):
         return Drift(built.score, built.plain, [])
     with project.db.read():
-        logs = Logs(project.db).traffic(version.rater)
+        logs = project.logs.traffic(version.rater)
         judged, labels = judged_by(project, task, version, logs), audit_labels(project, task)
         learned, waiting = project.judges.learned(version), awaiting_labels(project)
     # Logs that other versions judged say nothing about this one. Those still pending may yet be its own.

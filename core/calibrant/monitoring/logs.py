@@ -20,7 +20,6 @@ from calibrant.monitoring.queue import LogQueue
 from calibrant.names import fold, quote, suggest
 from calibrant.store import Project
 from calibrant.store.database import batches
-from calibrant.store.logs import Logs
 
 LARGEST_LOG = 1_000_000
 """Bytes of JSON, which keeps each of a log's cells within the limit for a cell."""
@@ -74,7 +73,7 @@ class Intake:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.logs = Logs(project.db)
+        self.logs = project.logs
         self._needed: dict[tuple[str, ...], list[str]] = {}
         with project.db.read():
             self.layout = project.layout

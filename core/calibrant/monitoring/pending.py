@@ -17,9 +17,7 @@ from calibrant.monitoring.cap import FIRST_SHARE, Allowance
 from calibrant.monitoring.logs import collect_queued, columns_read
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.audits import Audits
 from calibrant.store.database import batches
-from calibrant.store.logs import Logs
 
 BATCH = 128
 LONGEST_REST = 3.0
@@ -54,7 +52,7 @@ def judge_pending(
     `max_cost` takes the place of the daily cap.
     """
     collect_queued(project)
-    logs, progress = Logs(project.db), Progress()
+    logs, progress = project.logs, Progress()
     for judge_id in logs.judges_due(by=float("inf")):
         if judge_ids is not None and judge_id not in judge_ids:
             continue
@@ -69,7 +67,7 @@ def judge_pending(
 def judge_due(project: Project, judge_id: str, stop: Event) -> bool:
     """Works through one judge's logs until none is due. False if the judge cannot be used at present."""
     rater = project.judges.get(judge_id).rater
-    while not stop.is_set() and (batch := Logs(project.db).due(rater, time.time(), BATCH)):
+    while not stop.is_set() and (batch := project.logs.due(rater, time.time(), BATCH)):
         began, cpu = time.monotonic(), time.process_time()
         if not _Batch(project, judge_id, batch, Progress()).judge(stop=stop):
             return False
@@ -80,14 +78,14 @@ def judge_due(project: Project, judge_id: str, stop: Event) -> bool:
 
 def ask_again(project: Project, judge: Judge) -> None:
     """Makes the judge's failed logs pending."""
-    Logs(project.db).reopen_failed(judge.rater)
+    project.logs.reopen_failed(judge.rater)
 
 
 def adopt_unnamed(project: Project, judge: Judge) -> None:
     """Gives the judge the logs that name none."""
-    logs = Logs(project.db)
+    logs = project.logs
     with project.db.write():
-        if any(audit.rater == judge.rater for audit in Audits(project.db).all()):
+        if any(audit.rater == judge.rater for audit in project.audits.all()):
             raise InputError("This eval's audits would seem to cover those logs, though they never drew from them.")
         logs.add((), (LogEval(row, judge.rater) for row in logs.without_evals()))
 
@@ -95,7 +93,7 @@ def adopt_unnamed(project: Project, judge: Judge) -> None:
 class _Batch:
     def __init__(self, project: Project, judge_id: str, states: Sequence[LogEval], progress: Progress) -> None:
         self.project, self.judge_id, self.progress = project, judge_id, progress
-        self.logs, self.rater = Logs(project.db), states[0].rater
+        self.logs, self.rater = project.logs, states[0].rater
         self.open = {state.row: state for state in states}
         self.was_held = any(state.note for state in states)
         self.settled_at = time.monotonic()

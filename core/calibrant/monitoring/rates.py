@@ -14,8 +14,6 @@ from calibrant.monitoring.audits import audit_labels, judged_by, with_parts
 from calibrant.monitoring.weighing import Weighed
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.audits import Audits
-from calibrant.store.logs import Logs
 from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
 
 MEAN = "mean"
@@ -58,7 +56,7 @@ def estimate(project: Project, task: Task, version: JudgeVersion) -> list[Rate]:
     """Rates in the data set."""
     _check(task, version)
     with project.db.read():
-        audits = Audits(project.db)
+        audits = project.audits
         rows, times = audits.arrivals(), audits.random_label_times(task)
         labels = project.frames.labels(task).filter(pl.col("draw") == "random")
         answers = project.frames.answers(task, version).drop_nulls("value")
@@ -75,7 +73,7 @@ def estimate_logs(project: Project, task: Task, version: JudgeVersion, logs: pl.
     """Rates in the judge's logs: all of them, or those in a frame from `Logs.traffic`."""
     _check(task, version)
     with project.db.read():
-        logs = Logs(project.db).traffic(version.rater) if logs is None else logs.drop("value", strict=False)
+        logs = project.logs.traffic(version.rater) if logs is None else logs.drop("value", strict=False)
         labels = audit_labels(project, task)
         answered = with_parts(project, version.rater, judged_by(project, task, version, logs), set(labels["row"]))
     weighed = Weighed(task, answered, labels)

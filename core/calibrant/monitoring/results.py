@@ -12,7 +12,6 @@ from calibrant.models import Judge
 from calibrant.models.logs import LogEval, Status
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 
 
 class LogScore(BaseModel):
@@ -36,7 +35,7 @@ def log_result(project: Project, log_id: str) -> LogResult:
         row = project.rows.find(log_id, "logs")
         if row is None:
             raise NotFoundError(f"There is no log {quote(log_id)}.")
-        evals = Logs(project.db).evals([row.id])
+        evals = project.logs.evals([row.id])
         evals = [_with_cause(project, state) for state in evals]
         judges = {judge.rater: judge for judge in project.judges.all()}
         scores = [score for state in evals for score in _scores(project, judges[state.rater], state)]
@@ -49,7 +48,7 @@ def log_result(project: Project, log_id: str) -> LogResult:
 def _with_cause(project: Project, state: LogEval) -> LogEval:
     """A log that has just come gets its own note only at the judge's next try."""
     unexplained = state.status == "pending" and not state.note
-    return replace(state, note=Logs(project.db).held_by(state.rater)) if unexplained else state
+    return replace(state, note=project.logs.held_by(state.rater)) if unexplained else state
 
 
 def _scores(project: Project, judge: Judge, state: LogEval) -> Iterator[LogScore]:

@@ -13,7 +13,6 @@ from calibrant.models.logs import Status
 from calibrant.monitoring.audits import awaiting_labels
 from calibrant.monitoring.rates import MEAN, has_outcome
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 from calibrant.tasks import Choice, MultiLabel, Scale, Task
 
 STEPS = {"1m": "minute", "10m": "10 minutes", "1h": "hour", "6h": "6 hours", "1d": "day", "3d": "3 days", "1w": "week"}
@@ -38,7 +37,7 @@ class Entry:
 
 def judges_by_use(project: Project) -> list[Judge]:
     """The judges that logs name, then the others that could be put to work."""
-    named, tasks = Logs(project.db).raters_named(), {task.id for task in project.tasks.all()}
+    named, tasks = project.logs.raters_named(), {task.id for task in project.tasks.all()}
     judges = [judge for judge in project.judges.all() if tasks & judge.version.answers_under.keys()]
     idle = [judge for judge in judges if judge.rater not in named and judge.version.spec.kind != "imported"]
     return [judge for judge in judges if judge.rater in named] + idle
@@ -47,7 +46,7 @@ def judges_by_use(project: Project) -> list[Judge]:
 class Traffic:
     def __init__(self, project: Project, judge: Judge, task: Task, since: float = 0.0) -> None:
         self.project, self.judge, self.task = project, judge, task
-        self.store = Logs(project.db)
+        self.store = project.logs
         with project.db.read():
             logs = self.store.traffic(judge.rater, since)
             used = set(logs["version"].unique())

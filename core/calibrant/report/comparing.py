@@ -22,7 +22,6 @@ from calibrant.metrics.text import downloading
 from calibrant.names import quote, suggest
 from calibrant.report.folders import score_files
 from calibrant.store import Project
-from calibrant.store.views import ViewFiles
 
 FORMATS = ("html", "csv", "json")
 _COLUMNS = dict.fromkeys(("task", "rater", "metric"), pl.String) | dict.fromkeys(("value", "low", "high"), pl.Float64)
@@ -69,14 +68,14 @@ class ScoreReport:
         path = Path(filename)
         content = self.encode(format or format_of(path))
         if str(filename) == path.name:
-            return ViewFiles(self.project.db).write(f"scores/{path.name}", content)
+            return self.project.view_files.write(f"scores/{path.name}", content)
         write_whole(path, content)
         return path
 
     def write_folders(self) -> None:
         remove_stale_views(self.project)
         for name, content in score_files(self.groups).items():
-            ViewFiles(self.project.db).write(name, content)
+            self.project.view_files.write(name, content)
 
 
 def format_of(path: Path) -> str:

@@ -6,15 +6,31 @@ from pathlib import Path
 from calibrant.errors import InputError, NotFoundError, StoreError
 from calibrant.models import Layout, Setting
 from calibrant.store import migrations
+from calibrant.store.alignments import Alignments
 from calibrant.store.annotators import Annotators
+from calibrant.store.audits import Audits
+from calibrant.store.browsers import Browsers
+from calibrant.store.calls import Calls
 from calibrant.store.database import Database
+from calibrant.store.dump import Dump
+from calibrant.store.effort import Effort
 from calibrant.store.frames import Frames
+from calibrant.store.guidelines import GeneralGuidelines
+from calibrant.store.handouts import Handouts
+from calibrant.store.imports import Imports
 from calibrant.store.judges import Judges
+from calibrant.store.label_requests import LabelRequests
+from calibrant.store.logs import Logs
 from calibrant.store.ratings import Ratings
+from calibrant.store.referrals import Referrals
 from calibrant.store.rows import Rows
+from calibrant.store.runs import Runs
 from calibrant.store.settings import Settings
+from calibrant.store.standing import Standing
+from calibrant.store.tallies import Tallies
 from calibrant.store.tasks import Tasks
 from calibrant.store.tokens import Tokens
+from calibrant.store.views import ViewFiles
 
 STORE_FILE = "calibrant.db"
 
@@ -46,6 +62,22 @@ class Project:
         self.ratings = Ratings(self.db)
         self.frames = Frames(self.db)
         self.tokens = Tokens(self.db)
+        self.logs = Logs(self.db)
+        self.calls = Calls(self.db)
+        self.audits = Audits(self.db)
+        self.alignments = Alignments(self.db)
+        self.handouts = Handouts(self.db)
+        self.tallies = Tallies(self.db)
+        self.referrals = Referrals(self.db)
+        self.standing = Standing(self.db)
+        self.browsers = Browsers(self.db)
+        self.label_requests = LabelRequests(self.db)
+        self.labelling_counts = Effort(self.db)
+        self.view_files = ViewFiles(self.db)
+        self.runs = Runs(self.db)
+        self.imports = Imports(self.db)
+        self.general_guidelines = GeneralGuidelines(self.db)
+        self.dump = Dump(self.db)
 
     @staticmethod
     def exists(folder: Path) -> bool:

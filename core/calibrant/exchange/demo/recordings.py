@@ -7,7 +7,6 @@ from calibrant.judging.answer_form import AnswerForm
 from calibrant.models import Frozen, Judge, Rating
 from calibrant.models.runs import Call, CallStatus
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 
 
 class Recorded(Frozen):
@@ -34,7 +33,7 @@ def recording_file(source: Path, judge_id: str) -> Path:
 def write_recording(project: Project, judge_id: str, source: Path) -> None:
     """Each row's last call by the judge's version in use."""
     ids = {key: original_id for original_id, key in project.rows.keys().items()}
-    calls = Calls(project.db).of_rows([project.judges.get(judge_id).version.id], ids)
+    calls = project.calls.of_rows([project.judges.get(judge_id).version.id], ids)
     last = {ids[call.row]: call for call in calls if call.row}
     lines = (
         Recorded(original_id=original_id, **{name: getattr(call, name) for name in CALL_FIELDS}).model_dump_json()
@@ -59,7 +58,7 @@ def replay(project: Project, judge: Judge, source: Path, keys: Mapping[str, int]
         if call.error is None:
             answers, call.reason = form.read(call.raw or "")
             call.answers = {task.id: task.encode(answers[task.id]) for task in version.tasks}
-    Calls(project.db).add(calls)
+    project.calls.add(calls)
     project.ratings.add(
         Rating(key, task, judge.rater, call.answers.get(task), "answer", under, call.reason, call.error, run=call.run)
         for key, call in zip(keys.values(), calls, strict=True)

@@ -13,7 +13,6 @@ from calibrant.exchange.importing.rows import RowPlan
 from calibrant.files import Table
 from calibrant.names import counted, find_name, quote
 from calibrant.store import Project
-from calibrant.store.imports import Imports
 from calibrant.tasks import Task
 
 REVISED = re.compile(
@@ -70,7 +69,7 @@ def closest_annotator(project: Project, answers: Sequence[Answers], keys: Mappin
     for given in (given for given in answers if given.task.id):
         values = {keys[key]: value for key, (value, _, _) in given.given.items() if key in keys}
         labels += len(values)
-        imported = {(rater, row): value for rater, row, value in Imports(project.db).imported_labels(given.task.id)}
+        imported = {(rater, row): value for rater, row, value in project.imports.imported_labels(given.task.id)}
         for (rater, row), value in imported.items():
             shared[rater] += row in values
             equal[rater] += values.get(row) == value

@@ -19,7 +19,6 @@ from calibrant.files import Table
 from calibrant.models import Rating
 from calibrant.names import counted, fold, listed, quote
 from calibrant.store import Project
-from calibrant.store.imports import Imports
 
 SUSPECT_COPY = 20
 """From this many labels on, another person's that are nearly all equal are worth a remark."""
@@ -68,7 +67,7 @@ class Plan:
         for label in request.labels:
             if not isinstance(label.rater, PersonColumn) and not label.rater.name.strip():
                 raise InputError(f"Say who gave the ratings in {quote(label.column)}.")
-        self.moment = Imports(project.db).moment()
+        self.moment = project.imports.moment()
         self.findings = Findings(table)
         self.rows = RowPlan(project, table, request, self.findings)
         answers = read_answers(table, request, self.rows.ids, self.findings)
@@ -130,7 +129,7 @@ class Plan:
 
     def is_stale(self) -> bool:
         """Whether the project has changed in a way that bears on this plan. Other raters' work does not."""
-        imports = Imports(self.project.db)
+        imports = self.project.imports
         now = imports.moment()
         if (now.edit, now.row) != (self.moment.edit, self.moment.row):
             return True

@@ -10,7 +10,7 @@ from calibrant.files import Table
 from calibrant.models import Annotator, JudgeSpec, JudgeVersion, Rating, cell_text
 from calibrant.names import fold, quote
 from calibrant.store import Project
-from calibrant.store.imports import Imports, Revision
+from calibrant.store.imports import Revision
 from calibrant.tasks import Task
 
 
@@ -74,7 +74,7 @@ class RatingPlan:
         if rater is None or not task.id:
             self.new = list(self.answers.given)
             return
-        revisions = list(Imports(self.project.db).revisions(task.id, rater, version))
+        revisions = list(self.project.imports.revisions(task.id, rater, version))
         current = {revision.row: revision for revision in revisions if revision.current}
         once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
         for key, (value, _, _) in self.answers.given.items():

@@ -12,7 +12,6 @@ from calibrant.models import Connection, JudgeDefaults, JudgeSpec, JudgeVersion,
 from calibrant.models.runs import Call, CallStatus
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.store.database import batches
 from calibrant.tasks import Task
 
@@ -113,8 +112,8 @@ def _store_results(
                 for task in tasks
                 if task.id in answers or call.error
             ]
-        Calls(project.db).supersede([version.id], [call.row or 0 for call in calls if not call.error], before=at)
-        Calls(project.db).add(calls)
+        project.calls.supersede([version.id], [call.row or 0 for call in calls if not call.error], before=at)
+        project.calls.add(calls)
         project.ratings.add(ratings)
 
 

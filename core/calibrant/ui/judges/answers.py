@@ -9,7 +9,6 @@ from calibrant.judging.stability import stability, tallies
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.runs import RowResult
 from calibrant.store import Project
-from calibrant.store.calls import Calls
 from calibrant.tasks import Task, Text
 from calibrant.ui.context import cached, record_exposure
 from calibrant.ui.labelling.reading import show_row
@@ -21,7 +20,7 @@ LONG_ROW = 500
 
 
 def answers_section(project: Project, judge: Judge) -> None:
-    version, calls = judge.version, Calls(project.db)
+    version, calls = judge.version, project.calls
     if not (rated := calls.rated_rows(version, "dataset")):
         st.info("This version has no answers yet. Try it on five rows, under Run.")
         return

@@ -13,7 +13,6 @@ from calibrant.judging.versions import changes
 from calibrant.models import AnsweringMethod, Judge, JudgeDefaults
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.store.tallies import Tallies
 from calibrant.ui.judges.drafts import discard_draft, draft_of, remember_fields
 from calibrant.ui.judges.model_picker import ModelChoice, pick_model
 from calibrant.ui.judges.prompt import show_messages
@@ -165,7 +164,7 @@ def versions_section(project: Project, judge: Judge) -> None:
         return
     st.subheader("Versions", anchor=False)
     for before, version in reversed(list(zip([None, *versions], versions, strict=False))):
-        answered = Tallies(project.db).rows_of_judge(version).answered
+        answered = project.tallies.rows_of_judge(version).answered
         with st.container(horizontal=True, vertical_alignment="center"):
             what = changes(before, version) if before else "the first"
             st.markdown(f"**Version {version.number}**: {md(what)}. Rows answered: {answered:,}.", width="stretch")

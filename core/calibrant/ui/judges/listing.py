@@ -11,7 +11,6 @@ from calibrant.judging.wording import dollars
 from calibrant.models import Judge, JudgeSpec
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.tallies import Tallies
 from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
@@ -37,7 +36,7 @@ def _model(spec: JudgeSpec) -> str:
 
 def _figures(project: Project, judge: Judge) -> dict[str, object]:
     def measure() -> dict[str, object]:
-        used, rows = usage(project, judge.version), Tallies(project.db).rows_of_judge(judge.version)
+        used, rows = usage(project, judge.version), project.tallies.rows_of_judge(judge.version)
         return {
             "Answered": rows.answered,
             "Failed": rows.failed,

@@ -10,7 +10,6 @@ from calibrant.models import Judge
 from calibrant.monitoring.audits import auditable, awaiting_labels, close_audits, skipped_by_anyone, start_audit
 from calibrant.monitoring.drift import Drift
 from calibrant.store import Project
-from calibrant.store.audits import Audits
 from calibrant.ui.context import page_link
 from calibrant.ui.text import md, refusals
 
@@ -33,7 +32,7 @@ def start_section(project: Project, judge: Judge, period: str, since: float) -> 
             st.button("Stop asking", on_click=close_audits, args=(project,), help=help_text)
 
     periods = {period: since}
-    if earlier := [audit.created_at for audit in Audits(project.db).all() if audit.rater == judge.rater]:
+    if earlier := [audit.created_at for audit in project.audits.all() if audit.rater == judge.rater]:
         periods = {"Since the last audit": earlier[-1]} | periods
     available = {name: count for name, start in periods.items() if (count := len(auditable(project, judge, start)))}
     if not available:

@@ -16,7 +16,6 @@ from calibrant.monitoring.rates import estimate_logs
 from calibrant.monitoring.traffic import Traffic
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.store.logs import Logs
 from calibrant.tasks import Scale, Text
 from calibrant.ui.monitoring.corrected import show_rates
 from calibrant.ui.text import md, refusals
@@ -34,7 +33,7 @@ def refused_notice(project: Project) -> None:
 
 
 def unnamed_notice(project: Project, judge: Judge) -> None:
-    if unnamed := len(Logs(project.db).without_evals()):
+    if unnamed := len(project.logs.without_evals()):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Logs that name no eval, perhaps through a misspelt name or a deleted judge: {unnamed:,}.")
             if st.button("Score them with this eval", type="tertiary"):
@@ -72,7 +71,7 @@ def cap_control(project: Project) -> None:
 
 def backlog_notice(traffic: Traffic) -> None:
     """Logs that wait for more than their turn, with the cause."""
-    if cause := Logs(traffic.project.db).cause_of_waiting(traffic.judge.rater):
+    if cause := traffic.project.logs.cause_of_waiting(traffic.judge.rater):
         st.warning(md(f"Logs are waiting, and none is lost. {cause}"), icon=":material/hourglass_top:")
 
 
