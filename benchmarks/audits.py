@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from calibrant.alignment.sealing import sealing_of
 from calibrant.models import JudgeSpec, Rating
 from calibrant.monitoring.audits import awaiting_labels, start_audit
 from calibrant.monitoring.drift import Baseline, drift
 from calibrant.monitoring.logs import NewLog, add_sample_logs
 from calibrant.monitoring.rates import estimate_logs
 from calibrant.monitoring.traffic import Traffic
+from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 from tests.support.builders import QUALITY, VERDICT, add_labels, add_rows
 from tests.support.labelling import desk_of, entry

@@ -13,10 +13,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from calibrant.exchange.lossless import read_tables  # noqa: F401  (loaded before memory is measured)
-from calibrant.exchange.opening import open_project
-from calibrant.exchange.views import write_judge_results
-from calibrant.export import export_project
+from calibrant.export.views import write_judge_results
+from calibrant.export.whole import export_project
+from calibrant.importing.exports import read_tables  # noqa: F401  (loaded before memory is measured)
+from calibrant.importing.opening import open_project
 from calibrant.models.runs import Call
 from calibrant.store import Project
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows

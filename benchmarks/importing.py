@@ -15,10 +15,10 @@ from pathlib import Path
 
 import polars as pl
 
-from calibrant.exchange.importing import Person, create_project, import_ratings, import_rows
-from calibrant.exchange.status import project_status
-from calibrant.exchange.task_config import TaskConfig
 from calibrant.files import read_table
+from calibrant.importing import Person, create_project, import_ratings, import_rows
+from calibrant.projects.status import project_status
+from calibrant.projects.task_config import TaskConfig
 from calibrant.store import Project
 
 CONFIG = TaskConfig(task_schemas={"verdict": ["good", "bad"]}, prompt_columns=["question"], response_columns=["answer"])

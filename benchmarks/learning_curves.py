@@ -12,13 +12,12 @@ from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import shape_of
 from calibrant.alignment.local import fit_weights, read_rows
 from calibrant.alignment.queue import most_telling
-from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import answer_frame, gather_cases
-from calibrant.analysis.evidence import SEALED_SHARE
-from calibrant.exchange.importing import PersonColumn, create_project, import_ratings
-from calibrant.exchange.task_config import TaskConfig
 from calibrant.files import read_table, read_yaml
+from calibrant.importing import PersonColumn, create_project, import_ratings
 from calibrant.judging.recipes.linear import LinearModel
+from calibrant.projects.sealing import SEALED_SHARE, sealing_of
+from calibrant.projects.task_config import TaskConfig
 from tests.support.shared import SHARED_DATA
 
 DATA_SETS = {"stars": ["pearson", "mae"], "aspects": ["balanced_accuracy", "accuracy"]}

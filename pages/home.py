@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from calibrant.errors import CalibrantError
-from calibrant.exchange.status import project_status
+from calibrant.projects.status import project_status
 from calibrant.ui.context import cached, current_project, deployment, project_name
 from calibrant.ui.export import export_section
 from calibrant.ui.projects import ask_to_delete, create_form, damaged, standing, welcome

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from calibrant.exchange.demo import build_demo
+from calibrant.demo import build_demo
 from calibrant.server.site import DEMO_SOURCE
 from tests.support.browser import Server
 from tests.support.minilm import needs_minilm

@@ -8,8 +8,9 @@ from collections import Counter
 from typing import Any
 
 from benchmarks.labelling.witness import SCRIPT, tally
-from calibrant.judging.config import JudgeConfig, save_judge
+from calibrant.judging.saving import save_judge
 from calibrant.models.labelling import Plan
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 from tests.support.browser import Server, open_page
 from tests.support.labelling import Screen

@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from calibrant.evaluator.results import HumanAnnotationResults as HumanAnnotationResults
     from calibrant.evaluator.results import JudgeResults as JudgeResults
     from calibrant.evaluator.task import EvalTask as EvalTask
-    from calibrant.exchange.states import Prompt as Prompt
-    from calibrant.exchange.task_config import MultiLabelSchema as MultiLabelSchema
-    from calibrant.exchange.task_config import ScaleSchema as ScaleSchema
     from calibrant.metrics import Pairs as Pairs
     from calibrant.metrics import Undefined as Undefined
     from calibrant.metrics import metric as metric
+    from calibrant.projects.states import Prompt as Prompt
+    from calibrant.projects.task_config import MultiLabelSchema as MultiLabelSchema
+    from calibrant.projects.task_config import ScaleSchema as ScaleSchema
     from calibrant.report.comparing import ScoreReport as ScoreReport
     from calibrant.tasks import Choice as Choice
     from calibrant.tasks import MultiLabel as MultiLabel
@@ -52,8 +52,8 @@ _NAMES = {
     "calibrant.evaluator.evaluator": ["MetaEvaluator"],
     "calibrant.evaluator.results": ["HumanAnnotationResults", "JudgeResults"],
     "calibrant.evaluator.task": ["EvalTask"],
-    "calibrant.exchange.states": ["Prompt"],
-    "calibrant.exchange.task_config": ["MultiLabelSchema", "ScaleSchema"],
+    "calibrant.projects.states": ["Prompt"],
+    "calibrant.projects.task_config": ["MultiLabelSchema", "ScaleSchema"],
     "calibrant.metrics": ["Pairs", "Undefined", "metric"],
     "calibrant.report.comparing": ["ScoreReport"],
     "calibrant.tasks": ["Choice", "MultiLabel", "Scale", "Text"],

@@ -9,15 +9,15 @@ import pytest
 from calibrant.alignment.build import align
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.queue import teaching_rows
-from calibrant.alignment.sealing import sealing_of
 from calibrant.analysis.evidence import Evidence
 from calibrant.annotation.requests import request_labels
-from calibrant.exchange.importing import import_rows
-from calibrant.exchange.opening import open_project
-from calibrant.export import export_project
+from calibrant.export.whole import export_project
 from calibrant.files import read_table
+from calibrant.importing import import_rows
+from calibrant.importing.opening import open_project
 from calibrant.judging.engine import run
 from calibrant.models.runs import RunOptions
+from calibrant.projects.sealing import sealing_of
 from calibrant.tasks import Choice, Outcome, Scale, Task
 from tests.support.aligning import fill, text_of, verdict_of
 from tests.support.builders import FLAWS, QUALITY, VERDICT, add_labels, add_rows

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import pytest
 
-from calibrant.alignment.sealing import Sealing, keep_sealing, place_new_rows, relatives, sealing_of
 from calibrant.alignment.teaching import gather_cases, labelled_logs
 from calibrant.annotation.corrections import correct
 from calibrant.models import JudgeSpec, Layout
+from calibrant.projects.sealing import Sealing, keep_sealing, place_new_rows, relatives, sealing_of
 from tests.support.builders import VERDICT, add_labels
 
 LATIN, HAN = "abcdefghijklmnopqrstuvwxyz", "".join(map(chr, range(0x4E00, 0x4F00)))

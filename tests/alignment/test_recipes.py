@@ -6,12 +6,12 @@ import pytest
 
 from calibrant.alignment.checking import MOST_CHECKED
 from calibrant.alignment.contest import MOST_TESTED
-from calibrant.alignment.sealing import sealing_of
 from calibrant.annotation.corrections import correct
 from calibrant.errors import ProviderError
 from calibrant.judging.engine import run
 from calibrant.models import Layout
 from calibrant.models.runs import RunOptions
+from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 from tests.support.aligning import (
     TOPICS,

@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibrant.alignment.sealing import (
+from calibrant.alignment.teaching import gather_cases
+from calibrant.annotation.corrections import correct
+from calibrant.errors import InputError
+from calibrant.models import JudgeSpec, Row
+from calibrant.projects.sealing import (
     Sealing,
     check_group_column,
     fixed_sealing,
@@ -10,10 +14,6 @@ from calibrant.alignment.sealing import (
     sealing_note,
     sealing_of,
 )
-from calibrant.alignment.teaching import gather_cases
-from calibrant.annotation.corrections import correct
-from calibrant.errors import InputError
-from calibrant.models import JudgeSpec, Row
 from tests.support.aligning import fill, text_of
 from tests.support.builders import VERDICT, add_labels, add_rows
 

@@ -12,11 +12,11 @@ from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import edit_guidelines
 from calibrant.alignment.planning import order_for
 from calibrant.alignment.report import Report
-from calibrant.alignment.sealing import sealed_among
 from calibrant.annotation.corrections import correct
 from calibrant.errors import InputError
-from calibrant.exchange.opening import open_project
-from calibrant.export import export_project
+from calibrant.export.whole import export_project
+from calibrant.importing.opening import open_project
+from calibrant.projects.sealing import sealed_among
 from calibrant.report.alignment import before_after_table
 from calibrant.tasks import Choice, Goal, Goals
 from tests.support.aligning import examples_in, fill, imitate, is_distilling, number_in, text_of, verdict_of

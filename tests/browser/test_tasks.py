@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from calibrant.annotation.task_edits import save_general_guidelines
+from calibrant.projects.task_edits import save_general_guidelines
 from calibrant.tasks import Choice, MultiLabel, Scale, Text
 from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows

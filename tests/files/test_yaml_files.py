@@ -1,8 +1,8 @@
 import pytest
 
 from calibrant.errors import FileError
-from calibrant.exchange.task_config import TaskConfig
 from calibrant.files import Upload, read_yaml
+from calibrant.projects.task_config import TaskConfig
 
 HEAD = "response_columns: [answer]\ntask_schemas:\n"
 

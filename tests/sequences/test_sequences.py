@@ -22,10 +22,10 @@ from hypothesis.stateful import (
 
 from calibrant import CalibrantError, DataLoader, EvalTask, MetaEvaluator
 from calibrant.annotation.corrections import correct
-from calibrant.annotation.task_edits import save_task
-from calibrant.exchange.columns import save_roles
 from calibrant.judging.upkeep import delete_judge
 from calibrant.monitoring.audits import awaiting_labels, start_audit
+from calibrant.projects.columns import save_roles
+from calibrant.projects.task_edits import save_task
 from tests.sequences.model import OUTCOMES, Model, cells_of, scripted_answer
 from tests.support.command import calibrant
 from tests.support.folders import records_in

@@ -11,10 +11,10 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 from calibrant.errors import InputError
-from calibrant.exchange.workspace import Workspace
 from calibrant.server.access import OWNER_DAYS, Access
 from calibrant.server.deployment import Deployment, parse_public_url
 from calibrant.server.guard import Guard
+from calibrant.server.workspace import Workspace
 
 PAGE = {"accept": "text/html"}
 

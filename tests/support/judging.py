@@ -5,10 +5,11 @@ import sqlite3
 import time
 from contextlib import closing
 
-from calibrant.judging.config import JudgeConfig, save_judge
 from calibrant.judging.engine import run
 from calibrant.judging.results import row_results
+from calibrant.judging.saving import save_judge
 from calibrant.models.runs import RunOptions
+from calibrant.projects.judge_config import JudgeConfig
 from tests.support.builders import VERDICT, add_rows
 
 

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.applications import Starlette
 
-from calibrant.api import routes
-from calibrant.exchange.workspace import Workspace
-from calibrant.judging.config import JudgeConfig, save_judge
+from calibrant.judging.saving import save_judge
 from calibrant.models import Rating
 from calibrant.monitoring.logs import Intake, NewLog, add_sample_logs
+from calibrant.projects.judge_config import JudgeConfig
+from calibrant.server.rest import routes
+from calibrant.server.workspace import Workspace
 from tests.support.builders import VERDICT, add_rows
 
 EVAL = "Coverage - Continuous (LLM)"

@@ -14,13 +14,13 @@ from calibrant.alignment.local import train_locally
 from calibrant.alignment.planning import Plan, order_for, plan
 from calibrant.alignment.ranking import Trained, contenders
 from calibrant.alignment.report import Report
-from calibrant.alignment.sealing import keep_sealing, relatives
 from calibrant.alignment.takeover import challenge
 from calibrant.errors import InputError
 from calibrant.judging.locks import take
 from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment, Order, Step
+from calibrant.projects.sealing import keep_sealing, relatives
 from calibrant.store import Project
 
 

@@ -5,12 +5,12 @@ from itertools import islice
 
 from calibrant.alignment.contest import question_about
 from calibrant.alignment.effort import Effort
-from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.models import JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.models.recipes import PromptedRecipe
+from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 
 MOST_CHECKED = {"llm": 200, "local": 2000}

@@ -4,17 +4,18 @@ import time
 from dataclasses import dataclass
 
 from calibrant.alignment.judges import aligned_judge, judge_id_for
-from calibrant.alignment.sealing import Sealing, sealing_of
 from calibrant.alignment.teaching import Case, gather_cases, labelled_logs, labelled_rows
 from calibrant.embeddings import REPOSITORY
 from calibrant.errors import InputError, NotFoundError
-from calibrant.judging.config import JudgeConfig, build_spec
 from calibrant.judging.consent import consent_to_call
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import check_priced
+from calibrant.judging.saving import build_spec
 from calibrant.models import Connection, Judge, JudgeSpec
 from calibrant.models.alignments import Order
 from calibrant.names import quote
+from calibrant.projects.judge_config import JudgeConfig
+from calibrant.projects.sealing import Sealing, sealing_of
 from calibrant.store import Project
 from calibrant.tasks import Choice, MultiLabel, Scale, Task
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.local import fit_weights, one_thread, read_rows
-from calibrant.alignment.sealing import sealed_marks, sealing_of
 from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, reviewed_first, shuffled_rows
 from calibrant.annotation.requests import requested_rows
 from calibrant.judging.recipes.linear import LinearModel
 from calibrant.judging.recipes.vectors import Shape
 from calibrant.models import Row
+from calibrant.projects.sealing import sealed_marks, sealing_of
 from calibrant.tasks import Choice, MultiLabel, Task
 
 MOST_COMPARED = 500

@@ -9,7 +9,6 @@ import polars as pl
 from calibrant.alignment.contest import PLAIN
 from calibrant.alignment.judges import aligned_judges, recipe_of
 from calibrant.alignment.ranking import failures_as_worst, gain_text
-from calibrant.alignment.sealing import sealing_of
 from calibrant.alignment.teaching import NewLabels, answer_frame, labelled_rows, labels_since
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.people import crowd
@@ -18,6 +17,7 @@ from calibrant.analysis.results import Difference, Score
 from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
+from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.tasks import Goals

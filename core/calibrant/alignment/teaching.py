@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from calibrant.alignment.sealing import Sealing, sealed_among, sealed_marks
 from calibrant.models import Rating, Row
+from calibrant.projects.sealing import Sealing, sealed_among, sealed_marks
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.tasks import Answer, Scale, Task

@@ -9,11 +9,9 @@ from calibrant.analysis.reference import Against, Reference
 from calibrant.errors import NotFoundError
 from calibrant.models import JudgeVersion, Population, Role
 from calibrant.names import quote, suggest
+from calibrant.projects.sealing import SEALED_SHARE
 from calibrant.store import Project
 from calibrant.tasks import Task
-
-SEALED_SHARE = 0.3
-"""Of all rows, those that no aligned judge learns from."""
 
 _TARGETED = pl.col("draw").eq_missing("targeted")
 

@@ -9,10 +9,10 @@ from typing import Literal
 
 from calibrant.annotation.labels import needed_labels
 from calibrant.errors import InputError
-from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.models import Annotator
 from calibrant.models.labelling import Plan
 from calibrant.names import fold, quote
+from calibrant.projects.stale_views import remove_stale_views
 from calibrant.store import Project
 from calibrant.store.effort import Touch
 

@@ -62,9 +62,9 @@ def align(
 def _print(report: "Report") -> None:
     from rich.console import Console
 
-    from calibrant.alignment.sealing import sealing_note
     from calibrant.analysis.people import crowd
     from calibrant.names import counted
+    from calibrant.projects.sealing import sealing_note
     from calibrant.report.alignment import before_after_table, contenders_table
     from calibrant.report.terminal import print_table
 

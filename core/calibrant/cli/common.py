@@ -18,7 +18,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing 
 
 
 def load(folder: Path) -> "Project":
-    from calibrant.exchange.opening import open_project
+    from calibrant.importing.opening import open_project
 
     return open_project(folder)
 

@@ -9,7 +9,7 @@ import typer
 from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
 
 if TYPE_CHECKING:
-    from calibrant.exchange.importing import Imported
+    from calibrant.importing import Imported
 
 commands = typer.Typer()
 
@@ -42,9 +42,9 @@ def init(
     dry_run: DryRun = False,
 ) -> None:
     """Create a project from a task file and a file of rows."""
-    from calibrant.exchange.importing import create_project, preview_project
-    from calibrant.exchange.task_config import TaskConfig
     from calibrant.files import read_table, read_yaml
+    from calibrant.importing import create_project, preview_project
+    from calibrant.projects.task_config import TaskConfig
 
     config = read_yaml(task, TaskConfig)
     table = read_table(data, sheet, config.roles.inputs + config.roles.outputs, encoding)
@@ -67,8 +67,8 @@ def add_rows(
     dry_run: DryRun = False,
 ) -> None:
     """Add rows to a project. Rows that it already has are skipped."""
-    from calibrant.exchange.importing import expected_names, import_rows
     from calibrant.files import read_table
+    from calibrant.importing import expected_names, import_rows
 
     project = load(folder)
     table = read_table(file, sheet, expected_names(project), encoding)
@@ -108,9 +108,9 @@ def import_(
 
     Say who gave them, unless the file has a column for each rater.
     """
-    from calibrant.exchange import importing
-    from calibrant.exchange.importing.rater_columns import takes
+    from calibrant import importing
     from calibrant.files import read_table
+    from calibrant.importing.rater_columns import takes
 
     given = {importing.Person: annotator, importing.PersonColumn: annotator_column, importing.ExternalJudge: judge}
     raters = [kind(name) for kind, name in given.items() if name is not None]
@@ -167,8 +167,8 @@ def _task_and_column(pair: str, tasks: list[str]) -> tuple[str, str]:
 @commands.command()
 def status(folder: ProjectFolder, as_json: JsonFlag = False) -> None:
     """Count a project's rows, labels and answers."""
-    from calibrant.exchange.status import project_status
     from calibrant.names import counted
+    from calibrant.projects.status import project_status
 
     counts = project_status(load(folder))
     if as_json:

@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def source(folder: ProjectFolder, judge: Annotated[str, typer.Argument(help="The judge's id.")]) -> None:
     """Print an LLM judge as one Python file with evaluate(**columns)."""
-    from calibrant.monitoring.source import judge_source
+    from calibrant.export.source import judge_source
 
     project = load(folder)
     text = judge_source(project, project.judges.get(judge))

@@ -17,7 +17,7 @@ def export(
     data_format: Annotated[Literal["json", "csv", "parquet"], typer.Option("--format", help="Of the tables.")] = "json",
 ) -> None:
     """Write the whole project as plain files. Any command opens them as a project again."""
-    from calibrant.export import export_project
+    from calibrant.export.whole import export_project
 
     export_project(load(folder), target, data_format)
     say(f"Exported the project to {target}. Invite and REST tokens stayed behind.")

@@ -11,20 +11,21 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from calibrant.cli.common import print_json, say
 from calibrant.errors import InputError, StoreError, user_message
-from calibrant.exchange.views import write_judge_results
-from calibrant.judging.config import JudgeConfig, draft_judge
+from calibrant.export.views import write_judge_results
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.engine import run
 from calibrant.judging.estimates import estimate_run
 from calibrant.judging.judge_run import messages_for
 from calibrant.judging.plan import chosen_judges
 from calibrant.judging.sampling import sample_columns
+from calibrant.judging.saving import draft_judge
 from calibrant.judging.stability import stability
 from calibrant.judging.wording import failure_causes, outcome, progress_line
 from calibrant.judging.yaml_file import save_judges
 from calibrant.models.runs import RunOptions, RunReport
 from calibrant.monitoring.pending import judge_pending
 from calibrant.names import quote
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 
 LOG_SECONDS = 10

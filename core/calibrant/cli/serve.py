@@ -17,7 +17,7 @@ NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a bro
 def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
     """Open a sample project. It needs no key and no network."""
     from calibrant import server
-    from calibrant.exchange.demo import build_demo
+    from calibrant.demo import build_demo
     from calibrant.server.site import DEMO_SOURCE
     from calibrant.store import Project
 

@@ -10,12 +10,12 @@ from typing import Any
 import polars as pl
 
 from calibrant.errors import FileError, InputError
-from calibrant.exchange.importing.naming import find_id_column
-from calibrant.exchange.row_tables import text_frame
-from calibrant.exchange.states import DataOrigin
+from calibrant.export.row_tables import text_frame
 from calibrant.files import Table, read_table, table_from_frame
+from calibrant.importing.naming import find_id_column
 from calibrant.judging.sampling import stratified
 from calibrant.models import Layout, cell_text
+from calibrant.projects.states import DataOrigin
 
 WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,14})$"
 NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$"

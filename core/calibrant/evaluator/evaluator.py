@@ -12,17 +12,18 @@ from calibrant.evaluator import running, scoring, storing
 from calibrant.evaluator.data import EvalData
 from calibrant.evaluator.results import HumanAnnotationResults, JudgeResults
 from calibrant.evaluator.task import EvalTask, store_tasks
-from calibrant.exchange.importing import ExternalJudge, Imported, Person, PersonColumn, Repeats, UnknownRater
-from calibrant.exchange.opening import is_project, open_project
-from calibrant.exchange.result_tables import JudgeTable, PersonTable
-from calibrant.exchange.states import JudgeState, Prompt
-from calibrant.exchange.status import project_status
-from calibrant.exchange.task_schemas import config_of
-from calibrant.exchange.views import judge_registry, judge_state, views_in_place
+from calibrant.export.result_tables import JudgeTable, PersonTable
+from calibrant.export.views import judge_registry, judge_state, views_in_place
 from calibrant.files.batches import check_format
-from calibrant.judging.config import JudgeConfig
+from calibrant.importing import ExternalJudge, Imported, Person, PersonColumn, Repeats, UnknownRater
+from calibrant.importing.opening import open_project
 from calibrant.judging.yaml_file import load_judges, save_judges
 from calibrant.models.runs import ResultsFormat, RunOptions, RunReport
+from calibrant.projects.folders import is_project
+from calibrant.projects.judge_config import JudgeConfig
+from calibrant.projects.states import JudgeState, Prompt
+from calibrant.projects.status import project_status
+from calibrant.projects.task_schemas import config_of
 from calibrant.store import Project
 
 if TYPE_CHECKING:
@@ -246,7 +247,7 @@ class MetaEvaluator:
 
     def source(self, judge_id: str) -> str:
         """As `calibrant source`."""
-        from calibrant.monitoring.source import judge_source
+        from calibrant.export.source import judge_source
 
         return judge_source(self.project, self.project.judges.get(judge_id))
 
@@ -291,6 +292,6 @@ class MetaEvaluator:
 
     def export(self, folder: FilePath, format: ResultsFormat = "json") -> None:
         """As `calibrant export`."""
-        from calibrant.export import export_project
+        from calibrant.export.whole import export_project
 
         export_project(self.project, Path(folder), check_format(format))

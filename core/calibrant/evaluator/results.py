@@ -8,18 +8,18 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from calibrant.errors import FileError
-from calibrant.exchange.result_tables import (
+from calibrant.export.result_tables import (
     JUDGE_COLUMNS,
     PERSON_COLUMNS,
     ResultTable,
     answer_cell,
     table_schema,
 )
-from calibrant.exchange.row_tables import text_frame
-from calibrant.exchange.states import DataFile, JudgeRun, PersonRun, Run, inside, read_state
-from calibrant.exchange.task_config import kind_of
+from calibrant.export.row_tables import text_frame
 from calibrant.files import Table, read_table
 from calibrant.files.safe_names import own_column
+from calibrant.projects.states import DataFile, JudgeRun, PersonRun, Run, inside, read_state
+from calibrant.projects.task_config import kind_of
 from calibrant.tasks import Task
 
 

@@ -8,8 +8,8 @@ from rich.text import Text
 from calibrant.evaluator.results import JudgeResults
 from calibrant.evaluator.storing import stored_data
 from calibrant.evaluator.task import EvalTask
-from calibrant.exchange.result_tables import JudgeTable
-from calibrant.exchange.views import write_judge_results
+from calibrant.export.result_tables import JudgeTable
+from calibrant.export.views import write_judge_results
 from calibrant.judging import engine, wording
 from calibrant.judging.plan import rows_in_scope
 from calibrant.models.runs import JudgeProgress, RunOptions, RunReport

@@ -11,7 +11,9 @@ from typing import Any
 
 from calibrant.errors import InputError
 from calibrant.evaluator.data import EvalData, SampleEvalData
-from calibrant.exchange.importing import (
+from calibrant.export.row_tables import id_column, row_columns
+from calibrant.files import Table, read_table
+from calibrant.importing import (
     Imported,
     Rater,
     Repeats,
@@ -20,13 +22,11 @@ from calibrant.exchange.importing import (
     import_rows,
     plan_import,
 )
-from calibrant.exchange.importing.lines import without_footer
-from calibrant.exchange.importing.unlabelled import rows_request
-from calibrant.exchange.row_tables import id_column, row_columns
-from calibrant.exchange.states import DataOrigin
-from calibrant.files import Table, read_table
+from calibrant.importing.lines import without_footer
+from calibrant.importing.unlabelled import rows_request
 from calibrant.models import Cell
 from calibrant.names import counted
+from calibrant.projects.states import DataOrigin
 from calibrant.store import Project
 
 log = logging.getLogger(__name__)

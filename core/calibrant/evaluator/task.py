@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from calibrant.exchange.task_config import TaskConfig, apply_task_config
 from calibrant.names import find_name, quote
+from calibrant.projects.task_config import TaskConfig, apply_task_config
 from calibrant.store import Project
 
 log = logging.getLogger(__name__)

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from calibrant.errors import ProviderError
 from calibrant.judging import recipes
 from calibrant.judging.asking import Asked, Probation, Question, ask
-from calibrant.judging.config import literal_headers
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.locks import judge_lock, take
 from calibrant.judging.plan import Plan, make_plan, prompter, reasons
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message
 from calibrant.judging.results import by_row, current_ratings, result_of, row_results
+from calibrant.judging.saving import literal_headers
 from calibrant.judging.tally import Tally
 from calibrant.judging.wording import budget_reached
 from calibrant.llm.client import Client, ways_for

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibrant.errors import InputError, NotFoundError
-from calibrant.judging.config import check_spec, tasks_of
 from calibrant.judging.prompts import Prompter
 from calibrant.judging.sampling import sample_rows
+from calibrant.judging.saving import check_spec, tasks_of
 from calibrant.judging.versions import changes, sources_of
 from calibrant.llm.catalog import price
 from calibrant.models import Judge, JudgeSpec, JudgeVersion

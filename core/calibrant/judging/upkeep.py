@@ -3,13 +3,13 @@
 import time
 
 from calibrant.errors import InputError
-from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.judging.plan import as_it_would_run, make_plan
 from calibrant.judging.run_list import recent_runs
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote
+from calibrant.projects.stale_views import remove_stale_views
 from calibrant.store import Project
 
 TRIAL_ROWS = 5

@@ -9,10 +9,11 @@ from pydantic import model_validator
 
 from calibrant.errors import InputError
 from calibrant.files import read_text, read_yaml
-from calibrant.judging.config import JudgeConfig, hold_headers, save_judge
+from calibrant.judging.saving import hold_headers, save_judge
 from calibrant.llm.catalog import check_provider
 from calibrant.models import Frozen, Judge
 from calibrant.names import quote
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 
 

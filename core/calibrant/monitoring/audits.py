@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 import polars as pl
 
-from calibrant.alignment.sealing import mark_relatives
 from calibrant.annotation.requests import request_labels, requested_rows, waiting_rows, withdraw_requests
 from calibrant.errors import InputError
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.logs import Audit
+from calibrant.projects.sealing import mark_relatives
 from calibrant.store import Project
 from calibrant.tasks import Task
 

@@ -9,7 +9,6 @@ from typing import Literal
 
 import polars as pl
 
-from calibrant.alignment.sealing import SEALED_SHARE
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.results import Score, in_points, more_labels
 from calibrant.metrics import form_of
@@ -18,6 +17,7 @@ from calibrant.monitoring.audit_scores import audit_score
 from calibrant.monitoring.audits import audit_labels, awaiting_labels, could_draw, judged_by
 from calibrant.monitoring.weighing import Weighed
 from calibrant.names import counted
+from calibrant.projects.sealing import SEALED_SHARE
 from calibrant.store import Project
 from calibrant.tasks import Task
 

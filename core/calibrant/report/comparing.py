@@ -15,11 +15,11 @@ from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
 from calibrant.disk import write_new, write_whole
 from calibrant.errors import InputError
-from calibrant.exchange.stale_views import remove_stale_views
 from calibrant.files.spreadsheets import csv_bytes
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.metrics.text import downloading
 from calibrant.names import quote, suggest
+from calibrant.projects.stale_views import remove_stale_views
 from calibrant.report.folders import score_files
 from calibrant.store import Project
 

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
-from calibrant import api
 from calibrant.libraries import load_ahead
+from calibrant.server import loop, rest
 from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deployment
 from calibrant.server.guard import Guard
@@ -17,7 +17,7 @@ from calibrant.server.host_config import HostConfig
 
 
 def routes() -> list[BaseRoute]:
-    return api.routes(deployment().workspace)
+    return rest.routes(deployment().workspace)
 
 
 def middleware() -> list[Middleware]:
@@ -28,7 +28,7 @@ def middleware() -> list[Middleware]:
 async def lifespan(_app: object) -> AsyncIterator[None]:
     load_ahead("calibrant.ui")  # before any session's or job's thread can import beside another
     _announce(deployment())
-    with api.background(deployment().workspace):
+    with loop.background(deployment().workspace):
         yield
 
 

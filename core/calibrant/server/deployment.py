@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from calibrant.errors import InputError
-from calibrant.exchange.workspace import Workspace
 from calibrant.names import quote
+from calibrant.server.workspace import Workspace
 
 
 def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -12,9 +12,9 @@ from typing import Any
 import uvicorn
 
 from calibrant.errors import InputError
-from calibrant.exchange.workspace import Workspace
 from calibrant.server.deployment import Deployment, deploy, parse_public_url
 from calibrant.server.site import SITE
+from calibrant.server.workspace import Workspace
 
 DEFAULT_PORTS = range(8501, 8521)
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibrant.export import export_archive
+from calibrant.export.whole import export_archive
 from calibrant.files.safe_names import plain_name
 from calibrant.models.runs import ResultsFormat
 from calibrant.store import Project

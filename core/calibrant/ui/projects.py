@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from calibrant.demo import build_demo
 from calibrant.errors import CalibrantError
-from calibrant.exchange.demo import build_demo
-from calibrant.exchange.next_step import next_step
-from calibrant.exchange.status import Status
-from calibrant.exchange.workspace import Workspace
 from calibrant.names import counted, quote
+from calibrant.projects.next_step import next_step
+from calibrant.projects.status import Status
 from calibrant.server.site import DEMO_SOURCE
+from calibrant.server.workspace import Workspace
 from calibrant.ui.context import page_link, switch_page
 from calibrant.ui.text import md, refusals, show_error
 

@@ -3,14 +3,14 @@
 import sys
 from pathlib import Path
 
-from calibrant.exchange.demo import MONITORED_JUDGE
-from calibrant.exchange.demo.recordings import write_recording
-from calibrant.exchange.importing import create_project, import_rows
-from calibrant.exchange.task_config import TaskConfig
+from calibrant.demo import MONITORED_JUDGE
+from calibrant.demo.recordings import write_recording
 from calibrant.files import read_table, read_yaml
+from calibrant.importing import create_project, import_rows
 from calibrant.judging.engine import run
 from calibrant.judging.yaml_file import load_judges
 from calibrant.models.runs import RunOptions
+from calibrant.projects.task_config import TaskConfig
 from calibrant.store import Project
 
 SOURCE = Path(__file__).parent

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 import streamlit as st
 
-from calibrant.alignment.sealing import fixed_sealing
 from calibrant.analysis.listing import RatedRow, Said, rated_rows, rows_table, together
 from calibrant.annotation.review import send_to_review
 from calibrant.models import JudgeVersion
 from calibrant.names import counted
+from calibrant.projects.sealing import fixed_sealing
 from calibrant.store import Project
 from calibrant.tasks import Task
 from calibrant.ui.context import page_link, record_exposure, seen_by

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from calibrant.alignment.report import Comparison, Report
-from calibrant.alignment.sealing import sealing_note
 from calibrant.analysis.people import crowd
 from calibrant.names import counted
+from calibrant.projects.sealing import sealing_note
 from calibrant.report.alignment import before_after_table, contenders_table
 from calibrant.ui.agreement.mistakes import picture_section
 from calibrant.ui.agreement.rows import rows_section

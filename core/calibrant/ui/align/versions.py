@@ -5,8 +5,8 @@ import streamlit as st
 from calibrant.alignment.history import describe, prompt_difference, score_difference
 from calibrant.alignment.judges import usable_versions
 from calibrant.alignment.report import Report
-from calibrant.analysis.evidence import SEALED_SHARE
 from calibrant.models import Judge, JudgeVersion
+from calibrant.projects.sealing import SEALED_SHARE
 from calibrant.report.alignment import versions_table
 from calibrant.store import Project
 from calibrant.tasks import Task

@@ -8,8 +8,8 @@ import polars as pl
 import streamlit as st
 
 from calibrant.errors import Problem
-from calibrant.exchange.importing import ExternalJudge, Plan, Repeats, Request, plan_import
-from calibrant.exchange.importing.proposals import likely_meaning, possible_answers
+from calibrant.importing import ExternalJudge, Plan, Repeats, Request, plan_import
+from calibrant.importing.proposals import likely_meaning, possible_answers
 from calibrant.names import counted, quote
 from calibrant.ui.data.form import Form, remembered
 from calibrant.ui.data.grids import grid

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from calibrant.exchange.importing.guessing import Guess, guess_columns
 from calibrant.files import Table
+from calibrant.importing.guessing import Guess, guess_columns
 from calibrant.models import Layout
 from calibrant.store import Project
 from calibrant.tasks import Task

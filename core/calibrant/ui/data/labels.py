@@ -6,12 +6,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from calibrant.errors import InputError
-from calibrant.exchange.importing import ExternalJudge, LabelColumn, Person, PersonColumn, Rater
-from calibrant.exchange.importing.copies import Proposal, propose_rater
-from calibrant.exchange.importing.guessing import Guess, task_name_for
-from calibrant.exchange.importing.naming import find_reason_column
-from calibrant.exchange.importing.proposals import propose_kind
-from calibrant.exchange.importing.rater_columns import UNNAMED_TASK, rater_named
+from calibrant.importing import ExternalJudge, LabelColumn, Person, PersonColumn, Rater
+from calibrant.importing.copies import Proposal, propose_rater
+from calibrant.importing.guessing import Guess, task_name_for
+from calibrant.importing.naming import find_reason_column
+from calibrant.importing.proposals import propose_kind
+from calibrant.importing.rater_columns import UNNAMED_TASK, rater_named
 from calibrant.names import find_name
 from calibrant.tasks import Task, Text
 from calibrant.ui.data import roles

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from calibrant.errors import InputError
-from calibrant.exchange.columns import columns_with_roles
-from calibrant.exchange.importing import LabelColumn, Request
-from calibrant.exchange.importing.guessing import Guess, task_name_for
-from calibrant.exchange.importing.naming import require_row_reference, shown_columns, unused_columns
+from calibrant.importing import LabelColumn, Request
+from calibrant.importing.guessing import Guess, task_name_for
+from calibrant.importing.naming import require_row_reference, shown_columns, unused_columns
 from calibrant.models import Layout
 from calibrant.names import find_name, listed, quote
+from calibrant.projects.columns import columns_with_roles
 from calibrant.ui.data import roles
 from calibrant.ui.data.form import Form
 from calibrant.ui.data.labels import label_fields

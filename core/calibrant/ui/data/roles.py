@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from calibrant.exchange.columns import RatedOutputs, check_roles, save_roles
 from calibrant.models.rows import Layout, show_cell
+from calibrant.projects.columns import RatedOutputs, check_roles, save_roles
 from calibrant.store import Project
 from calibrant.ui.context import redraw
 from calibrant.ui.labelling.reading import show_row

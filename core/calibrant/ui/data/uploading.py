@@ -7,10 +7,10 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from calibrant.errors import FileError
-from calibrant.exchange.importing import Imported, Request, expected_names, run_import
-from calibrant.exchange.importing.lines import without_footer
 from calibrant.files import ENCODINGS, SUFFIXES, Decoding, Upload, limits, read_table
 from calibrant.files.workbook import list_sheets
+from calibrant.importing import Imported, Request, expected_names, run_import
+from calibrant.importing.lines import without_footer
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import page_link

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from calibrant.judging.config import JudgeConfig
 from calibrant.models import Judge
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 
 

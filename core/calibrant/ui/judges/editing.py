@@ -5,13 +5,14 @@ from typing import Any, get_args
 import streamlit as st
 
 from calibrant.errors import InputError
-from calibrant.judging.config import JudgeConfig, build_spec, literal_headers, save_judge
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import prompter
+from calibrant.judging.saving import build_spec, literal_headers, save_judge
 from calibrant.judging.upkeep import delete_judge, what_would_go
 from calibrant.judging.versions import changes
 from calibrant.models import AnsweringMethod, Judge, JudgeDefaults
 from calibrant.names import quote
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 from calibrant.ui.judges.drafts import discard_draft, draft_of, remember_fields
 from calibrant.ui.judges.model_picker import ModelChoice, pick_model

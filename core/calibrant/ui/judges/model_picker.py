@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 import streamlit as st
 
-from calibrant.judging.config import JudgeConfig
 from calibrant.llm.catalog import KEY_VARIABLES
 from calibrant.llm.keys import held_key, hold_key, variable
 from calibrant.llm.probe import probe
 from calibrant.models import Connection, Judge, JudgeSpec
+from calibrant.projects.judge_config import JudgeConfig
 from calibrant.ui.text import md, refusals
 
 OWN_SERVER = "Local or other OpenAI-compatible server"

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from calibrant.exchange.views import write_judge_results
+from calibrant.export.views import write_judge_results
 from calibrant.judging.engine import Run
 from calibrant.judging.results import row_results
 from calibrant.judging.run_list import recent_runs, resumable, runs_of, stop_run, what_is_left

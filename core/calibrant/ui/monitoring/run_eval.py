@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from calibrant.export.source import examples_held, judge_source
 from calibrant.models import Judge
-from calibrant.monitoring.source import examples_held, judge_source
 from calibrant.monitoring.tokens import describe_token
 from calibrant.store import Project
 from calibrant.tracing.client import TOKEN_VARIABLE

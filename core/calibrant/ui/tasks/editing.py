@@ -5,7 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from calibrant.analysis.goals import goals_in_words
-from calibrant.annotation.task_edits import (
+from calibrant.names import listed, quote
+from calibrant.projects.task_edits import (
     PARTS,
     Usage,
     guideline_versions,
@@ -15,7 +16,6 @@ from calibrant.annotation.task_edits import (
     save_task,
     usage,
 )
-from calibrant.names import listed, quote
 from calibrant.store import Project
 from calibrant.tasks import Kind, MultiLabel, OutcomeKind, Scale, Task
 from calibrant.ui.tasks.goals import goal_fields

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from calibrant.annotation.task_edits import save_general_guidelines
 from calibrant.errors import InputError
+from calibrant.projects.task_edits import save_general_guidelines
 from calibrant.store import Project
 
 

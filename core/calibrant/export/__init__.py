@@ -1,0 +1,1 @@
+"""A project as plain files, and a judge as one source file."""

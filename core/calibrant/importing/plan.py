@@ -1,0 +1,215 @@
+"""Checks an import whole, and then stores all of it or nothing."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from calibrant.errors import FileError, InputError, Problem
+from calibrant.files import Table
+from calibrant.importing import copies
+from calibrant.importing.answers import Answers, read_answers
+from calibrant.importing.findings import Findings
+from calibrant.importing.proposals import likely_meaning, possible_answers
+from calibrant.importing.ratings import RatingPlan, Stored, save_judge
+from calibrant.importing.request import ExternalJudge, Person, PersonColumn, Request
+from calibrant.importing.rows import RowPlan
+from calibrant.models import Rating
+from calibrant.names import counted, fold, listed, quote
+from calibrant.projects.columns import save_layout
+from calibrant.projects.sealing import mark_relatives, place_new_rows
+from calibrant.store import Project
+
+SUSPECT_COPY = 20
+"""From this many labels on, another person's that are nearly all equal are worth a remark."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    new_rows: int
+    known_rows: int
+    new_ratings: int
+    changed_ratings: int
+    known_ratings: int
+    notes: list[str]
+    new_reasons: int = 0
+    dry_run: bool = False
+    problems: list[Problem] = field(default_factory=list)
+    """In a dry run, all that would refuse the import. The counts are then those of the other lines."""
+
+    def additions(self) -> str:
+        parts = [(self.new_rows, "row"), (self.new_ratings, "rating"), (self.changed_ratings, "changed rating")]
+        return " and ".join(counted(count, noun) for count, noun in [*parts, (self.new_reasons, "reason")] if count)
+
+    def remarks(self) -> list[str]:
+        parts = [(self.known_rows, "row"), (self.known_ratings, "rating")]
+        known = " and ".join(counted(count, noun) for count, noun in parts if count)
+        return [f"Already stored: {known}."] * bool(known) + self.notes
+
+    def summary(self) -> str:
+        additions = self.additions()
+        if not self.dry_run:
+            return "\n".join([f"Imported {additions}." if additions else "Nothing new.", *self.remarks()])
+        verdict = f"Would import {additions}." if additions else "Nothing new."
+        if self.problems:
+            verdict = f"{counted(len(self.problems), 'problem')} would refuse the file."
+            verdict += f" Apart from that, it holds {additions}." * bool(additions)
+        return "\n".join(
+            [*map(str, self.problems), verdict, *self.remarks(), "This was a dry run: nothing was stored."]
+        )
+
+
+class Plan:
+    """What an import would store, and what stands in its way. Making one changes nothing."""
+
+    def __init__(self, project: Project, table: Table, request: Request) -> None:
+        self.project, self.table, self.request = project, table, request
+        for label in request.labels:
+            if not isinstance(label.rater, PersonColumn) and not label.rater.name.strip():
+                raise InputError(f"Say who gave the ratings in {quote(label.column)}.")
+        self.moment = project.imports.moment()
+        self.findings = Findings(table)
+        self.rows = RowPlan(project, table, request, self.findings)
+        answers = read_answers(table, request, self.rows.ids, self.findings)
+        people = {fold(person.name): person for person in project.annotators.all()}
+        self.ratings = [RatingPlan(project, table, request, given, Stored(self.rows.keys, people)) for given in answers]
+        self.people = {who.name: who.model_labelled for given in answers if isinstance(who := given.rater, Person)}
+        if people and (new := [name for name in self.people if fold(name) not in people]):
+            self._note_new_people(new, answers)
+
+    def _note_new_people(self, new: list[str], answers: list[Answers]) -> None:
+        """A misspelt name, or a copy of a file under another, would otherwise become a second person unnoticed."""
+        self.findings.notes.append(f"New among the annotators: {listed(map(quote, new), 10)}.")
+        closest = copies.closest_annotator(self.project, answers, self.rows.keys) if len(self.people) == 1 else None
+        if closest and closest.equal >= max(SUSPECT_COPY, 0.95 * closest.shared):
+            self.findings.notes.append(f"{copies.describe(closest)}. A mended copy belongs under that name.")
+
+    @property
+    def problems(self) -> list[Problem]:
+        return sorted(self.table.problems + self.findings.problems, key=lambda problem: problem.line or 0)
+
+    @property
+    def bad_rows(self) -> int:
+        return len(self.findings.bad_rows) + len({problem.line for problem in self.table.problems})
+
+    @property
+    def conflicts(self) -> list[Problem]:
+        """Stored ratings that the import would change."""
+        return [conflict for plan in self.ratings for conflict in plan.conflicts()]
+
+    @property
+    def outcome(self) -> Imported:
+        notes = self.table.notes + self.findings.notes
+        if reasons := dict.fromkeys(label.reason_column for label in self.request.labels if label.reason_column):
+            notes.append(f"Reasons and comments come from {', '.join(map(quote, reasons))}.")
+        if corrected := sum(plan.corrected for plan in self.ratings):
+            notes.append(f"Kept as corrected since they were first imported: {counted(corrected, 'rating')}.")
+        if redrawn := self.redrawn:
+            notes.append(f"Now marked as drawn at random: {counted(redrawn, 'label')}.")
+        return Imported(
+            new_rows=len(self.rows.new),
+            known_rows=len(set(self.rows.ids) - {""}) - len(self.rows.new) if self.request.adds_rows else 0,
+            new_ratings=sum(len(plan.new) for plan in self.ratings),
+            changed_ratings=sum(len(plan.changed) for plan in self.ratings),
+            known_ratings=sum(plan.known for plan in self.ratings),
+            new_reasons=sum(len(plan.explained) for plan in self.ratings),
+            notes=notes,
+        )
+
+    @property
+    def redrawn(self) -> int:
+        return sum(len(plan.redrawn) for plan in self.ratings)
+
+    def without_bad_rows(self) -> "Plan":
+        if not self.bad_rows:
+            return self
+        good = self.table.take(index for index in range(len(self.table)) if index not in self.findings.bad_rows)
+        notes = [*good.notes, f"Left out: {counted(self.bad_rows, 'bad row')}."]
+        return Plan(self.project, replace(good, problems=[], notes=notes), self.request)
+
+    def is_stale(self) -> bool:
+        """Whether the project has changed in a way that bears on this plan. Other raters' work does not."""
+        imports = self.project.imports
+        now = imports.moment()
+        if (now.edit, now.row) != (self.moment.edit, self.moment.row):
+            return True
+        busy, names = imports.raters_since(self.moment), {fold(plan.answers.rater.name) for plan in self.ratings}
+        raters = [(person.rater, person.name) for person in self.project.annotators.all()]
+        raters += [(judge.rater, judge.id) for judge in self.project.judges.all()]
+        return any(rater in busy and fold(name) in names for rater, name in raters)
+
+
+def plan_import(project: Project, table: Table, request: Request) -> Plan:
+    with project.db.read():
+        plan = Plan(project, table, request)
+        return plan.without_bad_rows() if request.skip_bad_rows else plan
+
+
+def run_import(project: Project, table: Table, request: Request, dry_run: bool = False) -> Imported:
+    """Checks before it takes the write lock, so that nobody's label waits for that."""
+    if dry_run:
+        plan = plan_import(project, table, request)
+        outcome = plan.outcome
+        return replace(outcome, dry_run=True, problems=_obstacles(plan), notes=outcome.notes + _remedies(plan))
+    plan = _sound_plan(project, table, request)
+    with project.db.write():
+        if plan.is_stale():
+            plan = _sound_plan(project, table, request)
+        added = plan.rows.store()
+        save_layout(project, plan.rows.layout)
+        project.ratings.add(_ratings(project, plan))
+        mark_relatives(project, added)
+    if added:
+        place_new_rows(project)  # it reads every row, so it comes after the lock
+    return plan.outcome
+
+
+def _sound_plan(project: Project, table: Table, request: Request) -> Plan:
+    plan = plan_import(project, table, request)
+    if problems := plan.problems or _obstacles(plan):
+        raise FileError(problems, _remedies(plan))
+    return plan
+
+
+def _obstacles(plan: Plan) -> list[Problem]:
+    conflicts = [] if plan.request.replace else plan.conflicts
+    remedy = "Changing stored ratings takes --replace."
+    return plan.problems + [replace(conflict, cause=f"{conflict.cause} {remedy}") for conflict in conflicts]
+
+
+def _remedies(plan: Plan) -> list[str]:
+    """The options that settle problems without a change to the file."""
+    remedies = []
+    for label in plan.request.labels:
+        if unknown := plan.findings.unknown_labels.get(label.task.name):
+            value = unknown.most_common(1)[0][0][:80]
+            pair = shlex.quote(f"{value}={likely_meaning(value, possible_answers(label.task.kind)) or ''}")
+            remedies.append(
+                f"--value OLD=NEW says what a value means, as in --value {pair}. An empty NEW is no answer."
+            )
+            break
+    if plan.findings.repeated_ids:
+        remedies.append("--repeats rename gives a later line with a repeated id an id of its own.")
+    if plan.findings.repeated_ids or plan.findings.repeated_answers:
+        remedies.append("--repeats first keeps the first of the lines that contradict each other.")
+    return remedies
+
+
+def _ratings(project: Project, plan: Plan) -> Iterator[Rating]:
+    """Stores the tasks and the raters, and returns the ratings that are to follow."""
+    proposed = {label.task.name: label.task for label in plan.request.labels}
+    tasks = {name: task if task.id else project.tasks.save(task) for name, task in proposed.items()}
+    people = project.annotators.ensure_all(plan.people)
+    answered: dict[ExternalJudge, set[int]] = defaultdict(set)
+    for given in (ratings.answers for ratings in plan.ratings):
+        if isinstance(given.rater, ExternalJudge):
+            answered[given.rater].add(tasks[given.task.name].id)
+    versions = {who: save_judge(project, who, task_ids) for who, task_ids in answered.items()}
+
+    def of(ratings: RatingPlan) -> Iterator[Rating]:
+        who, task = ratings.answers.rater, tasks[ratings.answers.task.name]
+        if isinstance(who, ExternalJudge):
+            return ratings.ratings(task, plan.rows.keys, versions[who].rater, versions[who].answers_under[task.id])
+        return ratings.ratings(task, plan.rows.keys, people[fold(who.name)].rater, None)
+
+    return (rating for ratings in plan.ratings for rating in of(ratings))

@@ -1,0 +1,127 @@
+"""Sets one rater's imported answers against what the store holds from them."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from calibrant.errors import InputError, Problem
+from calibrant.files import Table
+from calibrant.importing.answers import Answers
+from calibrant.importing.request import ExternalJudge, Request
+from calibrant.models import Annotator, JudgeSpec, JudgeVersion, Rating, cell_text
+from calibrant.names import fold, quote
+from calibrant.store import Project
+from calibrant.store.imports import Revision
+from calibrant.tasks import Task
+
+
+class Stored(NamedTuple):
+    """What the project held when the import began."""
+
+    rows: Mapping[str, int]
+    people: Mapping[str, Annotator]
+    """By folded name."""
+
+
+class RatingPlan:
+    def __init__(self, project: Project, table: Table, request: Request, answers: Answers, stored: Stored) -> None:
+        self.project, self.table, self.request, self.answers = project, table, request, answers
+        self.new: list[str] = []
+        self.changed: dict[str, Revision] = {}
+        """What each changed answer would replace, by original id."""
+        self.redrawn: dict[str, Revision] = {}
+        """Unchanged labels that are only now stated to be a random sample."""
+        self.explained: dict[str, Revision] = {}
+        """Unchanged answers that only now come with a reason."""
+        self.known = 0
+        self.corrected = 0
+        """Answers that were imported before, and that their rater has since corrected in Calibrant."""
+        self._compare(stored)
+
+    def conflicts(self) -> Iterator[Problem]:
+        task, name = self.answers.task, quote(self.answers.rater.name)
+        for key, stored in self.changed.items():
+            value, index, label = self.answers.given[key]
+            was, now = (quote(task.show(answer or "")) for answer in (stored.value, value))
+            yield self.table.problem(index, label.column, f"{name} has {was} stored for {quote(key)}, not {now}.")
+
+    def ratings(self, task: Task, keys: Mapping[str, int], rater: int, version: int | None) -> Iterator[Rating]:
+        """What there is to store. `version` is the one that a judge's answers are filed under."""
+        earlier = self.changed | self.redrawn | self.explained
+        for key in [*self.new, *earlier]:
+            value, before = self.answers.given[key][0], earlier.get(key)
+            # Mending a label does not change how its row was drawn.
+            is_random = self.request.random_sample or (before and before.draw == "random")
+            yield Rating(
+                keys[key],
+                task.id,
+                rater,
+                value,
+                role="answer" if version else "label",
+                version=version,
+                reason=self._reason(key) or (before.reason if before and before.value == value else None),
+                draw=None if version else "random" if is_random else "imported",
+                imported=True,
+                run=self.request.run,
+            )
+
+    def _reason(self, key: str) -> str:
+        _, index, label = self.answers.given[key]
+        return cell_text(self.table.columns[label.reason_column][index]) if label.reason_column else ""
+
+    def _compare(self, stored: Stored) -> None:
+        task = self.answers.task
+        rater, version = self._stored_rater(stored)
+        if rater is None or not task.id:
+            self.new = list(self.answers.given)
+            return
+        revisions = list(self.project.imports.revisions(task.id, rater, version))
+        current = {revision.row: revision for revision in revisions if revision.current}
+        once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
+        for key, (value, _, _) in self.answers.given.items():
+            now = current.get(stored.rows.get(key, 0))
+            if now is None:
+                self.new.append(key)
+            elif now.value == value:
+                self._keep(key, now)
+            elif not now.imported and (now.row, value) in once_imported:
+                self.corrected += 1
+            elif now.value is None:
+                self.new.append(key)
+            else:
+                self.changed[key] = now
+
+    def _keep(self, key: str, now: Revision) -> None:
+        self.known += 1
+        if not now.imported:
+            return
+        if self.request.random_sample and now.draw == "imported":
+            self.redrawn[key] = now
+        if (self.request.replace or not now.reason) and self._reason(key) not in ("", now.reason):
+            self.explained[key] = now
+
+    def _stored_rater(self, stored: Stored) -> tuple[int | None, int | None]:
+        """The rater's key and, for a judge, the version that its answers are filed under; None for a new one."""
+        who = self.answers.rater
+        if not isinstance(who, ExternalJudge):
+            person = stored.people.get(fold(who.name))
+            return (person.rater if person else None), None
+        spec = _spec(self.project, who)
+        for version in self.project.judges.versions(who.name):
+            if version.spec == spec and self.answers.task.id in version.answers_under:
+                return version.rater, version.answers_under[self.answers.task.id]
+        return None, None
+
+
+def save_judge(project: Project, who: ExternalJudge, task_ids: Collection[int]) -> JudgeVersion:
+    """One version for these tasks and those that the judge answered before."""
+    judge = project.judges.find(who.name)
+    answered = {*task_ids, *(judge.version.answers_under if judge else ())}
+    return project.judges.save(who.name, _spec(project, who), [t for t in project.tasks.all() if t.id in answered])
+
+
+def _spec(project: Project, who: ExternalJudge) -> JudgeSpec:
+    judge = project.judges.find(who.name)
+    spec = judge.version.spec if judge else JudgeSpec(kind="imported")
+    if spec.kind != "imported":
+        raise InputError(f"The judge {quote(who.name)} is one that Calibrant runs. Import under another id.")
+    return spec.replace(llm_client=who.llm_client or spec.llm_client, model=who.model or spec.model)

@@ -1,0 +1,48 @@
+"""A project's tasks in the words of task.yaml."""
+
+from typing import Any
+
+from calibrant.models import JudgeDefaults
+from calibrant.projects.task_config import GoalsSchema, MultiLabelSchema, ScaleSchema
+from calibrant.store import Project
+from calibrant.tasks import Choice, Goals, MultiLabel, Scale, Task
+
+
+def schema_of(task: Task) -> list[str] | MultiLabelSchema | ScaleSchema | None:
+    match task.kind:
+        case Choice():
+            return task.kind.names
+        case MultiLabel():
+            return MultiLabelSchema(outcomes=task.kind.names)
+        case Scale():
+            return ScaleSchema(min=task.kind.min, max=task.kind.max, step=task.kind.step)
+    return None
+
+
+def _goals_of(task: Task) -> GoalsSchema:
+    return GoalsSchema(
+        failure=task.failure, min=task.bars or None, better=task.goals.better if task.kind.has_direction else None
+    )
+
+
+def config_of(project: Project) -> dict[str, Any] | None:
+    """The fields of the `TaskConfig` that gives this project's tasks. None until it has a task and an output."""
+    tasks, layout = project.tasks.all(), project.layout
+    if not (tasks and layout.outputs):
+        return None
+    defaults = project.settings.get(JudgeDefaults)
+    # A multi-label task that was added on the page is answered in JSON, whatever the default.
+    impossible = defaults.answering_method == "xml" and any(isinstance(task.kind, MultiLabel) for task in tasks)
+    return {
+        "task_schemas": {task.name: schema_of(task) for task in tasks},
+        "required_tasks": [task.name for task in tasks if task.required],
+        "prompt_columns": list(layout.inputs) or None,
+        "response_columns": list(layout.outputs),
+        "answering_method": "structured" if impossible else defaults.answering_method,
+        "structured_outputs_fallback": defaults.structured_outputs_fallback,
+        "annotation_prompt": project.about.annotation_prompt,
+        "task_guidelines": {task.name: task.guidelines for task in tasks if task.guidelines} or None,
+        "goals": {task.name: _goals_of(task) for task in tasks if task.goals != Goals()} or None,
+        "group_column": layout.group_column,
+        "split_chats": list(layout.split_chats) or None,
+    }
