@@ -4,7 +4,7 @@ import statistics
 import time
 from typing import Any
 
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.store import Project
 from tests.support.browser import Server, open_page, settle
 from tests.support.builders import add_labels
@@ -20,7 +20,7 @@ SAVE = """async (screen) => {
 
 
 def measure(project: Project, server: Server, browser: Any) -> bool:
-    project.settings.save(Plan())
+    project.settings.save(LabellingPlan())
     rows = range(LEFT + 1, project.rows.count() + 1)
     add_labels(project, project.tasks.get("verdict"), "finisher", dict.fromkeys(rows, "good"))
     profile = open_page(browser).context

@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks.labelling.witness import SCRIPT, tally
 from calibrant.judging.saving import save_judge
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
 from tests.support.browser import Server, open_page
@@ -20,7 +20,7 @@ ROUNDS, ROUND_SECONDS, PEOPLE_PER_ROW = 20, 0.4, 4
 
 
 def measure(project: Project, server: Server, browser: Any, annotators: int) -> bool:
-    project.settings.save(Plan(people_per_row=PEOPLE_PER_ROW))
+    project.settings.save(LabellingPlan(people_per_row=PEOPLE_PER_ROW))
     task = project.tasks.get("verdict")
     # Tabs of one profile share its cache, which leaves more of the machine to the server. Each has its own outbox.
     profile = open_page(browser).context

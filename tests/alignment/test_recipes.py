@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from calibrant.alignment.checking import MOST_CHECKED
-from calibrant.alignment.contest import MOST_TESTED
+from calibrant.alignment.cross_validation import MOST_TESTED
 from calibrant.annotation.corrections import correct
 from calibrant.errors import ProviderError
 from calibrant.judging.engine import run

@@ -13,7 +13,7 @@ from calibrant.annotation.team import (
     team_progress,
 )
 from calibrant.errors import InputError
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from tests.support.builders import QUALITY, VERDICT, add_labels, add_rows
 from tests.support.labelling import desk_of, entry
 
@@ -41,7 +41,7 @@ def progress_of(project):
 def test_only_people_who_label_here_share_the_plan(project):
     add_rows(project, 30)
     task = project.tasks.save(VERDICT)
-    project.settings.save(Plan(people_per_row=2))
+    project.settings.save(LabellingPlan(people_per_row=2))
     add_labels(project, task, "a", ["good"] * 20)
     add_labels(project, task, "b", ["good"] * 20)
     reviewer = project.annotators.ensure("reviewer")
@@ -68,7 +68,7 @@ def test_on_shared_rows_only_the_labellers_own_labels_count(project):
     add_labels(project, task, "file", ["good"] * 10, imported=True)
     project.tokens.create("invite", project.annotators.ensure("b").name)
     assert progress_of(project) == Progress(done=10, wanted=20, labellers=2, rows_each=10)
-    project.settings.save(Plan(people_per_row=1, overlap=0.3))
+    project.settings.save(LabellingPlan(people_per_row=1, overlap=0.3))
     assert progress_of(project) == Progress(done=10, wanted=13, labellers=2, rows_each=3)
 
 
@@ -95,13 +95,13 @@ def test_nobody_labels_under_a_models_name(project):
 @pytest.mark.parametrize(
     ("plan", "people", "rows_each", "possible"),
     [
-        (Plan(), 1, 200, [True, False, False, False, False]),
-        (Plan(), 3, 200, [True, True, True, True, True]),
-        (Plan(people_per_row=1), 4, 50, [True, False, False, False, False]),
-        (Plan(people_per_row=2), 4, 100, [True, True, True, False, True]),
-        (Plan(people_per_row=2), 20, 20, [True, True, True, False, False]),
-        (Plan(people_per_row=1, overlap=0.1), 3, 80, [True, True, True, True, False]),
-        (Plan(people_per_row=1, overlap=0.15), 2, 115, [True, True, True, False, True]),
+        (LabellingPlan(), 1, 200, [True, False, False, False, False]),
+        (LabellingPlan(), 3, 200, [True, True, True, True, True]),
+        (LabellingPlan(people_per_row=1), 4, 50, [True, False, False, False, False]),
+        (LabellingPlan(people_per_row=2), 4, 100, [True, True, True, False, True]),
+        (LabellingPlan(people_per_row=2), 20, 20, [True, True, True, False, False]),
+        (LabellingPlan(people_per_row=1, overlap=0.1), 3, 80, [True, True, True, True, False]),
+        (LabellingPlan(people_per_row=1, overlap=0.15), 2, 115, [True, True, True, False, True]),
     ],
 )
 def test_the_outlook_says_what_a_plan_costs_and_allows(plan, people, rows_each, possible):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.tasks import Choice, Outcome
 from tests.support.builders import NOTE, VERDICT, add_rows
 from tests.support.labelling import Screen, labels_by
@@ -102,7 +102,7 @@ def test_an_edit_is_stored_however_its_row_is_left(project, server, page):
 def test_labels_given_while_the_server_is_away_arrive_once_it_is_back(project, server, page):
     add_rows(project, 30)
     task = project.tasks.save(VERDICT)
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     screen = Screen(page, server, "ada")
     given = {screen.label("1"): "good"}
     screen.saved()

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from calibrant.annotation.review import send_to_review
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from tests.support.browser import choose, press, settle
 from tests.support.builders import NOTE, VERDICT, add_answers, add_labels, add_rows
 from tests.support.folders import records_in
@@ -57,10 +57,10 @@ def test_an_owner_settles_rows_and_runs_the_team(project, server, page):
     expect(page.get_by_test_id("stPlotlyChart")).to_contain_text("$a$ & b")
     page.get_by_text("All overlap on a share").click()
     expect(page.get_by_text("needs 30 shared rows for each person, who would have 8")).to_be_visible()
-    assert project.settings.get(Plan) == Plan()
+    assert project.settings.get(LabellingPlan) == LabellingPlan()
     page.get_by_role("button", name="Use this plan").click()
     expect(page.get_by_text("This plan is in use.")).to_be_visible()
-    assert project.settings.get(Plan) == Plan(people_per_row=1, overlap=0.2)
+    assert project.settings.get(LabellingPlan) == LabellingPlan(people_per_row=1, overlap=0.2)
 
     page.get_by_role("button", name="Delete someone's labels").click()
     choose(page, "Whose", "b")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from calibrant.analysis.evidence import Evidence
-from calibrant.annotation.desk import Desk
+from calibrant.annotation.session import LabellingSession
 from calibrant.demo import MONITORED_JUDGE, build_demo
 from calibrant.demo.recordings import recording_file, replay, write_recording
 from calibrant.errors import FileError, InputError
@@ -54,7 +54,7 @@ def test_it_has_every_kind_of_task_and_says_where_its_labels_came_from(demo):
 def test_a_visitor_starts_on_exactly_the_rows_that_nobody_has_labelled(demo):
     unlabelled = set(demo.rows.keys().values()) - set(demo.frames.labels(demo.tasks.get("behaviour"))["row"])
     assert len(unlabelled) == 20
-    assert set(Desk(demo, demo.annotators.ensure("visitor")).deal()[:20]) == unlabelled
+    assert set(LabellingSession(demo, demo.annotators.ensure("visitor")).deal()[:20]) == unlabelled
 
 
 def test_the_larger_judge_beats_the_smaller_and_falls_short_of_the_labels_own_agreement(demo):

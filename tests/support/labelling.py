@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from calibrant.annotation.desk import Desk
 from calibrant.annotation.entries import Entry, Given
+from calibrant.annotation.session import LabellingSession
 
 
 def desk_of(project, name):
-    return Desk(project, project.annotators.ensure(name))
+    return LabellingSession(project, project.annotators.ensure(name))
 
 
 def entry(row, *answers, **fields):

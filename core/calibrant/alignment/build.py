@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from filelock import BaseFileLock, FileLock
 
 from calibrant.alignment.checking import MOST_CHECKED, check, unchecked_rows
-from calibrant.alignment.contest import Contest
+from calibrant.alignment.cross_validation import CrossValidation
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import shape_of
 from calibrant.alignment.judges import still_fits
 from calibrant.alignment.local import train_locally
-from calibrant.alignment.planning import Plan, order_for, plan
+from calibrant.alignment.planning import BuildPlan, order_for, plan
 from calibrant.alignment.ranking import Trained, contenders
 from calibrant.alignment.report import Report
 from calibrant.alignment.takeover import challenge
@@ -53,14 +53,16 @@ def build(order: Order, effort: Effort) -> JudgeVersion:
         if order.kind == "local":
             trained = train_locally(effort, planned.task, planned.cases, shape_of(planned.spec))
         else:
-            trained = Contest(effort, planned.spec, planned.connection, planned.task, planned.cases, written).hold()
+            trained = CrossValidation(
+                effort, planned.spec, planned.connection, planned.task, planned.cases, written
+            ).hold()
         version = _store(effort, planned, trained, written)
         scored = sum(map(bool, project.alignments.get(version).before.values()))
         check(effort, version, unchecked_rows(project, version, max(0, MOST_CHECKED[order.kind] - scored)))
     return version
 
 
-def _store(effort: Effort, planned: Plan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
+def _store(effort: Effort, planned: BuildPlan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
     project, task, judge = effort.project, planned.task, planned.judge
     spec, records = planned.spec.replace(recipe=trained.recipe), project.alignments
     if judge is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from calibrant.alignment.contest import question_about
+from calibrant.alignment.cross_validation import question_about
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence

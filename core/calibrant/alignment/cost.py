@@ -1,10 +1,10 @@
 """What a build would cost, before it is made."""
 
 from calibrant.alignment.checking import MOST_CHECKED
-from calibrant.alignment.contest import question_about, tested_cases
+from calibrant.alignment.cross_validation import question_about, tested_cases
 from calibrant.alignment.distilling import distilling_question
 from calibrant.alignment.examples import SHOTS, example_cases, examples_recipe, room_in
-from calibrant.alignment.planning import Plan
+from calibrant.alignment.planning import BuildPlan
 from calibrant.alignment.teaching import folds, labelled_rows
 from calibrant.judging.asking import Question
 from calibrant.judging.estimates import Estimate, estimate_questions
@@ -14,7 +14,7 @@ from calibrant.models.recipes import PromptedRecipe
 from calibrant.store import Project
 
 
-def cost_sentence(project: Project, planned: Plan) -> str:
+def cost_sentence(project: Project, planned: BuildPlan) -> str:
     cost = str(expected_cost(project, planned))
     return (
         cost
@@ -23,7 +23,7 @@ def cost_sentence(project: Project, planned: Plan) -> str:
     )
 
 
-def expected_cost(project: Project, planned: Plan) -> Estimate:
+def expected_cost(project: Project, planned: BuildPlan) -> Estimate:
     """As if the longest recipe won. Any examples will do for counting tokens, so nothing is embedded."""
     spec, task, cases = planned.spec, planned.task, planned.cases
     if spec.kind == "local":

@@ -40,7 +40,7 @@ def order_for(
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
     task: Task
     judge_id: str
     judge: Judge | None
@@ -57,7 +57,7 @@ def can_align(task: Task) -> bool:
     return type(task.kind) in ALIGNABLE
 
 
-def plan(project: Project, order: Order) -> Plan:
+def plan(project: Project, order: Order) -> BuildPlan:
     started_at = time.time()
     task = next((task for task in project.tasks.all() if task.id == order.task), None)
     if task is None:
@@ -80,7 +80,7 @@ def plan(project: Project, order: Order) -> Plan:
             f"The labelled rows that are not sealed make {groups} group{'s' * (groups != 1)}, and cross-validation "
             f"needs two at least. {sealing.describe()} Label rows from other groups."
         )
-    return Plan(task, judge_id, judge, spec, connection, sealing, cases, started_at)
+    return BuildPlan(task, judge_id, judge, spec, connection, sealing, cases, started_at)
 
 
 def _plain_judge(

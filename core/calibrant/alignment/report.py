@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from calibrant.alignment.contest import PLAIN
+from calibrant.alignment.cross_validation import PLAIN
 from calibrant.alignment.judges import aligned_judges, recipe_of
 from calibrant.alignment.ranking import failures_as_worst, gain_text
 from calibrant.alignment.teaching import NewLabels, answer_frame, labelled_rows, labels_since

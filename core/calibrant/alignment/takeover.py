@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from calibrant.alignment.contest import question_about
+from calibrant.alignment.cross_validation import question_about
 from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import example_cells
 from calibrant.alignment.judges import still_fits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from calibrant.metrics.alt_test import FEWEST_ROWS
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.names import counted
 
 
@@ -23,7 +23,7 @@ class Outlook:
     """The plan asks for more labels on a row than there are people to give them."""
 
 
-def outlook(plan: Plan, rows: int, people: int) -> Outlook:
+def outlook(plan: LabellingPlan, rows: int, people: int) -> Outlook:
     """Assumes that the people do equal parts of the work."""
     shared = plan.shared_rows(rows)
     rest, each = rows - shared, min(plan.people_per_row or people, people)

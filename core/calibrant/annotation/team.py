@@ -10,11 +10,11 @@ from typing import Literal
 from calibrant.annotation.labels import needed_labels
 from calibrant.errors import InputError
 from calibrant.models import Annotator
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.names import fold, quote
 from calibrant.projects.stale_views import remove_stale_views
 from calibrant.store import Project
-from calibrant.store.effort import Touch
+from calibrant.store.labelling_counts import Touch
 
 RECENT = 100
 """How many of a person's latest labels tell their pace."""
@@ -107,7 +107,7 @@ def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
     """Labels beyond a row's quota are no progress. Anyone's count towards a quota, as they do in the queue."""
     team = [member.annotator.rater for member in members if member.part == "labeller"]
     with project.db.read():
-        plan, rows = project.settings.get(Plan), project.rows.count()
+        plan, rows = project.settings.get(LabellingPlan), project.rows.count()
         shared, quota = plan.shared_rows(rows), plan.people_per_row or 0
         coverage = project.labelling_counts.coverage(needed_labels(project.tasks.all()), team, shared)
     done = sum(c.rows * (c.by_team if c.shared else min(c.by_team + c.by_others, quota)) for c in coverage)

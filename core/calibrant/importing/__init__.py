@@ -1,4 +1,4 @@
-"""Importing rows and ratings: a `Request` says what a table's columns mean, and a `Plan` what would be stored."""
+"""Importing rows and ratings: a `Request` says what a table's columns mean, and a `ImportPlan` what would be stored."""
 
 from calibrant.importing.by_name import (
     UnknownRater,
@@ -8,7 +8,7 @@ from calibrant.importing.by_name import (
     preview_project,
 )
 from calibrant.importing.naming import expected_names
-from calibrant.importing.plan import Imported, Plan, plan_import, run_import
+from calibrant.importing.plan import Imported, ImportPlan, plan_import, run_import
 from calibrant.importing.request import (
     ExternalJudge,
     LabelColumn,
@@ -21,11 +21,11 @@ from calibrant.importing.request import (
 
 __all__ = [
     "ExternalJudge",
+    "ImportPlan",
     "Imported",
     "LabelColumn",
     "Person",
     "PersonColumn",
-    "Plan",
     "Rater",
     "Repeats",
     "Request",

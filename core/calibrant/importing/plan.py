@@ -59,7 +59,7 @@ class Imported:
         )
 
 
-class Plan:
+class ImportPlan:
     """What an import would store, and what stands in its way. Making one changes nothing."""
 
     def __init__(self, project: Project, table: Table, request: Request) -> None:
@@ -120,12 +120,12 @@ class Plan:
     def redrawn(self) -> int:
         return sum(len(plan.redrawn) for plan in self.ratings)
 
-    def without_bad_rows(self) -> "Plan":
+    def without_bad_rows(self) -> "ImportPlan":
         if not self.bad_rows:
             return self
         good = self.table.take(index for index in range(len(self.table)) if index not in self.findings.bad_rows)
         notes = [*good.notes, f"Left out: {counted(self.bad_rows, 'bad row')}."]
-        return Plan(self.project, replace(good, problems=[], notes=notes), self.request)
+        return ImportPlan(self.project, replace(good, problems=[], notes=notes), self.request)
 
     def is_stale(self) -> bool:
         """Whether the project has changed in a way that bears on this plan. Other raters' work does not."""
@@ -139,9 +139,9 @@ class Plan:
         return any(rater in busy and fold(name) in names for rater, name in raters)
 
 
-def plan_import(project: Project, table: Table, request: Request) -> Plan:
+def plan_import(project: Project, table: Table, request: Request) -> ImportPlan:
     with project.db.read():
-        plan = Plan(project, table, request)
+        plan = ImportPlan(project, table, request)
         return plan.without_bad_rows() if request.skip_bad_rows else plan
 
 
@@ -164,20 +164,20 @@ def run_import(project: Project, table: Table, request: Request, dry_run: bool =
     return plan.outcome
 
 
-def _sound_plan(project: Project, table: Table, request: Request) -> Plan:
+def _sound_plan(project: Project, table: Table, request: Request) -> ImportPlan:
     plan = plan_import(project, table, request)
     if problems := plan.problems or _obstacles(plan):
         raise FileError(problems, _remedies(plan))
     return plan
 
 
-def _obstacles(plan: Plan) -> list[Problem]:
+def _obstacles(plan: ImportPlan) -> list[Problem]:
     conflicts = [] if plan.request.replace else plan.conflicts
     remedy = "Changing stored ratings takes --replace."
     return plan.problems + [replace(conflict, cause=f"{conflict.cause} {remedy}") for conflict in conflicts]
 
 
-def _remedies(plan: Plan) -> list[str]:
+def _remedies(plan: ImportPlan) -> list[str]:
     """The options that settle problems without a change to the file."""
     remedies = []
     for label in plan.request.labels:
@@ -195,7 +195,7 @@ def _remedies(plan: Plan) -> list[str]:
     return remedies
 
 
-def _ratings(project: Project, plan: Plan) -> Iterator[Rating]:
+def _ratings(project: Project, plan: ImportPlan) -> Iterator[Rating]:
     """Stores the tasks and the raters, and returns the ratings that are to follow."""
     proposed = {label.task.name: label.task for label in plan.request.labels}
     tasks = {name: task if task.id else project.tasks.save(task) for name, task in proposed.items()}

@@ -11,7 +11,7 @@ from calibrant.judging.asking import Asked, Probation, Question, ask
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.locks import judge_lock, take
-from calibrant.judging.plan import Plan, make_plan, prompter, reasons
+from calibrant.judging.plan import RunPlan, make_plan, prompter, reasons
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message
 from calibrant.judging.results import by_row, current_ratings, result_of, row_results
 from calibrant.judging.saving import literal_headers
@@ -68,7 +68,7 @@ def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
     return asker.messages(row.cells, version.spec.answering_method, lesson_for(version, row))
 
 
-def load_jobs(project: Project, plan: Plan, keys: Sequence[int]) -> list[Job]:
+def load_jobs(project: Project, plan: RunPlan, keys: Sequence[int]) -> list[Job]:
     with project.db.read():
         rows = project.rows.get(keys)
         calls = by_row(c for c in project.calls.of_rows(plan.lineage, keys) if c.created_at >= (plan.since or 0))

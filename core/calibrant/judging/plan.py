@@ -95,7 +95,7 @@ def as_it_would_run(project: Project, judge: Judge) -> Judge:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     version: JudgeVersion
     sources: dict[int, set[int]]
     """For each task, the versions whose calls answer it."""
@@ -127,7 +127,7 @@ def rows_in_scope(project: Project, options: RunOptions) -> Sequence[int] | None
 
 def make_plan(
     project: Project, version: JudgeVersion, options: RunOptions, among: Sequence[int] | None, started_at: float
-) -> Plan:
+) -> RunPlan:
     sources = sources_of(project, version)
     since = None if options.skip_duplicates else started_at
     repeats = options.consistency if version.spec.kind == "llm" else 1  # a local judge always says the same
@@ -136,10 +136,10 @@ def make_plan(
     asked, skipped = keys[: options.limit], max(0, in_scope - len(keys))
     if options.population == "dataset" and (failed := set(project.calls.rated_rows(version, "dataset", failed=True))):
         asked = sorted(asked, key=failed.__contains__)  # rows that always fail must not halt every run at its start
-    return Plan(version, sources, asked, skipped, repeats, since)
+    return RunPlan(version, sources, asked, skipped, repeats, since)
 
 
-def reasons(project: Project, plan: Plan, options: RunOptions) -> list[str]:
+def reasons(project: Project, plan: RunPlan, options: RunOptions) -> list[str]:
     """Why rows that the judge has seen before are asked about again."""
     if not plan.keys or options.population != "dataset":
         return []

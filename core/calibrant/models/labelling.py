@@ -8,7 +8,7 @@ from calibrant.models.base import Setting
 from calibrant.models.ratings import Draw
 
 
-class Plan(Setting):
+class LabellingPlan(Setting):
     """How the rows are shared out. By default everyone gets every row."""
 
     key = "plan"

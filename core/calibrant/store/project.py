@@ -13,13 +13,13 @@ from calibrant.store.browsers import Browsers
 from calibrant.store.calls import Calls
 from calibrant.store.database import Database
 from calibrant.store.dump import Dump
-from calibrant.store.effort import Effort
 from calibrant.store.frames import Frames
 from calibrant.store.guidelines import GeneralGuidelines
 from calibrant.store.handouts import Handouts
 from calibrant.store.imports import Imports
 from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
+from calibrant.store.labelling_counts import LabellingCounts
 from calibrant.store.logs import Logs
 from calibrant.store.ratings import Ratings
 from calibrant.store.referrals import Referrals
@@ -72,7 +72,7 @@ class Project:
         self.standing = Standing(self.db)
         self.browsers = Browsers(self.db)
         self.label_requests = LabelRequests(self.db)
-        self.labelling_counts = Effort(self.db)
+        self.labelling_counts = LabellingCounts(self.db)
         self.view_files = ViewFiles(self.db)
         self.runs = Runs(self.db)
         self.imports = Imports(self.db)

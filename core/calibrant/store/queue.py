@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
 
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.store.database import Database, Part, batches
 from calibrant.store.queue_terms import Needed, held_by_others, labelled_by, people_on, skipped_by
 from calibrant.store.rows import Rows
@@ -31,7 +31,7 @@ class Opening(NamedTuple):
 class Queue(Part):
     """One person's view of the queue. A row is open to them while they lack a label that the plan still wants."""
 
-    def __init__(self, db: Database, rater: int, needed: Needed, plan: Plan) -> None:
+    def __init__(self, db: Database, rater: int, needed: Needed, plan: LabellingPlan) -> None:
         super().__init__(db)
         self.rater, self.needed, self.plan = rater, needed, plan
         with db.read() as connection:

@@ -8,7 +8,7 @@ import polars as pl
 import streamlit as st
 
 from calibrant.errors import Problem
-from calibrant.importing import ExternalJudge, Plan, Repeats, Request, plan_import
+from calibrant.importing import ExternalJudge, ImportPlan, Repeats, Request, plan_import
 from calibrant.importing.proposals import likely_meaning, possible_answers
 from calibrant.names import counted, quote
 from calibrant.ui.data.form import Form, remembered
@@ -21,7 +21,7 @@ MOST_TO_MAP = 24
 NO_ANSWER = "(no answer)"
 
 
-def checked_plan(form: Form, request: Request) -> Plan:
+def checked_plan(form: Form, request: Request) -> ImportPlan:
     """The plan under the user's choices. Its request is the one to run."""
     plan = _plan(form, request, "as mapped")
     settled = replace(request, spellings=_map_unknown_labels(plan, form.key))
@@ -37,7 +37,7 @@ def checked_plan(form: Form, request: Request) -> Plan:
     return plan
 
 
-def may_replace(plan: Plan) -> bool:
+def may_replace(plan: ImportPlan) -> bool:
     changed = plan.outcome.changed_ratings
     with st.expander(f"{counted(changed, 'rating')} in this file would change what is stored", expanded=True):
         _list(plan.conflicts, "changes")
@@ -53,13 +53,13 @@ def is_random_sample(form: Form, request: Request) -> bool:
     return by_people and st.checkbox("The labelled rows were drawn at random", help=hint, key=f"{form.key}:random")
 
 
-def _plan(form: Form, request: Request, stage: str) -> Plan:
+def _plan(form: Form, request: Request, stage: str) -> ImportPlan:
     basis = (form.key, form.columns, request, form.project.settings.revision())
     with st.spinner("Checking the file…"):
         return remembered(stage, basis, lambda: plan_import(form.project, form.table, request))
 
 
-def _map_unknown_labels(plan: Plan, key: str) -> dict[str, dict[str, str]]:
+def _map_unknown_labels(plan: ImportPlan, key: str) -> dict[str, dict[str, str]]:
     tasks = {label.task.name: label.task for label in plan.request.labels}
     unknown = [
         (tasks[name], value, count)
@@ -96,7 +96,7 @@ def _map_unknown_labels(plan: Plan, key: str) -> dict[str, dict[str, str]]:
     return dict(spellings)
 
 
-def _settle_repeats(plan: Plan, key: str) -> Repeats:
+def _settle_repeats(plan: ImportPlan, key: str) -> Repeats:
     ids, answers = plan.findings.repeated_ids, plan.findings.repeated_answers
     if not (ids or answers):
         return "refuse"

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from calibrant.annotation.desk import Desk
 from calibrant.annotation.entries import LONGEST_TEXT, Entry, Key
 from calibrant.annotation.history import HistoryKind, own_rows
+from calibrant.annotation.session import LabellingSession
 from calibrant.errors import StoreError, explain
 from calibrant.models import Frozen
 from calibrant.ui.labelling.cards import Json, cards, excerpt, own_work, question
@@ -38,7 +38,7 @@ class Request(Frozen):
     return_skipped: bool = False
 
 
-def respond(desk: Desk, request: Request) -> Json:
+def respond(desk: LabellingSession, request: Request) -> Json:
     try:
         entries, refusals = _read(request.entries)
         refusals |= desk.record(entries).refusals
@@ -64,7 +64,7 @@ def _read(outbox: list[Json]) -> tuple[list[Entry], dict[str, str]]:
     return entries, refusals
 
 
-def _describe(desk: Desk, request: Request, changed: set[int]) -> Json:
+def _describe(desk: LabellingSession, request: Request, changed: set[int]) -> Json:
     project, person, queue = desk.project, desk.person, list(desk.hand.draws)
     history = _history(desk, request.history) if request.history else None
     recent = [] if request.id else own_rows(project, person, "labelled", 0, HISTORY_PAGE)
@@ -91,7 +91,7 @@ def _describe(desk: Desk, request: Request, changed: set[int]) -> Json:
     }
 
 
-def _history(desk: Desk, asked: HistoryPage) -> Json:
+def _history(desk: LabellingSession, asked: HistoryPage) -> Json:
     keys = own_rows(desk.project, desk.person, asked.kind, asked.page * HISTORY_PAGE, HISTORY_PAGE + 1)
     layout, rows = desk.project.layout, desk.project.rows.get(keys[:HISTORY_PAGE])
     return {

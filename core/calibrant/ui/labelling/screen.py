@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from calibrant.annotation.desk import Desk
+from calibrant.annotation.session import LabellingSession
 from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.ui.context import current_project, visitor
@@ -31,13 +31,13 @@ def _read(file: Path) -> str:
 
 def labelling_screen(project: Project, person: Annotator) -> None:
     st.html(BROWSER / "page.css")
-    st.session_state["desk"] = Desk(project, person)
+    st.session_state["desk"] = LabellingSession(project, person)
     _exchange()
 
 
 @st.fragment
 def _exchange() -> None:
-    desk: Desk = st.session_state["desk"]
+    desk: LabellingSession = st.session_state["desk"]
     project, person, who = desk.project, desk.person, visitor()
     # A fragment's rerun does not pass the page's checks, and the project or the person may have been deleted since.
     if current_project() is not project or project.annotators.find(who.name or person.name) != person:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibrant.annotation.outlook import Outlook, outlook
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import visitor
@@ -18,7 +18,7 @@ EVERYONE, SEVERAL, OVERLAP = (
 @st.fragment
 def plan_section(project: Project, rows: int, team: int) -> None:
     visitor()
-    stored, key = project.settings.get(Plan), f"plan:{project.about.uid}"
+    stored, key = project.settings.get(LabellingPlan), f"plan:{project.about.uid}"
     choosing, foreseeing = st.columns([2, 3])
     with choosing:
         plan = _chosen(stored, key)
@@ -33,17 +33,19 @@ def plan_section(project: Project, rows: int, team: int) -> None:
         _show_outlook(outlook(plan, rows, people))
 
 
-def _chosen(stored: Plan, key: str) -> Plan:
+def _chosen(stored: LabellingPlan, key: str) -> LabellingPlan:
     now = 0 if stored.people_per_row is None else 2 if stored.overlap else 1
     way = st.radio("How the rows are shared out", [EVERYONE, SEVERAL, OVERLAP], now, key=key)
     if way == SEVERAL:
         usual = stored.people_per_row if now == 1 else 2
-        return Plan(people_per_row=st.number_input("People on each row", 1, 100, usual, width=170, key=f"{key}:each"))
+        return LabellingPlan(
+            people_per_row=st.number_input("People on each row", 1, 100, usual, width=170, key=f"{key}:each")
+        )
     if way == OVERLAP:
         usual = round(stored.overlap * 100) or 20
         percent = st.number_input("Percent that all label", 1, 100, usual, 5, width=170, key=f"{key}:share")
-        return Plan(people_per_row=1, overlap=percent / 100)
-    return Plan()
+        return LabellingPlan(people_per_row=1, overlap=percent / 100)
+    return LabellingPlan()
 
 
 def _show_outlook(ahead: Outlook) -> None:

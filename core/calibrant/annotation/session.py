@@ -10,10 +10,10 @@ from calibrant.annotation.labels import needed_labels
 from calibrant.annotation.requests import waiting_rows
 from calibrant.annotation.team import RECENT, pace
 from calibrant.models import Annotator, Draw
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.store import Project
-from calibrant.store.effort import Effort
 from calibrant.store.handouts import Handouts
+from calibrant.store.labelling_counts import LabellingCounts
 from calibrant.store.queue import END, Opening, Queue
 
 AHEAD = 100
@@ -50,7 +50,7 @@ class Hand:
     """Requested rows that still lack a label, and are not in this hand."""
 
 
-class Desk:
+class LabellingSession:
     """Holds only what saves time. The store has the truth, so a new desk resumes where an old one stopped."""
 
     def __init__(self, project: Project, person: Annotator) -> None:
@@ -83,7 +83,9 @@ class Desk:
         tasks = self.project.tasks.all()
         if not tasks:
             return []
-        queue = Queue(self.project.db, self.person.rater, needed_labels(tasks), self.project.settings.get(Plan))
+        queue = Queue(
+            self.project.db, self.person.rater, needed_labels(tasks), self.project.settings.get(LabellingPlan)
+        )
         if self._queue is None or self._queue.terms != queue.terms:
             self._queue, self._counted_at = queue, None
         queue = self._queue
@@ -139,7 +141,7 @@ class Desk:
 
     def _recount(self, queue: Queue, requested: set[int]) -> None:
         db, rater = self.project.db, self.person.rater
-        effort = Effort(db)
+        effort = LabellingCounts(db)
         with db.read():
             opening = queue.opening()
             also_ordinary = queue.still_open(list(requested), counting_holds=False)

@@ -41,7 +41,7 @@ def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: PromptedRecipe
     return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, shape_of(spec)))
 
 
-class Contest:
+class CrossValidation:
     """`spec` is the plain judge, and `written` the guidelines that the user wrote for an earlier version."""
 
     def __init__(

@@ -32,7 +32,7 @@ class Coverage(NamedTuple):
     by_others: int
 
 
-class Effort(Part):
+class LabellingCounts(Part):
     def rows_done(self, needed: Needed, rater: int | None = None) -> Counter[tuple[int, Population]]:
         """By rater and population; for one rater, or else for all."""
         done = _done(needed, rater)

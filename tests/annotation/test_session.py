@@ -7,7 +7,7 @@ from sqlalchemy import event
 
 from calibrant.annotation import desk as desk_module
 from calibrant.annotation.requests import request_labels
-from calibrant.models.labelling import Plan
+from calibrant.models.labelling import LabellingPlan
 from calibrant.store import queue as queue_module
 from tests.support.builders import NOTE, QUALITY, VERDICT, add_labels, add_rows
 from tests.support.labelling import desk_of, entry
@@ -94,13 +94,13 @@ def test_where_no_task_is_required_any_answer_finishes_a_row(project):
 
 @pytest.mark.parametrize("each", [1, 2, 3])
 def test_people_at_work_together_give_each_row_just_the_labels_of_the_plan(project, task, each):
-    project.settings.save(Plan(people_per_row=each))
+    project.settings.save(LabellingPlan(people_per_row=each))
     work_in_turns([desk_of(project, name) for name in "abcd"], task)
     assert labels_per_row(project, task) == dict.fromkeys(range(1, 41), each)
 
 
 def test_the_plan_holds_among_threads(project, task):
-    project.settings.save(Plan(people_per_row=2))
+    project.settings.save(LabellingPlan(people_per_row=2))
 
     def work(desk):
         while label_next(desk, task):
@@ -112,13 +112,13 @@ def test_the_plan_holds_among_threads(project, task):
 
 
 def test_all_overlap_on_the_share_and_split_the_rest(project, task):
-    project.settings.save(Plan(people_per_row=1, overlap=0.25))
+    project.settings.save(LabellingPlan(people_per_row=1, overlap=0.25))
     work_in_turns([desk_of(project, name) for name in "abc"], task)
     assert Counter(labels_per_row(project, task).values()) == {3: 10, 1: 30}
 
 
 def test_rows_held_by_someone_who_left_go_to_others(project, task, monkeypatch):
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     held = desk_of(project, "a").deal()
     assert not set(held) & set(desk_of(project, "b").deal())
     monkeypatch.setattr(desk_module, "HOLD_SECONDS", -1)
@@ -127,7 +127,7 @@ def test_rows_held_by_someone_who_left_go_to_others(project, task, monkeypatch):
 
 
 def test_the_row_on_screen_stays_held_when_earlier_rows_come_free(project, task):
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     a, b = desk_of(project, "a"), desk_of(project, "b")
     early, on_screen = a.deal(), b.deal()[0]
     a.record([entry(row, skipped=True) for row in early])
@@ -137,7 +137,7 @@ def test_the_row_on_screen_stays_held_when_earlier_rows_come_free(project, task)
 
 
 def test_a_row_stays_in_one_hand_when_another_person_labels_it(project, task):
-    project.settings.save(Plan(people_per_row=2))
+    project.settings.save(LabellingPlan(people_per_row=2))
     a, b = desk_of(project, "a"), desk_of(project, "b")
     both = a.deal()
     assert b.deal() == both
@@ -146,7 +146,7 @@ def test_a_row_stays_in_one_hand_when_another_person_labels_it(project, task):
 
 
 def test_a_row_that_one_person_skips_goes_to_another(project, task):
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     desk = desk_of(project, "a")
     row = desk.deal()[0]
     desk.record([entry(row, skipped=True)])
@@ -184,7 +184,7 @@ def test_a_targeted_row_joins_the_sample_while_labels_keep_coming(project, task,
 
 
 def test_rows_that_are_not_held_are_dealt_as_spares_and_stay_free_for_others(project, task):
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     a, b = desk_of(project, "a"), desk_of(project, "b")
     held = a.deal()
     assert (len(held), len(a.hand.draws)) == (2, 40)
@@ -220,7 +220,7 @@ def steps_of_sqlite(project, work):
     return steps["all"] * 100, steps["locked"] * 100
 
 
-@pytest.mark.parametrize("plan", [Plan(), Plan(people_per_row=2)])
+@pytest.mark.parametrize("plan", [LabellingPlan(), LabellingPlan(people_per_row=2)])
 def test_someone_nearly_finished_reads_the_order_once_and_never_under_the_lock(project, plan):
     rows = add_rows(project, 5000)
     task = project.tasks.save(VERDICT)
@@ -236,7 +236,7 @@ def test_someone_nearly_finished_reads_the_order_once_and_never_under_the_lock(p
     assert desk.deal() == [new]
 
 
-@pytest.mark.parametrize("plan", [Plan(), Plan(people_per_row=2)])
+@pytest.mark.parametrize("plan", [LabellingPlan(), LabellingPlan(people_per_row=2)])
 def test_a_long_order_is_worked_to_its_end(project, task, plan, monkeypatch):
     monkeypatch.setattr(queue_module, "FEW", 10)
     monkeypatch.setattr(desk_module, "AHEAD", 4)
@@ -249,5 +249,5 @@ def test_a_long_order_is_worked_to_its_end(project, task, plan, monkeypatch):
 
 def test_imported_labels_count_towards_the_plan(project, task):
     add_labels(project, task, "earlier", ["good"] * 39, draw="imported")
-    project.settings.save(Plan(people_per_row=1))
+    project.settings.save(LabellingPlan(people_per_row=1))
     assert desk_of(project, "a").deal() == [40]
