@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from calibrant.errors import FileError, InputError, Problem
@@ -22,6 +22,9 @@ from calibrant.store import Project
 
 SUSPECT_COPY = 20
 """From this many labels on, another person's that are nearly all equal are worth a remark."""
+
+Progress = Callable[[int, int], None]
+"""Told how many rows and ratings are written, and of how many. If it raises, nothing is imported."""
 
 
 @dataclass(frozen=True)
@@ -145,13 +148,16 @@ def plan_import(project: Project, table: Table, request: Request) -> ImportPlan:
         return plan.without_bad_rows() if request.skip_bad_rows else plan
 
 
-def run_import(project: Project, table: Table, request: Request, dry_run: bool = False) -> Imported:
+def run_import(
+    project: Project, table: Table, request: Request, dry_run: bool = False, progress: Progress = lambda *_: None
+) -> Imported:
     """Checks before it takes the write lock, so that nobody's label waits for that."""
     if dry_run:
         plan = plan_import(project, table, request)
         outcome = plan.outcome
         return replace(outcome, dry_run=True, problems=_obstacles(plan), notes=outcome.notes + _remedies(plan))
     plan = _sound_plan(project, table, request)
+    progress(0, len(plan.rows.new) + plan.outcome.new_ratings)
     with project.db.write():
         if plan.is_stale():
             plan = _sound_plan(project, table, request)
