@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
-from calibrant.annotation import desk as desk_module
+from calibrant.annotation import session
 from calibrant.annotation.requests import request_labels
 from calibrant.models.labelling import LabellingPlan
 from calibrant.store import queue as queue_module
@@ -121,7 +121,7 @@ def test_rows_held_by_someone_who_left_go_to_others(project, task, monkeypatch):
     project.settings.save(LabellingPlan(people_per_row=1))
     held = desk_of(project, "a").deal()
     assert not set(held) & set(desk_of(project, "b").deal())
-    monkeypatch.setattr(desk_module, "HOLD_SECONDS", -1)
+    monkeypatch.setattr(session, "HOLD_SECONDS", -1)
     desk_of(project, "a").deal()
     assert desk_of(project, "c").deal() == held
 
@@ -174,7 +174,7 @@ def test_a_targeted_row_joins_the_random_sample_once_the_order_reaches_it(projec
 
 
 def test_a_targeted_row_joins_the_sample_while_labels_keep_coming(project, task, monkeypatch):
-    monkeypatch.setattr(desk_module, "RECOUNT_SECONDS", -1)
+    monkeypatch.setattr(session, "RECOUNT_SECONDS", -1)
     order = desk_of(project, "a").deal()
     request_labels(project, [order[1], order[9]], "targeted")
     desk = desk_of(project, "a")
@@ -239,7 +239,7 @@ def test_someone_nearly_finished_reads_the_order_once_and_never_under_the_lock(p
 @pytest.mark.parametrize("plan", [LabellingPlan(), LabellingPlan(people_per_row=2)])
 def test_a_long_order_is_worked_to_its_end(project, task, plan, monkeypatch):
     monkeypatch.setattr(queue_module, "FEW", 10)
-    monkeypatch.setattr(desk_module, "AHEAD", 4)
+    monkeypatch.setattr(session, "AHEAD", 4)
     project.settings.save(plan)
     desks = [desk_of(project, name) for name in "abc"]
     work_in_turns(desks, task)

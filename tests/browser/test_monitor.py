@@ -74,7 +74,7 @@ def test_an_audit_goes_to_an_annotator_blind_and_corrects_the_rate(project, llm,
     open_tab(page, "Audits")
     page.get_by_label("Logs", exact=True).and_(page.locator("input")).fill("3")
     page.get_by_role("button", name="Start an audit").click()
-    expect(page.get_by_text("still need a label: 3")).to_be_visible()
+    expect(page.get_by_text("Audited logs that still need a label: 3")).to_be_visible()
     open_tab(page, "Logs")
     expect(page.get_by_text("In an audit")).to_have_count(3)
     expect(page.get_by_text(re.compile("Because of row"))).to_have_count(5)

@@ -9,7 +9,6 @@ import pytest
 
 from calibrant.export.views import Views
 from calibrant.export.whole import export_archive, export_project
-from calibrant.importing import exports as lossless
 from calibrant.importing.opening import open_project
 from calibrant.judging.saving import save_judge
 from calibrant.monitoring.logs import NewLog, add_sample_logs
@@ -17,7 +16,7 @@ from calibrant.projects.folders import MANIFEST
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.server.workspace import Workspace
 from calibrant.store import migrations
-from calibrant.store.dump import LEFT_BEHIND
+from calibrant.store.dump import LEFT_BEHIND, Dump
 from calibrant.store.tokens import digest
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.command import calibrant
@@ -128,8 +127,8 @@ def test_a_label_given_during_an_export_does_not_wait_and_is_in_none_of_its_file
         labeller.join()
         yield from tables
 
-    listed = lossless.Dump.tables
-    monkeypatch.setattr(lossless.Dump, "tables", label_meanwhile)
+    listed = Dump.tables
+    monkeypatch.setattr(Dump, "tables", label_meanwhile)
     export_project(filled, tmp_path / "out")
     assert filled.annotators.find("late")
     assert not any(b'"late"' in content for content in files_in(tmp_path / "out").values())
