@@ -63,6 +63,8 @@ class LinearRecipe(Frozen):
 
     name: Literal["embeddings"] = "embeddings"
     weights: Weights
+    reads_conversation: bool = False
+    """False for weights that were fitted to the first 2,000 characters of a chat, and must go on reading those."""
 
 
 Recipe = Annotated[PromptedRecipe | LinearRecipe, Field(discriminator="name")]
