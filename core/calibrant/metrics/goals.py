@@ -31,7 +31,7 @@ def check_bar(key: str, bar: float) -> None:
 def stated_goals(
     task: Task, failure: str | None = None, bars: Mapping[str, float] | None = None, better: Better | None = None
 ) -> Goals:
-    if better and not task.kind.has_direction:
+    if better and not task.kind.span:
         raise InputError(f"Only a scale has a better end, and {quote(task.name)} is a {task.kind.title} task.")
     if failure is not None and not task.outcome_names:
         raise InputError(f"A failure is an outcome, and the {task.kind.title} task {quote(task.name)} has none.")

@@ -21,7 +21,7 @@ def schema_of(task: Task) -> list[str] | MultiLabelSchema | ScaleSchema | None:
 
 def _goals_of(task: Task) -> GoalsSchema:
     return GoalsSchema(
-        failure=task.failure, min=task.bars or None, better=task.goals.better if task.kind.has_direction else None
+        failure=task.failure, min=task.bars or None, better=task.goals.better if task.kind.span else None
     )
 
 

@@ -1,4 +1,4 @@
-"""What every kind of task provides."""
+"""What every kind of task provides. Other code asks a kind what it can do, and never which kind it is."""
 
 import json
 from abc import ABC, abstractmethod
@@ -20,12 +20,36 @@ class UnknownOutcome(ValueError):
         self.label = label
 
 
+class Written(BaseModel):
+    """A part of task.yaml."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
 class BaseKind(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     title: ClassVar[str]
-    has_direction: ClassVar[bool] = False
-    """Whether answers are ordered, so that one end may be the better."""
+    written_as: ClassVar[Any]
+    """The type of its entry in task.yaml's `task_schemas`. A `Written` is told from the others by its keys."""
+    example: ClassVar[str]
+    """Such an entry, for a message."""
+
+    free_form: ClassVar[bool] = False
+    """Whether answers are written freely. Then two that differ are no dispute, and the task starts as optional."""
+    has_classes: ClassVar[bool] = False
+    """Whether an answer either has an outcome or has not, so that each outcome has a rate, a recall and goals."""
+    exclusive: ClassVar[bool] = False
+    """Whether an answer is exactly one outcome."""
+
+    @classmethod
+    @abstractmethod
+    def from_schema(cls, schema: Any) -> Self:
+        """From its entry in task.yaml."""
+
+    @abstractmethod
+    def to_schema(self) -> Any:
+        """Its entry in task.yaml, and in an export's state files."""
 
     @abstractmethod
     def parse(self, cell: object, task: str) -> Any:
@@ -43,6 +67,53 @@ class BaseKind(BaseModel, ABC):
     def merge(self, answers: Sequence[Any]) -> Any:
         """One answer from several to the same question, given in run order."""
 
+    @property
+    def names(self) -> list[str]:
+        """Of the outcomes, if it has any."""
+        return []
+
+    def name_of(self, outcome_id: int) -> str:
+        raise KeyError(outcome_id)
+
+    def id_of(self, name: str) -> int:
+        raise KeyError(name)
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """The lowest and the highest answer, where answers are numbers. They then have a mean and a better end."""
+        return None
+
+    @property
+    def slack(self) -> float | None:
+        """How far apart two numbers may be and still agree in Review. None where answers are not numbers."""
+        return None
+
+    def snap(self, number: float) -> float:
+        """The nearest possible answer, where answers are numbers."""
+        return number
+
+    @property
+    def has_rates(self) -> bool:
+        """Whether many answers add up to shares or a mean, which labels can correct."""
+        return self.has_classes or self.span is not None
+
+    @property
+    def nested(self) -> bool:
+        """Whether a judge's answer is a list or an object, which an XML tag cannot hold."""
+        return self.answer_schema()["type"] in ("object", "array")
+
+    def summary(self) -> str:
+        """What may be answered, as a page says it."""
+        return self.describe().capitalize()
+
+    def succeeding(self, earlier: "BaseKind") -> Self:
+        """This, in place of an earlier kind, whose ratings stay with the outcomes of the same names."""
+        return self
+
+    def named_as(self, later: "BaseKind") -> Self:
+        """The same possible answers, under the names that they have in a later kind."""
+        return self
+
     def signature(self) -> str:
         """Changes when the possible answers change, and not when one is renamed."""
         return self.title
@@ -57,6 +128,10 @@ class BaseKind(BaseModel, ABC):
     def to_cell(self, answer: Any) -> Any:
         """The answer as a ratings file holds it."""
         return answer
+
+    def to_reply(self, answer: Any) -> Any:
+        """The answer as a judge gives it, fitting `answer_schema`."""
+        return self.to_cell(answer)
 
     def show(self, answer: Any) -> str:
         return str(answer)
@@ -117,6 +192,15 @@ class OutcomeKind(BaseKind):
             taken.add(fold(name))
             retired.append(Outcome(id=outcome.id, name=name))
         return type(self)(outcomes=tuple(now), retired=tuple(retired))
+
+    def succeeding(self, earlier: BaseKind) -> Self:
+        return earlier.revised([(None, name) for name in self.names]) if isinstance(earlier, type(self)) else self
+
+    def named_as(self, later: BaseKind) -> Self:
+        if not isinstance(later, type(self)):
+            return self
+        renamed = tuple(Outcome(id=outcome.id, name=later.name_of(outcome.id)) for outcome in self.outcomes)
+        return self.model_copy(update={"outcomes": renamed})
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

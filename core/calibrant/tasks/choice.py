@@ -3,16 +3,27 @@
 import json
 import statistics
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from calibrant.tasks.base import OutcomeKind
 
 
 class Choice(OutcomeKind):
     title = "choice"
+    written_as = list[str]
+    example = "[a, b] for a choice"
+    has_classes = True
+    exclusive = True
     fewest = 2
 
     type: Literal["choice"] = "choice"
+
+    @classmethod
+    def from_schema(cls, schema: list[str]) -> Self:
+        return cls.of(schema)
+
+    def to_schema(self) -> list[str]:
+        return self.names
 
     def parse(self, cell: object, task: str) -> str:
         return self.match(cell, task)
@@ -22,6 +33,9 @@ class Choice(OutcomeKind):
 
     def describe(self) -> str:
         return f"one of {', '.join(json.dumps(name, ensure_ascii=False) for name in self.names)}"
+
+    def summary(self) -> str:
+        return f"One of: {' · '.join(self.names)}"
 
     def merge(self, answers: Sequence[str]) -> str:
         """The majority; a tie goes to the answer given first."""

@@ -9,13 +9,20 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from calibrant.names import fold, quote
-from calibrant.tasks.base import OutcomeKind
+from calibrant.tasks.base import OutcomeKind, Written
 
 UNSELECTED = "FALSE"
 
 
+class MultiLabelSchema(Written):
+    outcomes: list[str]
+
+
 class MultiLabel(OutcomeKind):
     title = "multi-label"
+    written_as = MultiLabelSchema
+    example = "{outcomes: [a, b]}"
+    has_classes = True
     fewest = 1
 
     type: Literal["multi-label"] = "multi-label"
@@ -25,6 +32,13 @@ class MultiLabel(OutcomeKind):
         if any(_is_unselected(name) for name in self.names):
             raise ValueError(f'"{UNSELECTED}" marks an empty slot, so a multi-label outcome needs another name.')
         return self
+
+    @classmethod
+    def from_schema(cls, schema: MultiLabelSchema) -> Self:
+        return cls.of(schema.outcomes)
+
+    def to_schema(self) -> MultiLabelSchema:
+        return MultiLabelSchema(outcomes=self.names)
 
     def parse(self, cell: object, task: str) -> tuple[str, ...]:
         """Reads the slot vector, the selected names as a list or as text, or an object of outcome: true or false."""
@@ -62,6 +76,9 @@ class MultiLabel(OutcomeKind):
     def describe(self) -> str:
         return f"true or false for each of {', '.join(json.dumps(name, ensure_ascii=False) for name in self.names)}"
 
+    def summary(self) -> str:
+        return f"Any of: {' · '.join(self.names)}"
+
     def merge(self, answers: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
         """The majority in each slot; a tie goes to the answer given first."""
         return tuple(name for name in self.names if statistics.mode(name in answer for answer in answers))
@@ -90,6 +107,9 @@ class MultiLabel(OutcomeKind):
 
     def to_cell(self, answer: tuple[str, ...]) -> list[str]:
         return [name if name in answer else UNSELECTED for name in self.names]
+
+    def to_reply(self, answer: tuple[str, ...]) -> dict[str, bool]:
+        return {name: name in answer for name in self.names}
 
     def show(self, answer: tuple[str, ...]) -> str:
         return "; ".join(answer) or "none of these"

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import FiniteFloat, model_validator
 
 from calibrant.names import quote
-from calibrant.tasks.base import BaseKind
+from calibrant.tasks.base import BaseKind, Written
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -17,11 +17,21 @@ TOLERANCE = 1e-6
 """How far from a step, as a share of the step, a number may lie and still be on it."""
 NOISE = 1e-12
 """The share of a number by which floating-point arithmetic may have carried it past an end of the scale."""
+FEW_POINTS = 11
+SLACK = 0.1
+"""On a scale with more points than that hardly two answers are equal, so those within this share of its range agree."""
+
+
+class ScaleSchema(Written):
+    min: float
+    max: float
+    step: float | None = None
 
 
 class Scale(BaseKind):
     title = "scale"
-    has_direction = True
+    written_as = ScaleSchema
+    example = "{min: 1, max: 5}"
 
     type: Literal["scale"] = "scale"
     min: FiniteFloat
@@ -38,6 +48,21 @@ class Scale(BaseKind):
             raise ValueError(f"A step of {self.show(self.step)} does not lead from {self._range()}.")
         return self
 
+    @classmethod
+    def from_schema(cls, schema: ScaleSchema) -> Self:
+        return cls(min=schema.min, max=schema.max, step=schema.step)
+
+    def to_schema(self) -> ScaleSchema:
+        return ScaleSchema(min=self.min, max=self.max, step=self.step)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.min, self.max
+
+    @property
+    def slack(self) -> float:
+        return 0.0 if self.points(most=FEW_POINTS) else SLACK * (self.max - self.min)
+
     def points(self, most: int) -> list[float] | None:
         """Every possible answer, or None where there are more than `most`."""
         if self.step is None or (count := round((self.max - self.min) / self.step) + 1) > most:
@@ -45,7 +70,6 @@ class Scale(BaseKind):
         return [self.snap(self.min + i * self.step) for i in range(count)]
 
     def snap(self, number: float) -> float:
-        """The nearest possible answer."""
         number = min(max(number, self.min), self.max)
         if self.step is None:
             return number

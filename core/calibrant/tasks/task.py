@@ -1,11 +1,11 @@
 """One question about a row."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from calibrant.names import fold
-from calibrant.tasks.base import Answer, OutcomeKind
+from calibrant.tasks.base import Answer, BaseKind
 from calibrant.tasks.choice import Choice
 from calibrant.tasks.goals import Goals
 from calibrant.tasks.multilabel import MultiLabel
@@ -13,6 +13,7 @@ from calibrant.tasks.scale import Scale
 from calibrant.tasks.text import Text
 
 Kind = Annotated[Choice | MultiLabel | Scale | Text, Field(discriminator="type")]
+KINDS: tuple[type[BaseKind], ...] = get_args(get_args(Kind)[0])
 
 
 class Task(BaseModel):
@@ -38,8 +39,8 @@ class Task(BaseModel):
 
     @property
     def outcome_names(self) -> dict[int, str]:
-        """By id. Empty for a kind without outcomes."""
-        return {each.id: each.name for each in self.kind.outcomes} if isinstance(self.kind, OutcomeKind) else {}
+        """By id. Empty for a kind whose outcomes cannot be counted."""
+        return {self.kind.id_of(name): name for name in self.kind.names if self.kind.has_classes}
 
     @property
     def failure(self) -> str | None:

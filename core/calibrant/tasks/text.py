@@ -2,15 +2,25 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from calibrant.tasks.base import BaseKind
 
 
 class Text(BaseKind):
     title = "text"
+    written_as = type(None)
+    example = "null for text"
+    free_form = True
 
     type: Literal["text"] = "text"
+
+    @classmethod
+    def from_schema(cls, schema: None) -> Self:
+        return cls()
+
+    def to_schema(self) -> None:
+        return None
 
     def parse(self, cell: object, task: str) -> str:
         return cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)

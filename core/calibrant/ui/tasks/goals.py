@@ -22,7 +22,7 @@ def goal_fields(key: str, task: Task) -> Callable[[], Goals]:
     if names := list(task.outcome_names.values()):
         st.session_state.setdefault(f"{key}:failure", task.failure)  # a field that is given its value so can be cleared
         failure = st.selectbox("The outcome that is a failure", names, None, placeholder="None", key=f"{key}:failure")
-    if task.kind.has_direction:
+    if task.kind.span:
         better = st.segmented_control(
             "The better end",
             ("higher", "lower"),
