@@ -6,7 +6,6 @@ from calibrant.analysis.goals import goals_in_words
 from calibrant.ui.context import current_project, page_link
 from calibrant.ui.tasks import editing
 from calibrant.ui.tasks.general import general_guidelines
-from calibrant.ui.tasks.kinds import describe
 from calibrant.ui.text import md
 
 st.title("Tasks")
@@ -25,7 +24,7 @@ for task in tasks:
         with st.container(gap="xxsmall"):
             optional = "" if task.required else " :gray-badge[optional]"
             st.markdown(f"**{md(task.name)}** &nbsp; :blue-badge[{task.kind.title}]{optional}")
-            st.text(describe(task.kind))
+            st.text(task.kind.summary())
             if goals := goals_in_words(task):
                 st.text(" · ".join(goals))
             opening = task.guidelines.strip().partition("\n")[0][:200]

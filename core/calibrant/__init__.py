@@ -27,12 +27,12 @@ if TYPE_CHECKING:
     from calibrant.metrics import Undefined as Undefined
     from calibrant.metrics import metric as metric
     from calibrant.projects.states import Prompt as Prompt
-    from calibrant.projects.task_config import MultiLabelSchema as MultiLabelSchema
-    from calibrant.projects.task_config import ScaleSchema as ScaleSchema
     from calibrant.report.comparing import ScoreReport as ScoreReport
     from calibrant.tasks import Choice as Choice
     from calibrant.tasks import MultiLabel as MultiLabel
+    from calibrant.tasks import MultiLabelSchema as MultiLabelSchema
     from calibrant.tasks import Scale as Scale
+    from calibrant.tasks import ScaleSchema as ScaleSchema
     from calibrant.tasks import Text as Text
     from calibrant.tracing import Calibrant as Calibrant
     from calibrant.tracing import trace as trace
@@ -53,10 +53,9 @@ _NAMES = {
     "calibrant.evaluator.results": ["HumanAnnotationResults", "JudgeResults"],
     "calibrant.evaluator.task": ["EvalTask"],
     "calibrant.projects.states": ["Prompt"],
-    "calibrant.projects.task_config": ["MultiLabelSchema", "ScaleSchema"],
     "calibrant.metrics": ["Pairs", "Undefined", "metric"],
     "calibrant.report.comparing": ["ScoreReport"],
-    "calibrant.tasks": ["Choice", "MultiLabel", "Scale", "Text"],
+    "calibrant.tasks": ["Choice", "MultiLabel", "MultiLabelSchema", "Scale", "ScaleSchema", "Text"],
     "calibrant.tracing": ["Calibrant", "trace"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.rates import estimate
 from calibrant.annotation.session import LabellingSession
 from calibrant.demo import MONITORED_JUDGE, build_demo
 from calibrant.demo.recordings import recording_file, replay, write_recording
@@ -18,7 +19,7 @@ from calibrant.judging.results import row_results
 from calibrant.judging.saving import save_judge
 from calibrant.models.runs import RunOptions
 from calibrant.monitoring.audits import awaiting_labels
-from calibrant.monitoring.rates import estimate, estimate_logs
+from calibrant.monitoring.rates import estimate_logs
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.server.site import DEMO_SOURCE
 from calibrant.store import Project

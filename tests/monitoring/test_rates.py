@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from benchmarks.corrected_rates import simulate
+from calibrant.analysis.rates import describe_rate, estimate
 from calibrant.monitoring.audits import start_audit
-from calibrant.monitoring.rates import describe_rate, estimate, estimate_logs
+from calibrant.monitoring.rates import estimate_logs
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.command import calibrant
 from tests.support.traffic import add_judged_logs, deploy

@@ -11,10 +11,11 @@ from calibrant.alignment.teaching import Case, folds, reviewed_first
 from calibrant.judging.recipes.linear import LinearModel, features
 from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
 from calibrant.libraries import importing
+from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.models.alignments import Answers
 from calibrant.models.recipes import LinearRecipe, Weights
-from calibrant.tasks import Choice, MultiLabel, Scale, Task
+from calibrant.tasks import Task
 
 COMMONEST = "commonest answer"
 
@@ -35,7 +36,7 @@ def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shap
         model = LinearModel(fit_weights(task, known, vectors))
         answers |= {case.row.id: task.encode(model.answer(task, vectors[case.row.id])[0]) for case in held_out}
     constant = task.encode(task.kind.merge([case.answer for case in cases]))  # type: ignore[misc]
-    recipe = LinearRecipe(weights=fit_weights(task, cases, vectors))
+    recipe = LinearRecipe(weights=fit_weights(task, cases, vectors), reads_conversation=True)
     entries: dict[str, Answers] = {COMMONEST: dict.fromkeys(answers, constant), recipe.name: answers}
     return Trained(recipe, len(cases), cases, entries, answers, constant=constant)
 
@@ -51,16 +52,14 @@ def read_rows(effort: Effort, rows: Sequence[Row], shape: Shape) -> dict[int, Ro
 def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVectors]) -> Weights:
     rows = [vectors[case.row.id] for case in cases]
     centre, axes = _input_axes(np.array([row.asked for row in rows]))
-    targets = np.array([np.mean([_target(task, value) for _, value in case.labels], axis=0) for case in cases])
+    learner = learner_of(task.kind)
+    labels = [[learner.target(task.decode(value)) for _, value in case.labels] for case in cases]
+    targets = np.array([np.mean(own, axis=0) for own in labels])
     table = np.array([features(row, centre, axes) for row in rows])
-    slopes, intercepts = _regress(table, targets, _balancing(targets) if isinstance(task.kind, Choice) else None)
-    if isinstance(task.kind, MultiLabel):
-        # A rare outcome's score seldom reaches a half, so its bar moves halfway down to how often it is chosen.
-        intercepts = intercepts + (0.5 - targets.mean(axis=0)) / 2
-    arrays = {"centre": centre, "axes": axes, "slopes": slopes, "intercepts": intercepts}
-    outcomes = [outcome.id for outcome in task.kind.outcomes] if isinstance(task.kind, Choice | MultiLabel) else []
+    slopes, intercepts = _regress(table, targets, learner.row_weights(targets))
+    arrays = {"centre": centre, "axes": axes, "slopes": slopes, "intercepts": intercepts + learner.head_start(targets)}
     numbers = {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
-    return Weights(outcomes=tuple(outcomes), **numbers)
+    return Weights(outcomes=tuple(task.outcome_names), **numbers)
 
 
 def one_thread() -> threadpool_limits:
@@ -84,19 +83,3 @@ def _input_axes(asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     with one_thread():
         _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
     return centre, directions[spread > 1e-3][:INPUT_AXES]
-
-
-def _target(task: Task, value: str) -> list[float]:
-    """A label as numbers from 0 to 1."""
-    kind = task.kind
-    if isinstance(kind, Scale):
-        return [(float(value) - kind.min) / (kind.max - kind.min)]
-    assert isinstance(kind, Choice | MultiLabel)
-    selected = [kind.decode(value)] if isinstance(kind, Choice) else kind.decode(value)
-    return [float(name in selected) for name in kind.names]
-
-
-def _balancing(targets: np.ndarray) -> np.ndarray:
-    """Row weights under which each outcome counts alike, as it does in balanced accuracy."""
-    weights = (targets / np.maximum(targets.sum(axis=0), 1)).sum(axis=1)
-    return weights / weights.mean()

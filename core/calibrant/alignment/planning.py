@@ -11,16 +11,16 @@ from calibrant.judging.consent import consent_to_call
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import check_priced
 from calibrant.judging.saving import build_spec
+from calibrant.metrics.learning import can_learn, learnable_titles
 from calibrant.models import Connection, Judge, JudgeSpec
 from calibrant.models.alignments import Order
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.projects.sealing import Sealing, sealing_of
 from calibrant.store import Project
-from calibrant.tasks import Choice, MultiLabel, Scale, Task
+from calibrant.tasks import Task
 
 FEWEST_ROWS = 20
-ALIGNABLE = (Choice, MultiLabel, Scale)
 
 
 def order_for(
@@ -54,7 +54,7 @@ class BuildPlan:
 
 
 def can_align(task: Task) -> bool:
-    return type(task.kind) in ALIGNABLE
+    return can_learn(task.kind)
 
 
 def plan(project: Project, order: Order) -> BuildPlan:
@@ -63,7 +63,10 @@ def plan(project: Project, order: Order) -> BuildPlan:
     if task is None:
         raise NotFoundError("The task has been deleted.")
     if not can_align(task):
-        raise InputError(f"{quote(task.name)} is a text task. Only choice, scale and multi-label tasks can be aligned.")
+        *most, last = learnable_titles()
+        raise InputError(
+            f"{quote(task.name)} is a {task.kind.title} task. Only {', '.join(most)} and {last} tasks can be aligned."
+        )
     if (count := len(labelled_rows(project, task))) < FEWEST_ROWS:
         raise InputError(
             f"{quote(task.name)} has {count} of the {FEWEST_ROWS} labelled rows that an aligned judge needs. "

@@ -11,9 +11,10 @@ from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, revi
 from calibrant.annotation.requests import requested_rows
 from calibrant.judging.recipes.linear import LinearModel
 from calibrant.judging.recipes.vectors import Shape
+from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.projects.sealing import sealed_marks, sealing_of
-from calibrant.tasks import Choice, MultiLabel, Task
+from calibrant.tasks import Task
 
 MOST_COMPARED = 500
 """Of the labelled rows, and of the others, so that the time does not grow with the project."""
@@ -44,20 +45,9 @@ def most_telling(
     known = np.array([model.features(vectors[case.row.id]) for case in cases])
     unknown = np.array([model.features(vectors[row.id]) for row in pool])
     with one_thread():
-        doubt = _doubt(task, unknown @ model.slopes.T + model.intercepts)
+        margin = learner_of(task.kind).margin(unknown @ model.slopes.T + model.intercepts)
+        doubt = np.clip(1 - margin, 0.05, 1) ** 2
         return [pool[index] for index in _pick(known, unknown, doubt, count)]
-
-
-def _doubt(task: Task, scores: np.ndarray) -> np.ndarray:
-    """Near 1 where the answer was a close call. A scale has no close calls."""
-    if isinstance(task.kind, Choice):
-        second, first = np.sort(scores, axis=1)[:, -2:].T
-        margin = first - second
-    elif isinstance(task.kind, MultiLabel):
-        margin = 2 * np.abs(scores - 0.5).min(axis=1)
-    else:
-        margin = np.zeros(len(scores))
-    return np.clip(1 - margin, 0.05, 1) ** 2
 
 
 def _pick(known: np.ndarray, unknown: np.ndarray, doubt: np.ndarray, count: int) -> list[int]:

@@ -9,9 +9,10 @@ from calibrant.alignment.teaching import Case, answer_frame, label_frame
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score, in_points
 from calibrant.metrics import lead_of
+from calibrant.metrics.learning import learner_of
 from calibrant.models.alignments import Answers, Contender
 from calibrant.models.recipes import Recipe
-from calibrant.tasks import Choice, MultiLabel, Scale, Task
+from calibrant.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,6 @@ def gain_text(gain: Score) -> str:
 def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:
     """Otherwise a recipe could win by failing on the hard rows."""
     failed = reference.labels.join(answers.filter(pl.col("value").is_null()), on="row", how="semi")
-    worst = {row: _worst(reference.task, labels) for row, labels in failed.group_by("row").agg("value").iter_rows()}
+    learner = learner_of(reference.task.kind)
+    worst = {row: learner.worst(labels) for row, labels in failed.group_by("row").agg("value").iter_rows()}
     return pl.concat([answers.drop_nulls("value"), answer_frame(worst)])
-
-
-def _worst(task: Task, labels: list[str]) -> str:
-    kind = task.kind
-    if isinstance(kind, Scale):
-        return kind.encode(max(kind.min, kind.max, key=lambda end: sum(abs(end - float(label)) for label in labels)))
-    assert isinstance(kind, Choice | MultiLabel)
-    if isinstance(kind, Choice):
-        return min(map(kind.encode, kind.names), key=labels.count)
-    chosen = [name for label in labels for name in kind.decode(label)]
-    return kind.encode([name for name in kind.names if chosen.count(name) < len(labels) / 2])

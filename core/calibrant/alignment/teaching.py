@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 import polars as pl
 
+from calibrant.metrics.learning import learner_of
 from calibrant.models import Rating, Row
 from calibrant.projects.sealing import Sealing, sealed_among, sealed_marks
 from calibrant.store import Project
 from calibrant.store.database import batches
-from calibrant.tasks import Answer, Scale, Task
+from calibrant.tasks import Answer, Task
 
 FOLDS = 5
-BANDS = 5
-"""A scale counts as this many outcomes where examples are balanced."""
 
 
 @dataclass(frozen=True)
@@ -93,25 +92,19 @@ def _case(task: Task, row: Row, group: int, ratings: Sequence[Rating]) -> Case:
     answer = task.kind.merge([task.decode(value) for _, value in labels])  # type: ignore[misc]
     votes = [count for _, count in Counter(value for _, value in labels).most_common(2)]
     # A comment that argues for another answer than the row's would teach against the example that carries it.
-    agreeing = [rating for rating in ratings if isinstance(task.kind, Scale) or rating.value == task.encode(answer)]
+    agreeing = [rating for rating in ratings if task.kind.span or rating.value == task.encode(answer)]
     comments = tuple(rating.reason.strip() for rating in agreeing if rating.reason and rating.reason.strip())
     return Case(
         row=row,
         group=group,
         labels=labels,
         answer=answer,
-        stratum=_stratum(task, answer),
+        stratum=learner_of(task.kind).stratum(answer),
         comments=comments,
         reviewed=bool(comments) or _corrected(ratings),
-        tied=not isinstance(task.kind, Scale) and len(votes) == 2 and votes[0] == votes[1],
+        tied=not task.kind.span and len(votes) == 2 and votes[0] == votes[1],
         labelled_at=ratings[0].created_at or 0.0,
     )
-
-
-def _stratum(task: Task, answer: Answer) -> str:
-    if isinstance(task.kind, Scale) and isinstance(answer, float | int):
-        return str(round((answer - task.kind.min) / (task.kind.max - task.kind.min) * (BANDS - 1)))
-    return task.encode(answer)
 
 
 def reviewed_first(cases: Iterable[Case]) -> list[Case]:

@@ -7,13 +7,13 @@ import polars as pl
 from calibrant.analysis.reference import Reference
 from calibrant.errors import InputError
 from calibrant.names import quote
-from calibrant.tasks import Choice, MultiLabel, Task
+from calibrant.tasks import MultiLabel, Task
 
 
 def joined_task(tasks: Sequence[Task]) -> Task:
     slots = []
     for task in tasks:
-        if not isinstance(task.kind, Choice):
+        if not task.kind.exclusive:
             raise InputError(f'task_strategy="multilabel" joins choices, and {quote(task.name)} is not one.')
         slots += [f"{task.name}: {name}" for name in task.kind.names]
     return Task(name=" + ".join(task.name for task in tasks), kind=MultiLabel.of(slots))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from calibrant.metrics import Form
 from calibrant.metrics.forms import codes_of
-from calibrant.metrics.scale import ScaleForm
 from calibrant.names import counted, quote
 
 MOST_POINTS = 1500
@@ -98,10 +97,10 @@ class Picture:
 
 def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
     """`pairs` has row, truth and answer."""
-    if pairs.is_empty() or not (form.has_classes or isinstance(form, ScaleForm)):
+    if pairs.is_empty() or not (form.has_classes or form.kind.span):
         return None
     rows = pairs["row"].to_numpy()
-    if isinstance(form, ScaleForm):
+    if form.kind.span:
         numbers = form.decode(pairs["truth"]), form.decode(pairs["answer"])
         if not form.as_matrix:
             return _scatter(rows, *numbers)

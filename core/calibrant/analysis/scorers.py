@@ -1,6 +1,7 @@
 """Scorers: which figures a script asks for."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,10 +14,11 @@ from calibrant.analysis.results import Score
 from calibrant.errors import InputError
 from calibrant.metrics import Metric, metric_named, metrics_for
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FALSE_DISCOVERY_RATE, FEWEST_ROWS
+from calibrant.metrics.forms import form_type
 from calibrant.metrics.outcomes import AVERAGES, averaged, mean_kappa, of_outcome
 from calibrant.metrics.text import mean_cosine
 from calibrant.names import quote, suggest
-from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
+from calibrant.tasks import Task
 
 
 class Scorer:
@@ -35,8 +37,8 @@ class Scorer:
         """The values under the keys that MetaEvaluator's scripts read."""
         return {}
 
-    def _require(self, task: Task, *kinds: type) -> None:
-        if not isinstance(task.kind, kinds):
+    def _require(self, task: Task, fits: bool) -> None:
+        if not fits:
             raise InputError(f"{type(self).__name__} cannot score {quote(task.name)}, a {task.kind.title} task.")
 
 
@@ -84,10 +86,10 @@ class ClassificationScorer(Scorer):
         return f"classification_{self.metric}"
 
     def metrics(self, task: Task) -> list[Metric]:
-        self._require(task, Choice, MultiLabel, Scale)
+        self._require(task, form_type(task.kind).has_classes)
         if self.metric == "accuracy":
             return [_registered("accuracy", task)]
-        if self.average == "samples" and not isinstance(task.kind, MultiLabel):
+        if self.average == "samples" and not form_type(task.kind).has_slots:
             raise InputError(f'average="samples" needs a multi-label task, and {quote(task.name)} is not one.')
         if self.average in (None, "binary") and (positive := self._positive(task)):
             return [of_outcome(self.metric, positive)]
@@ -97,14 +99,15 @@ class ClassificationScorer(Scorer):
         """As in scikit-learn, the outcome 1 of a task with two is positive unless another is named."""
         kind = task.kind
         if self.pos_label is None:
-            one = kind.find(1) if isinstance(kind, Choice) and len(kind.names) == 2 else None
+            one = None
+            if kind.exclusive and len(kind.names) == 2:
+                with suppress(ValueError):
+                    one = kind.match(1, task.name)
             if one is None and self.average == "binary":
                 raise InputError(f'average="binary" needs a pos_label: the outcome of {quote(task.name)} to score.')
             return one
         try:
-            if isinstance(kind, Choice | MultiLabel):
-                return kind.match(self.pos_label, task.name)
-            return kind.show(kind.parse(self.pos_label, task.name))  # type: ignore[arg-type]
+            return kind.match(self.pos_label, task.name)
         except ValueError as error:
             raise InputError(f"pos_label: {error}") from error
 
@@ -119,10 +122,10 @@ class CohensKappaScorer(Scorer):
     scorer_name = "cohens_kappa"
 
     def metrics(self, task: Task) -> list[Metric]:
-        self._require(task, Choice, MultiLabel, Scale)
-        if isinstance(task.kind, MultiLabel):
+        self._require(task, form_type(task.kind).has_classes)
+        if form_type(task.kind).has_slots:
             return [mean_kappa()]
-        return [_registered("weighted_kappa" if isinstance(task.kind, Scale) else "cohens_kappa", task)]
+        return [_registered(form_type(task.kind).kappa, task)]
 
     def short_names(self, scores: Sequence[Score], reference: Reference, answers: pl.DataFrame) -> dict[str, Any]:
         return {"kappa": scores[0].value}
@@ -161,7 +164,7 @@ class TextSimilarityScorer(Scorer):
     scorer_name = "text_similarity"
 
     def metrics(self, task: Task) -> list[Metric]:
-        self._require(task, Text)
+        self._require(task, task.kind.free_form)
         return [_registered("text_similarity", task)]
 
     def short_names(self, scores: Sequence[Score], reference: Reference, answers: pl.DataFrame) -> dict[str, Any]:
@@ -178,7 +181,7 @@ class SemanticSimilarityScorer(Scorer):
     scorer_name = "semantic_similarity"
 
     def metrics(self, task: Task) -> list[Metric]:
-        self._require(task, Text)
+        self._require(task, task.kind.free_form)
         if self.model is None:
             return [_registered("semantic_similarity", task)]
         if not callable(self.model):

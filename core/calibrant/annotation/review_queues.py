@@ -8,13 +8,9 @@ import polars as pl
 from calibrant.metrics.settling import tied_rows
 from calibrant.models import Judge
 from calibrant.store import Project
-from calibrant.tasks import Scale, Task, Text
+from calibrant.tasks import Task
 
 QueueName = Literal["ties", "people", "flagged", "sent", "judge", "settled"]
-
-FEW_POINTS = 11
-SLACK = 0.1
-"""On a scale with more points than that hardly two answers are equal, so those within this share of its range agree."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +25,12 @@ class Disputes:
 
 
 def find_disputes(project: Project, task: Task, judge: Judge | None) -> Disputes:
-    if isinstance(task.kind, Text):
+    if task.kind.free_form:
         return Disputes([], [], [])
     with project.db.read():
         labels = project.frames.labels(task)
         answers = project.frames.answers(task, judge.version, with_learned=True) if judge else None
-    votes, slack = _votes(labels), _slack(task)
+    votes, slack = _votes(labels), task.kind.slack
     pairs = _pairs(task, votes, votes)
     people = _differing(pairs).filter(pl.col("differ") > 0)["row"]
     against = []
@@ -46,19 +42,13 @@ def find_disputes(project: Project, task: Task, judge: Judge | None) -> Disputes
     return Disputes(people.filter(people.is_in(tied)).to_list(), people.to_list(), against)
 
 
-def _slack(task: Task) -> float | None:
-    """How far apart two numbers may be and still agree. None where answers are not numbers."""
-    kind = task.kind
-    return (0.0 if kind.points(most=FEW_POINTS) else SLACK * (kind.max - kind.min)) if isinstance(kind, Scale) else None
-
-
 def _votes(ratings: pl.DataFrame) -> pl.DataFrame:
     """Equal answers on a row are counted, so that the pairs do not grow with the square of the people."""
     return ratings.group_by("row", "value").agg(votes=pl.len().cast(pl.Int64))
 
 
 def _pairs(task: Task, votes: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    first, second, slack = pl.col("value"), pl.col("value_other"), _slack(task)
+    first, second, slack = pl.col("value"), pl.col("value_other"), task.kind.slack
     distance = (first != second).cast(pl.Float64)
     if slack is not None:
         distance = (first.cast(pl.Float64) - second.cast(pl.Float64)).abs().round(9)

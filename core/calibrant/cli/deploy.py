@@ -32,11 +32,12 @@ def estimate(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the rate of each outcome, corrected for the judge's errors."""
-    from calibrant.monitoring import rates
+    from calibrant.analysis import rates
+    from calibrant.monitoring.rates import estimate_logs
 
     project = load(folder)
     asked, version = project.tasks.get(task), project.judges.get(judge).version
-    found = (rates.estimate_logs if logs else rates.estimate)(project, asked, version)
+    found = (estimate_logs if logs else rates.estimate)(project, asked, version)
     if as_json:
         print_json([rate.record() for rate in found])
         return

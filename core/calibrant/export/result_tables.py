@@ -15,10 +15,9 @@ from calibrant.judging.results import row_results
 from calibrant.models import Annotator, Judge, JudgeVersion
 from calibrant.models.runs import RowResult
 from calibrant.projects.states import DataOrigin
-from calibrant.projects.task_schemas import schema_of
 from calibrant.store import Project
 from calibrant.store.database import batches
-from calibrant.tasks import Answer, OutcomeKind, Task
+from calibrant.tasks import Answer, Task
 
 BATCH = 2000
 SHORT_OF_SUCCESS = ("partial", "llm_error", "parsing_error", "other_error")
@@ -50,8 +49,8 @@ Line = tuple[str, Mapping[int, Answer], dict[str, Any]]
 
 def table_schema(tasks: list[Task], columns: dict[str, Any]) -> dict[str, Any]:
     """A task's column has the type that a judge's answer has in JSON, where the slots of an object become a list."""
-    types = {"object": pl.List(pl.String), "integer": pl.Int64, "number": pl.Float64, "string": pl.String}
-    answers = {task.name: types[task.kind.answer_schema()["type"]] for task in tasks}
+    types = {"integer": pl.Int64, "number": pl.Float64, "string": pl.String}
+    answers = {task.name: types.get(task.kind.answer_schema()["type"], pl.List(pl.String)) for task in tasks}
     return {"original_id": pl.String, **answers, **{own_column(name, answers): of for name, of in columns.items()}}
 
 
@@ -82,7 +81,7 @@ class ResultTable(ABC):
     def state(self) -> dict[str, Any]:
         return {
             "run_id": self.run_id,
-            "task_schemas": {task.name: schema_of(task) for task in self.tasks},
+            "task_schemas": {task.name: task.kind.to_schema() for task in self.tasks},
             "timestamp_local": self.at,
             "total_count": self.statuses.total(),
             "succeeded_count": self.statuses["success"],
@@ -167,12 +166,8 @@ def _as_answered(project: Project, version: JudgeVersion) -> list[Task]:
     tasks = []
     for task in (task for task in project.tasks.all() if task.id in asked):
         then, now = asked[task.id], task.kind
-        if version.spec.kind == "imported" or then.signature() == now.signature():
-            then = now
-        elif isinstance(then, OutcomeKind) and isinstance(now, type(then)):
-            renamed = tuple(outcome.model_copy(update={"name": now.name_of(outcome.id)}) for outcome in then.outcomes)
-            then = then.model_copy(update={"outcomes": renamed})
-        tasks.append(task.model_copy(update={"kind": then}))
+        is_current = version.spec.kind == "imported" or then.signature() == now.signature()
+        tasks.append(task.model_copy(update={"kind": now if is_current else then.named_as(now)}))
     return tasks
 
 

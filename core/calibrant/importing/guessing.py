@@ -15,7 +15,7 @@ from calibrant.importing.words import INPUT, OUTPUT, REMARK, has_word
 from calibrant.models import Layout
 from calibrant.models.rows import show_cell
 from calibrant.names import find_name, fold
-from calibrant.tasks import MultiLabel, Task, Text
+from calibrant.tasks import Task
 from calibrant.tasks.scale import NUMBER
 
 PROSE = 25
@@ -129,7 +129,7 @@ def _is_label(name: str, cells: list[str], tasks: Sequence[Task]) -> bool:
     if any(find_name(spelling, [task.name for task in tasks]) for spelling in (name, words.unnumbered(name))):
         return True
     named = has_word(name, f"{words.LABEL}|{words.ANNOTATOR}") and not has_word(name, f"{REMARK}|{words.ID}|time|date")
-    return named and not isinstance(propose_kind(cells), Text)
+    return named and not propose_kind(cells).free_form
 
 
 def _has_few_values(name: str, cells: list[str], beside_rows: bool) -> bool:
@@ -137,8 +137,8 @@ def _has_few_values(name: str, cells: list[str], beside_rows: bool) -> bool:
     if has_word(name, f"{words.METADATA}|{REMARK}|{words.REFERENCE}"):
         return False
     kind = propose_kind(cells)
-    if isinstance(kind, MultiLabel | Text):
-        return isinstance(kind, MultiLabel)
+    if kind.nested or kind.free_form:
+        return kind.nested
     return not beside_rows or len(set(map(fold, cells))) <= min(MOST_OUTCOMES, len(cells) - 1)
 
 

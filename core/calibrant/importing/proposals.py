@@ -44,8 +44,7 @@ def propose_kind(cells: Iterable[Cell]) -> Kind:
 
 def possible_answers(kind: Kind) -> list[str]:
     """What a wrong value may be mapped to. Empty where there are too many to list."""
-    schema = kind.answer_schema()
-    return [str(answer) for answer in schema.get("enum") or schema.get("properties", ())]
+    return kind.names or [str(answer) for answer in kind.answer_schema().get("enum", ())]
 
 
 def likely_meaning(value: str, answers: Sequence[str]) -> str | None:

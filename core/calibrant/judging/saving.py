@@ -12,7 +12,7 @@ from calibrant.models import Connection, Judge, JudgeSpec, Layout
 from calibrant.names import quote, suggest
 from calibrant.projects.judge_config import JudgeConfig, unchecked_spec
 from calibrant.store import Project
-from calibrant.tasks import Choice, MultiLabel, Task, Text
+from calibrant.tasks import Task
 
 _literal_headers: dict[tuple[Path, int, str], dict[str, str]] = {}
 """Headers whose values were written out. They may be secrets, so they last only as long as the process."""
@@ -76,9 +76,9 @@ def check_spec(judge_id: str, spec: JudgeSpec, tasks: Sequence[Task], layout: La
         raise InputError(f"{who} has no task to answer. Define one first.")
     if not spec.prompt.strip():
         raise InputError(f"{who} has an empty prompt. Say in it what to judge.")
-    if spec.answering_method == "xml" and (task := next((t for t in tasks if isinstance(t.kind, MultiLabel)), None)):
+    if spec.answering_method == "xml" and (task := next((t for t in tasks if t.kind.nested), None)):
         raise InputError(
-            f"{who} cannot answer the multi-label task {quote(task.name)} by xml. Use structured or instructor."
+            f"{who} cannot answer the {task.kind.title} task {quote(task.name)} by xml. Use structured or instructor."
         )
     columns = dict.fromkeys([*layout.inputs, *layout.outputs, *layout.columns])
     named = split_template(spec.prompt, columns)[1::2]
@@ -96,18 +96,19 @@ def check_spec(judge_id: str, spec: JudgeSpec, tasks: Sequence[Task], layout: La
             raise InputError(f"{who} asks in both orders, so its prompt must name both outputs, or no column.")
 
 
-def _comparison(judge_id: str, tasks: Sequence[Task], outputs: Sequence[str]) -> tuple[str, Choice]:
-    closed = [task for task in tasks if not isinstance(task.kind, Text)]
-    if len(outputs) != 2 or len(closed) != 1 or not isinstance(closed[0].kind, Choice):
+def _comparison(judge_id: str, tasks: Sequence[Task], outputs: Sequence[str]) -> Task:
+    closed = [task for task in tasks if not task.kind.free_form]
+    if len(outputs) != 2 or len(closed) != 1 or not closed[0].kind.exclusive:
         raise InputError(
             f"Judge {quote(judge_id)} can ask in both orders only with two outputs, and one choice task that compares "
             "them (text tasks may come along). Name that task under its tasks."
         )
-    return closed[0].name, closed[0].kind
+    return closed[0]
 
 
 def _sides(config: JudgeConfig, tasks: Sequence[Task], layout: Layout) -> tuple[int, int]:
-    name, kind = _comparison(config.id, tasks, layout.outputs)
+    task = _comparison(config.id, tasks, layout.outputs)
+    name, kind = task.name, task.kind
     try:
         named = [kind.match(side, name) for side in config.both_orders] if config.both_orders is not True else []  # type: ignore[union-attr]
     except ValueError as error:

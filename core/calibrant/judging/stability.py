@@ -11,7 +11,7 @@ from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.store.database import batches
-from calibrant.tasks import Task, Text
+from calibrant.tasks import Task
 
 
 @dataclass
@@ -44,9 +44,7 @@ def tallies(project: Project, version: JudgeVersion, keys: list[int]) -> dict[in
 
 def stability(project: Project, version: JudgeVersion) -> list[Stability]:
     """Over the rows that were asked more than once. Free text never repeats itself, and is left out."""
-    tasks = [
-        task for task in project.tasks.all() if task.id in version.answers_under and not isinstance(task.kind, Text)
-    ]
+    tasks = [task for task in project.tasks.all() if task.id in version.answers_under and not task.kind.free_form]
     checks = [(Stability(task, "repeats"), Stability(task, "order")) for task in tasks]
     for keys in batches(project.calls.repeated_rows(lineage_of(project, version)), 1000):
         for key, tally in tallies(project, version, keys).items():

@@ -6,7 +6,7 @@ from typing import Any
 from calibrant.judging.merging import settle_orders, unswap
 from calibrant.models import JudgeVersion
 from calibrant.models.runs import Call
-from calibrant.tasks import Answer, Choice, Task
+from calibrant.tasks import Answer, Task
 
 Slot = tuple[int, bool]
 """A call's repeat, and whether the outputs were swapped."""
@@ -37,10 +37,10 @@ class Tally:
             answer: Any = task.decode(call.answers[task.id])
             if swapped:
                 continue
-            if not (self.sides and isinstance(task.kind, Choice)):
+            if not (self.sides and task.kind.exclusive):
                 found.append((answer, call.reason))
             elif other := self._slots[task.id].get((repeat, True)):
-                again = task.kind.decode(other.answers[task.id])
+                again = str(task.decode(other.answers[task.id]))
                 reason = call.reason
                 if (meant := unswap(task.kind, self.sides, again)) != answer:
                     reason = f"The order changed the answer from {answer} to {meant}. {reason or ''}".strip()
@@ -49,11 +49,11 @@ class Tally:
 
     def order_changes(self, task: Task) -> list[bool]:
         """For each repeat that was asked in both orders, whether that changed the answer."""
-        if not (self.sides and isinstance(kind := task.kind, Choice)):
+        if not (self.sides and task.kind.exclusive):
             return []
-        said = {slot: kind.decode(call.answers[task.id]) for slot, call in self._slots[task.id].items()}
+        said = {slot: str(task.decode(call.answers[task.id])) for slot, call in self._slots[task.id].items()}
         return [
-            said[repeat, False] != unswap(kind, self.sides, answer)
+            said[repeat, False] != unswap(task.kind, self.sides, answer)
             for (repeat, swapped), answer in said.items()
             if swapped and (repeat, False) in said
         ]

@@ -19,6 +19,13 @@ MOST_RIVALS = 12
 
 
 class ChoiceForm(Form, kind=Choice):
+    lead = "balanced_accuracy"
+    has_classes = True
+
+    @staticmethod
+    def answer_groups(kind: Choice, values: pl.Series) -> pl.Series:
+        return values
+
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         if len(values) < 2:
             values = sorted({*values, *map(self.kind.encode, self.kind.names[:2])})

@@ -5,21 +5,14 @@ labelled it. `weights` says how many of the population's rows each stands for; t
 were sampled at different rates.
 """
 
-from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from calibrant.tasks import Choice, Scale
-from calibrant.tasks.base import BaseKind
-
 DRAWS = 4000
 JEFFREYS = 0.5
-COMMON = 0.1
-BANDS = 5
 
 Floats = NDArray[np.float64]
 
@@ -89,24 +82,3 @@ def mean_interval(mean: Floats, variance: Floats, rows: Floats, ends: tuple[floa
     squares = rows * variance + ((ends[1] - ends[0]) / 4) ** 2
     margin = stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / rows)
     return np.maximum(mean - margin, ends[0]), np.minimum(mean + margin, ends[1])
-
-
-@singledispatch
-def answer_groups(kind: BaseKind, values: pl.Series) -> pl.Series:
-    """Equal keys for the judge's answers that count as one when labels are weighed by the traffic.
-
-    Where answers seldom repeat, no audit could label each, so the rare ones are one group.
-    """
-    common = pl.len().over("value") >= COMMON * len(values)
-    return values.to_frame("value").select(pl.when(common).then("value").otherwise(pl.lit(""))).to_series()
-
-
-@answer_groups.register
-def _outcomes(kind: Choice, values: pl.Series) -> pl.Series:
-    return values
-
-
-@answer_groups.register
-def _bands(kind: Scale, values: pl.Series) -> pl.Series:
-    place = (values.cast(pl.Float64) - kind.min) / (kind.max - kind.min)
-    return (place * BANDS).floor().clip(0, BANDS - 1).cast(pl.Int64).cast(pl.String)

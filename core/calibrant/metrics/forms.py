@@ -11,19 +11,19 @@ from scipy import sparse
 
 from calibrant.tasks.base import BaseKind
 
+COMMON = 0.1
+
 _FORMS: dict[type[BaseKind], type["Form"]] = {}
 
 
 class Form(ABC):
     """One task's answers as arrays. "Values" are in their stored form; `decode` turns them into an array."""
 
-    dtype: ClassVar[type] = object
-    lead: ClassVar[str] = "balanced_accuracy"
+    lead: ClassVar[str]
     """The measure that leads where the task's goals have no bars."""
-    plain = "accuracy"
-    """Agreement in the words that are easiest to grasp. It decides nothing."""
-    has_classes = True
-    """Whether answers can be counted in a confusion matrix."""
+    kappa: ClassVar[str] = "cohens_kappa"
+    has_classes = False
+    """Whether answers can be counted in a confusion matrix. Such a form has `classes`."""
     has_slots = False
 
     def __init_subclass__(cls, kind: type[BaseKind]) -> None:
@@ -31,6 +31,10 @@ class Form(ABC):
 
     def __init__(self, kind: Any, labels: pl.Series) -> None:
         self.kind = kind
+        self.as_matrix = self.has_classes
+        """Whether that matrix is small enough to draw."""
+        self.plain = "accuracy" if self.has_classes else self.lead
+        """Agreement in the words that are easiest to grasp. It decides nothing."""
 
     @property
     def outcomes(self) -> list[str]:
@@ -39,7 +43,7 @@ class Form(ABC):
 
     def decode(self, values: pl.Series) -> NDArray:
         distinct = values.unique()
-        decoded: NDArray = np.array([self.decode_one(value) for value in distinct], dtype=self.dtype)
+        decoded = np.fromiter(map(self.decode_one, distinct), dtype=object, count=len(distinct))
         return decoded[codes_of(values, distinct)]
 
     def decode_one(self, value: str) -> Any:
@@ -55,6 +59,10 @@ class Form(ABC):
     def finer(self, answers: NDArray) -> bool:
         """Whether these fall between the values that people use."""
         return False
+
+    def nearest_used(self, answers: NDArray) -> NDArray:
+        """For answers that are `finer`, the nearest values that people use."""
+        return answers
 
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:
         """How near each answer is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
@@ -86,6 +94,15 @@ class Form(ABC):
     def all_constants(self, labels: pl.Series) -> list[str]:
         """Those, and the others among which lies the best by the lead measure, whatever the goals."""
         return self.constants(labels)
+
+    @staticmethod
+    def answer_groups(kind: Any, values: pl.Series) -> pl.Series:
+        """Equal keys for the judge's answers that count as one when labels are weighed by the traffic.
+
+        Where answers seldom repeat, no audit could label each, so the rare ones are one group.
+        """
+        common = pl.len().over("value") >= COMMON * len(values)
+        return values.to_frame("value").select(pl.when(common).then("value").otherwise(pl.lit(""))).to_series()
 
 
 def form_type(kind: BaseKind) -> type[Form]:

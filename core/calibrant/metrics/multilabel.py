@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from calibrant.metrics.forms import Form, spread
+from calibrant.metrics.forms import Form, codes_of, spread
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import metric
 from calibrant.metrics.weights import Draws
@@ -17,12 +17,14 @@ MOST_RIVALS = 12
 
 
 class MultiLabelForm(Form, kind=MultiLabel):
-    dtype = bool
     lead = "f1_macro"
+    has_classes = True
     has_slots = True
 
     def decode(self, values: pl.Series) -> NDArray:
-        return super().decode(values).reshape(len(values), len(self.kind.outcomes))
+        distinct = values.unique()
+        slots = np.array([self.decode_one(value) for value in distinct], dtype=bool)
+        return slots.reshape(len(distinct), len(self.kind.outcomes))[codes_of(values, distinct)]
 
     def decode_one(self, value: str) -> list[bool]:
         selected = self.kind.decode(value)

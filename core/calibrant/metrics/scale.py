@@ -15,6 +15,7 @@ from calibrant.metrics.registry import Undefined, metric
 from calibrant.metrics.weights import Draws
 from calibrant.tasks import Scale
 
+BANDS = 5
 MOST_MATRIX_VALUES = 10
 MOST_STEPS = 1001
 """A scale with finer steps than this is scored as continuous."""
@@ -22,6 +23,8 @@ MOST_STEPS = 1001
 
 class ScaleForm(Form, kind=Scale):
     lead = "mae"
+    kappa = "weighted_kappa"
+    has_classes = True
 
     def __init__(self, kind: Scale, labels: pl.Series) -> None:
         super().__init__(kind, labels)
@@ -97,6 +100,11 @@ class ScaleForm(Form, kind=Scale):
             dict.fromkeys([*super().constants(labels), *(self.kind.encode(self.kind.snap(n)) for n in central)])
         )
 
+    @staticmethod
+    def answer_groups(kind: Scale, values: pl.Series) -> pl.Series:
+        place = (values.cast(pl.Float64) - kind.min) / (kind.max - kind.min)
+        return (place * BANDS).floor().clip(0, BANDS - 1).cast(pl.Int64).cast(pl.String)
+
 
 def _decimals(value: str) -> int:
     return min(max(-int(Decimal(value).normalize().as_tuple().exponent), 0), 10)
@@ -142,7 +150,7 @@ def pearson(pairs: Pairs) -> Draws | Undefined:
 def spearman(pairs: Pairs) -> Draws | Undefined:
     """From −1 to 1, how closely the answers put the rows in the same order as people do."""
     draws = _correlation(pairs, _ranks(pairs, pairs.truth), _ranks(pairs, pairs.answer))
-    if not isinstance(draws, Undefined) and isinstance(pairs.form, ScaleForm) and not pairs.form.as_matrix:
+    if not isinstance(draws, Undefined) and not pairs.form.as_matrix:
         draws[1:] = _without_rank_bias(draws[1:], pairs.weights.rows)
     return draws
 

@@ -34,8 +34,6 @@ def downloading() -> Iterator[None]:
 
 class TextForm(Form, kind=Text):
     lead = "text_similarity"
-    plain = "text_similarity"
-    has_classes = False
 
     def closeness(self, first: NDArray, second: NDArray) -> NDArray:
         return process.cpdist(

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from calibrant.analysis.rates import MEAN, has_outcome
 from calibrant.metrics.corrected import mean_interval
 from calibrant.metrics.weights import jeffreys_interval
 from calibrant.models import Judge, JudgeVersion, Rating, Row
 from calibrant.models.logs import Status
 from calibrant.monitoring.audits import awaiting_labels
-from calibrant.monitoring.rates import MEAN, has_outcome
 from calibrant.store import Project
-from calibrant.tasks import Choice, MultiLabel, Scale, Task
+from calibrant.tasks import Task
 
 STEPS = {"1m": "minute", "10m": "10 minutes", "1h": "hour", "6h": "6 hours", "1d": "day", "3d": "3 days", "1w": "week"}
 MOST_POINTS, FEWEST_POINTS = 60, 3
@@ -105,13 +105,13 @@ class Traffic:
         step = _step(answered["time"])
         periods = answered.group_by(pl.col("time").dt.truncate(step))
         kind, series = self.task.kind, []
-        if isinstance(kind, Scale):
+        if kind.span:
             score = pl.col("value").cast(pl.Float64)
             points = periods.agg(value=score.mean(), variance=score.var(ddof=0), logs=pl.len())
             means, variances, counts = _arrays(points, "value", "variance", "logs")
-            ends = mean_interval(means, variances, counts, (kind.min, kind.max))
+            ends = mean_interval(means, variances, counts, kind.span)
             series.append(_with_interval(points.drop("variance"), MEAN, ends))
-        elif isinstance(kind, Choice | MultiLabel):
+        elif kind.has_classes:
             for outcome in kind.names:
                 points = periods.agg(value=self._has(outcome).mean(), logs=pl.len())
                 series.append(_with_interval(points, outcome, jeffreys_interval(*_arrays(points, "value", "logs"))))

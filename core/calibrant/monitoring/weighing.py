@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from calibrant.metrics.corrected import answer_groups
+from calibrant.metrics.forms import form_type
 from calibrant.names import counted, listed, quote
 from calibrant.tasks import Task
 
@@ -20,7 +20,7 @@ class Weighed:
         self.task = task
         logs = logs.select("row", "value", "part", labelled=pl.col("row").is_in(labels["row"].implode()))
         logs = logs.filter(pl.col("labelled").any().over("part")).sort("row")
-        self.logs = logs.with_columns(group=answer_groups(task.kind, logs["value"]))
+        self.logs = logs.with_columns(group=form_type(task.kind).answer_groups(task.kind, logs["value"]))
         """Those of the parts that have a label."""
         self.unchecked = self.logs.filter(~pl.col("labelled").any().over("group"))
         """Those with an answer that no labelled log has."""

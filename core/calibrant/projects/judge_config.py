@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, PositiveInt, field_validator
 from calibrant.llm.keys import VARIABLE
 from calibrant.models import AnsweringMethod, Frozen, Judge, JudgeDefaults, JudgeSpec
 from calibrant.store import Project
-from calibrant.tasks import Choice, Task
+from calibrant.tasks import Task
 
 
 class JudgeConfig(Frozen):
@@ -72,7 +72,7 @@ class JudgeConfig(Frozen):
         """What would save the judge as it is. `tasks` are the project's."""
         spec = judge.version.spec
         own = [task for task in tasks if judge.task_ids is None or task.id in judge.task_ids]
-        kind = next((task.kind for task in own if isinstance(task.kind, Choice)), None)
+        kind = next((task.kind for task in own if task.kind.exclusive), None)
         sides = spec.both_orders and kind and (kind.name_of(spec.both_orders[0]), kind.name_of(spec.both_orders[1]))
         return cls(
             id=judge.id,

@@ -1,12 +1,13 @@
 """What task.yaml says: a project's tasks, and the columns that they are about."""
 
-from typing import Annotated, Any, Self
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_origin
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     Tag,
@@ -20,48 +21,34 @@ from calibrant.names import find_name, fold, quote, suggest
 from calibrant.projects.columns import save_layout, with_roles
 from calibrant.projects.task_edits import save_general_guidelines, save_task
 from calibrant.store import Project
-from calibrant.tasks import Choice, Kind, MultiLabel, OutcomeKind, Scale, Task, Text
+from calibrant.tasks import KINDS, BaseKind, Task
+from calibrant.tasks.base import Written
 from calibrant.tasks.goals import Better, Goals
 
 
-class _Config(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-
-class MultiLabelSchema(_Config):
-    outcomes: list[str]
-
-
-class ScaleSchema(_Config):
-    min: float
-    max: float
-    step: float | None = None
-
-
-class GoalsSchema(_Config):
+class GoalsSchema(Written):
     failure: str | None = None
     min: dict[str, float] | None = None
     better: Better | None = None
 
 
-def kind_of(schema: list[str] | MultiLabelSchema | ScaleSchema | None) -> Kind:
+def _kind_written_as(schema: Any) -> type[BaseKind] | None:
+    """A mapping with no known key is taken for the first kind that is one, so that the message names a key."""
+    if isinstance(schema, dict | BaseModel):
+        keys = {fold(str(key)) for key in dict(schema)}
+        mappings = [kind for kind in KINDS if hasattr(kind.written_as, "model_fields")]
+        return max(mappings, key=lambda kind: len(keys & kind.written_as.model_fields.keys()))
+    shape = list if isinstance(schema, tuple) else type(schema)
+    return next((kind for kind in KINDS if issubclass(shape, get_origin(kind.written_as) or kind.written_as)), None)
+
+
+def kind_of(schema: Any) -> Any:
+    kind = _kind_written_as(schema)
+    assert kind
     try:
-        match schema:
-            case list():
-                return Choice.of(schema)
-            case MultiLabelSchema():
-                return MultiLabel.of(schema.outcomes)
-            case ScaleSchema():
-                return Scale(min=schema.min, max=schema.max, step=schema.step)
+        return kind.from_schema(schema)
     except ValidationError as error:
         raise ValueError(explain(error)) from None
-    return Text()
-
-
-def _shape(schema: Any) -> str | None:
-    if isinstance(schema, dict | BaseModel):
-        return "scale" if {"min", "max", "step"} & {fold(str(key)) for key in dict(schema)} else "multi-label"
-    return "text" if schema is None else "outcomes" if isinstance(schema, list | tuple) else None
 
 
 def _possible(schema: Any) -> Any:
@@ -69,22 +56,22 @@ def _possible(schema: Any) -> Any:
     return schema
 
 
-Schema = Annotated[
-    Annotated[list[str], Tag("outcomes")]
-    | Annotated[MultiLabelSchema, Tag("multi-label")]
-    | Annotated[ScaleSchema, Tag("scale")]
-    | Annotated[None, Tag("text")],
-    Discriminator(
-        _shape,
-        custom_error_type="task_schema",
-        custom_error_message="must be [a, b] for a choice, {outcomes: [a, b]}, {min: 1, max: 5}, or null for text",
-    ),
-    AfterValidator(_possible),
-]
+if TYPE_CHECKING:
+    Schema = Any
+else:
+    Schema = Annotated[
+        reduce(or_, (Annotated[kind.written_as, Tag(kind.title)] for kind in KINDS)),
+        Discriminator(
+            lambda schema: getattr(_kind_written_as(schema), "title", None),
+            custom_error_type="task_schema",
+            custom_error_message=f"must be {', '.join(kind.example for kind in KINDS[:-1])}, or {KINDS[-1].example}",
+        ),
+        AfterValidator(_possible),
+    ]
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 
 
-class TaskConfig(_Config):
+class TaskConfig(Written):
     task_schemas: dict[str, Schema] = Field(min_length=1)
     prompt_columns: Names | None = None
     response_columns: Names = Field(min_length=1)
@@ -105,9 +92,9 @@ class TaskConfig(_Config):
             if find_name(name, self.task_schemas) is None:
                 raise ValueError(f"{quote(name)} is not among the task_schemas. {suggest(name, self.task_schemas)}")
         for name, schema in self.task_schemas.items():
-            if self.answering_method == "xml" and isinstance(schema, MultiLabelSchema):
+            if self.answering_method == "xml" and (kind := kind_of(schema)).nested:
                 raise ValueError(
-                    f'The answering method "xml" cannot answer the multi-label task {quote(name)}. '
+                    f'The answering method "xml" cannot answer the {kind.title} task {quote(name)}. '
                     'Use "structured" or "instructor".'
                 )
         return self
@@ -143,10 +130,10 @@ def apply_task_config(project: Project, config: TaskConfig) -> None:
 
 def _task(config: TaskConfig, name: str, before: Task | None) -> Task:
     kind = kind_of(config.task_schemas[name])
-    if before and isinstance(kind, OutcomeKind) and isinstance(before.kind, type(kind)):
-        kind = before.kind.revised([(None, outcome) for outcome in kind.names])
+    if before:
+        kind = kind.succeeding(before.kind)
     if config.required_tasks is None:
-        required = not isinstance(kind, Text)
+        required = not kind.free_form
     else:
         required = any(find_name(other, config.task_schemas) == name for other in config.required_tasks)
     fields: dict[str, Any] = {"name": name, "kind": kind, "required": required}

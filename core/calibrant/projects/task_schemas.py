@@ -3,20 +3,9 @@
 from typing import Any
 
 from calibrant.models import JudgeDefaults
-from calibrant.projects.task_config import GoalsSchema, MultiLabelSchema, ScaleSchema
+from calibrant.projects.task_config import GoalsSchema
 from calibrant.store import Project
-from calibrant.tasks import Choice, Goals, MultiLabel, Scale, Task
-
-
-def schema_of(task: Task) -> list[str] | MultiLabelSchema | ScaleSchema | None:
-    match task.kind:
-        case Choice():
-            return task.kind.names
-        case MultiLabel():
-            return MultiLabelSchema(outcomes=task.kind.names)
-        case Scale():
-            return ScaleSchema(min=task.kind.min, max=task.kind.max, step=task.kind.step)
-    return None
+from calibrant.tasks import Goals, Task
 
 
 def _goals_of(task: Task) -> GoalsSchema:
@@ -32,9 +21,9 @@ def config_of(project: Project) -> dict[str, Any] | None:
         return None
     defaults = project.settings.get(JudgeDefaults)
     # A multi-label task that was added on the page is answered in JSON, whatever the default.
-    impossible = defaults.answering_method == "xml" and any(isinstance(task.kind, MultiLabel) for task in tasks)
+    impossible = defaults.answering_method == "xml" and any(task.kind.nested for task in tasks)
     return {
-        "task_schemas": {task.name: schema_of(task) for task in tasks},
+        "task_schemas": {task.name: task.kind.to_schema() for task in tasks},
         "required_tasks": [task.name for task in tasks if task.required],
         "prompt_columns": list(layout.inputs) or None,
         "response_columns": list(layout.outputs),

@@ -78,6 +78,10 @@ class BaseKind(BaseModel, ABC):
     def id_of(self, name: str) -> int:
         raise KeyError(name)
 
+    def match(self, cell: object, task: str) -> str:
+        """The outcome that a cell names or, without outcomes, the answer as it is shown. Raises ValueError."""
+        return self.show(self.parse(cell, task))
+
     @property
     def span(self) -> tuple[float, float] | None:
         """The lowest and the highest answer, where answers are numbers. They then have a mean and a better end."""

@@ -10,7 +10,6 @@ from calibrant.models.runs import Call, CallStatus
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig, unchecked_spec
 from calibrant.projects.states import JudgeResultsState, JudgeState, inside, read_state
-from calibrant.projects.task_schemas import schema_of
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.tasks import Task
@@ -64,7 +63,7 @@ def _version_of(project: Project, run: JudgeResultsState, judge: JudgeState | No
     tasks = [task for task in project.tasks.all() if task.name in run.task_schemas]
     if judge is not None:
         same_model = (run.llm_client, run.model_used) == (judge.llm_client, judge.model)
-        if same_model and all(_same_answers(run.task_schemas[task.name], schema_of(task)) for task in tasks):
+        if same_model and all(_same_answers(run.task_schemas[task.name], task.kind.to_schema()) for task in tasks):
             return _save(project, judge)
         notes.append(
             f"{run.data_file} came from {'other outcomes' if same_model else 'another model'} than {quote(judge.id)} "

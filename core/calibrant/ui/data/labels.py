@@ -13,10 +13,10 @@ from calibrant.importing.naming import find_reason_column
 from calibrant.importing.proposals import propose_kind
 from calibrant.importing.rater_columns import UNNAMED_TASK, rater_named
 from calibrant.names import find_name
-from calibrant.tasks import Task, Text
+from calibrant.tasks import Task
 from calibrant.ui.data import roles
 from calibrant.ui.data.form import Form, remembered
-from calibrant.ui.tasks.kinds import describe, kind_fields
+from calibrant.ui.kinds import kind_fields
 from calibrant.ui.text import md
 
 PERSON, JUDGE, NAMED, EACH = "One person", "A judge", "Several people, named in a column", "One rater for each column"
@@ -58,7 +58,7 @@ def label_fields(
             if name not in tasks:
                 tasks[name] = _proposed_task(form, name, [other for other in columns if names[other] == name], key)
             elif tasks[name].id:
-                st.caption(md(describe(tasks[name].kind)))
+                st.caption(md(tasks[name].kind.summary()))
 
     alone = len(set(raters.values())) == 1
     taken = {*columns, *shown, id_column, rater.column if isinstance(rater, PersonColumn) else None}
@@ -129,5 +129,5 @@ def _proposed_task(form: Form, name: str, columns: list[str], key: str) -> Task:
         with st.popover("Change", key=f"{key}:change:{name}"):
             make_kind = kind_fields(f"{key}:{columns}", proposal)
     kind = make_kind()
-    summary.caption(f"New {kind.title} task. {md(describe(kind))}")
-    return Task(name=name, kind=kind, required=not isinstance(kind, Text))
+    summary.caption(f"New {kind.title} task. {md(kind.summary())}")
+    return Task(name=name, kind=kind, required=not kind.free_form)

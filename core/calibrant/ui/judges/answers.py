@@ -9,7 +9,7 @@ from calibrant.judging.stability import stability, tallies
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.runs import RowResult
 from calibrant.store import Project
-from calibrant.tasks import Task, Text
+from calibrant.tasks import Task
 from calibrant.ui.context import cached, record_exposure
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md
@@ -68,8 +68,8 @@ def _answer(task: Task, result: RowResult, repeats: list) -> None:
     if task.id not in result.answers:
         return
     answer = md(task.show(task.encode(result.answers[task.id])))
-    st.markdown(f"{md(task.name)}: {answer if isinstance(task.kind, Text) else f'**{answer}**'}")
-    if len(set(repeats)) > 1 and not isinstance(task.kind, Text):
+    st.markdown(f"{md(task.name)}: {answer if task.kind.free_form else f'**{answer}**'}")
+    if len(set(repeats)) > 1 and not task.kind.free_form:
         st.caption(f"Its repeats: {md(' · '.join(map(task.kind.show, repeats)))}")
 
 

@@ -11,7 +11,7 @@ from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.tasks import Answer, Task
 from calibrant.ui.context import redraw, viewer
-from calibrant.ui.labelling.answers import answer_input
+from calibrant.ui.kinds import answer_input
 from calibrant.ui.labelling.names import ask_name
 from calibrant.ui.text import md, refusals
 

@@ -14,7 +14,8 @@ from calibrant.annotation.history import HistoryKind, own_rows
 from calibrant.annotation.session import LabellingSession
 from calibrant.errors import StoreError, explain
 from calibrant.models import Frozen
-from calibrant.ui.labelling.cards import Json, cards, excerpt, own_work, question
+from calibrant.ui.kinds import question
+from calibrant.ui.labelling.cards import Json, cards, excerpt, own_work
 
 HISTORY_PAGE = 30
 

@@ -10,6 +10,7 @@ import streamlit as st
 from calibrant.annotation.session import LabellingSession
 from calibrant.models import Annotator
 from calibrant.store import Project
+from calibrant.ui import kinds
 from calibrant.ui.context import current_project, visitor
 from calibrant.ui.labelling.protocol import Request, respond
 
@@ -20,8 +21,8 @@ IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 @cache
 def _component() -> Any:
     # Streamlit takes one script as text. The modules' top-level names are distinct, so joining them is the whole build.
-    script = "\n".join(IMPORT.sub("", _read(file)) for file in sorted(BROWSER.glob("*.js")))
-    style = "\n".join(_read(file) for file in sorted(BROWSER.glob("styles/*.css")))
+    script = "\n".join(IMPORT.sub("", _read(file)) for file in [*kinds.files("js"), *sorted(BROWSER.glob("*.js"))])
+    style = "\n".join(_read(file) for file in [*sorted(BROWSER.glob("styles/*.css")), *kinds.files("css")])
     return st.components.v2.component("labelling", html=_read(BROWSER / "screen.html"), css=style, js=script)
 
 

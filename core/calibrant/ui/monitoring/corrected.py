@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from calibrant.analysis.rates import Rate, all_notes, describe_rate, estimate
 from calibrant.models import JudgeVersion
-from calibrant.monitoring.rates import Rate, all_notes, describe_rate, estimate
 from calibrant.store import Project
-from calibrant.tasks import Task, Text
+from calibrant.tasks import Task
 from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
@@ -16,8 +16,8 @@ METHOD = (
 
 
 def corrected_rate_section(project: Project, task: Task, version: JudgeVersion) -> None:
-    if isinstance(task.kind, Text):
-        st.caption("A text task has no rates.")
+    if not task.kind.has_rates:
+        st.caption(f"A {task.kind.title} task has no rates.")
         return
     rates = cached(project, ("corrected rates", task.id, version.id), lambda: estimate(project, task, version))
     show_rates(task, rates, "labelled")

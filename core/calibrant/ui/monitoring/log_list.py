@@ -8,8 +8,8 @@ import streamlit as st
 from calibrant.models import cell_text
 from calibrant.monitoring.pending import ask_again
 from calibrant.monitoring.traffic import Entry, Traffic
-from calibrant.tasks import Choice, MultiLabel, Scale
 from calibrant.ui.context import record_exposure
+from calibrant.ui.kinds import view_of
 from calibrant.ui.labelling.correction import correction_control
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md
@@ -43,13 +43,7 @@ def unpin() -> None:
 
 
 def _filters(traffic: Traffic) -> dict[str, Any]:
-    kind = traffic.task.kind
-    chosen: dict[str, Any] = {}
-    if isinstance(kind, Choice | MultiLabel):
-        chosen["outcome"] = st.selectbox("Outcome", kind.names, index=None, placeholder="Any", width=240)
-    elif isinstance(kind, Scale):
-        between = st.slider("Score", kind.min, kind.max, (kind.min, kind.max), kind.step, format="%g", width=240)
-        chosen["between"] = None if between == (kind.min, kind.max) else between
+    chosen = view_of(traffic.task.kind).log_filter(traffic.task.kind)
     status = st.selectbox("Status", ["done", "pending", "failed"], index=None, placeholder="Any", width=160)
     return chosen | {"status": status}
 

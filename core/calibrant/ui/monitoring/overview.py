@@ -16,7 +16,6 @@ from calibrant.monitoring.rates import estimate_logs
 from calibrant.monitoring.traffic import Traffic
 from calibrant.names import counted
 from calibrant.store import Project
-from calibrant.tasks import Scale, Text
 from calibrant.ui.monitoring.corrected import show_rates
 from calibrant.ui.text import md, refusals
 
@@ -92,8 +91,8 @@ def verdict(found: Drift, version: JudgeVersion | None) -> None:
 
 
 def rates_section(traffic: Traffic, version: JudgeVersion) -> None:
-    if isinstance(traffic.task.kind, Text):
-        st.caption("A text task has no rates. Its answers are on the Logs tab.")
+    if not traffic.task.kind.has_rates:
+        st.caption(f"A {traffic.task.kind.title} task has no rates. Its answers are on the Logs tab.")
         return
     words, chart = st.columns([2, 3], gap="medium")
     with words:
@@ -104,7 +103,7 @@ def rates_section(traffic: Traffic, version: JudgeVersion) -> None:
 
 
 def _figure(traffic: Traffic, step: str, points: pl.DataFrame) -> go.Figure:
-    scale = isinstance(traffic.task.kind, Scale)
+    scale = traffic.task.kind.span is not None
     number = ".2f" if scale else ".0%"
     figure = go.Figure()
     for index, ((outcome,), line) in enumerate(points.group_by("outcome", maintain_order=True)):

@@ -9,7 +9,7 @@ from calibrant.models import Annotator, Judge, Rating
 from calibrant.store import Project
 from calibrant.tasks import Task
 from calibrant.ui.context import record_exposure
-from calibrant.ui.labelling.answers import answer_input
+from calibrant.ui.kinds import answer_input
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
 

@@ -10,7 +10,7 @@ from calibrant.errors import InputError
 from calibrant.models import Annotator, Judge
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.tasks import Task, Text
+from calibrant.tasks import Task
 from calibrant.ui.context import page_link, redraw, visitor
 from calibrant.ui.labelling.names import ask_name
 from calibrant.ui.review.case import show_case
@@ -123,7 +123,7 @@ def _last_deed(project: Project, reviewer: Annotator, task: Task, deeds: list[De
 def _pick_queue(task: Task, queues: dict[QueueName, list[int]], has_judge: bool) -> QueueName:
     """Never opens the judge's queue unasked: a glance at it would end a row's blindness."""
     names = [name for name in TITLES if has_judge or name != "judge"]
-    if isinstance(task.kind, Text):
+    if task.kind.free_form:
         names = ["flagged", "sent", "settled"]
         st.caption("Texts nearly always differ, so none counts as a dispute. Agreement lists the least alike.")
     key = f"queue:{task.id}"

@@ -17,14 +17,13 @@ from calibrant.projects.task_edits import (
     usage,
 )
 from calibrant.store import Project
-from calibrant.tasks import Kind, MultiLabel, OutcomeKind, Scale, Task
+from calibrant.tasks import Task
+from calibrant.ui.kinds import pick_view, view_of
 from calibrant.ui.tasks.goals import goal_fields
-from calibrant.ui.tasks.kinds import describe, kind_fields, stored_kind_fields
 from calibrant.ui.text import md, refusals
 
 GUIDELINES_HINT = "What to look for, and how to decide the hard cases. Annotators see this, and judges start from it."
 REQUIRED_HINT = "Annotators cannot submit a row without answering a required task."
-TAKE_AWAY = "(take these away)"
 
 
 def new_task_form(project: Project, in_dialog: bool = False) -> None:
@@ -32,11 +31,12 @@ def new_task_form(project: Project, in_dialog: bool = False) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         name = st.text_input("Name", placeholder="helpfulness", key=f"{key}:name")
-        kind = kind_fields(key)
+        view = pick_view(key)
+        kind = view.new_fields(key, None)
     with right:
         guidelines = st.text_area("Guidelines", placeholder=GUIDELINES_HINT, height=220, key=f"{key}:guidelines")
-        is_text = st.session_state[f"{key}:kind"] == "Text"
-        required = st.checkbox("Required", not is_text, help=REQUIRED_HINT, key=f"{key}:required:{is_text}")
+        optional = view.kind.free_form
+        required = st.checkbox("Required", not optional, help=REQUIRED_HINT, key=f"{key}:required:{optional}")
     if _confirmed("Add task", "Cancel" if in_dialog else None):
         with refusals():
             save_task(project, Task(name=name, kind=kind(), guidelines=guidelines, required=required))
@@ -55,7 +55,7 @@ def edit_dialog(project: Project, task: Task) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         name = st.text_input("Name", task.name, key=f"{key}:name")
-        kind = stored_kind_fields(key, task.kind)
+        kind = view_of(task.kind).stored_fields(key, task.kind)
     with right:
         guidelines = st.text_area("Guidelines", task.guidelines, placeholder=GUIDELINES_HINT, height=200, key=key)
         required = st.checkbox("Required", task.required, help=REQUIRED_HINT, key=f"{key}:required")
@@ -91,7 +91,7 @@ def _save_or_cancel(project: Project, opened: Task, edited: Callable[[], Task], 
 
 
 def _insists(stored: Task, part: str, key: str) -> bool:
-    now = {"kind": describe(stored.kind), "goals": "\n".join(goals_in_words(stored))}.get(part, getattr(stored, part))
+    now = {"kind": stored.kind.summary(), "goals": "\n".join(goals_in_words(stored))}.get(part, getattr(stored, part))
     st.warning(f"The {PARTS[part]} changed elsewhere while this was open, to:")
     st.text(now or "(none)")
     if part == "kind":
@@ -128,29 +128,7 @@ def _ask_about_orphans(project: Project, before: Task, task: Task, key: str) -> 
         return {}
     total = Usage(*map(sum, zip(*orphaned.values(), strict=True)))
     st.warning(f"This change would orphan {total}. Say what becomes of them; the history keeps what was given.")
-    if isinstance(task.kind, Scale):
-        return _scale_moves(task.kind, list(orphaned), key)
-    return _outcome_moves(task.kind, orphaned, key)
-
-
-def _outcome_moves(kind: Kind, orphaned: dict[str, Usage], key: str) -> dict[str, str | None] | None:
-    options = [*(kind.names if isinstance(kind, OutcomeKind) else ()), TAKE_AWAY]
-    hint = "Move to…" if isinstance(kind, MultiLabel) else "Move to…, or take away to be labelled again"
-    chosen = {
-        stray: st.selectbox(md(f"{quote(stray)}: {held}"), options, None, placeholder=hint, key=f"{key}:move:{stray}")
-        for stray, held in orphaned.items()
-    }
-    if None in chosen.values():
-        return None
-    return {stray: None if target == TAKE_AWAY else target for stray, target in chosen.items()}
-
-
-def _scale_moves(scale: Scale, strays: list[str], key: str) -> dict[str, str | None] | None:
-    ways = ["Move each to the nearest number on the new scale", "Take them away, to be labelled again"]
-    label = f"Off the new scale: {listed(strays, 10)}"
-    if (way := st.radio(md(label), ways, None, key=f"{key}:move")) is None:
-        return None
-    return {stray: repr(scale.snap(float(stray))) if way == ways[0] else None for stray in strays}
+    return view_of(task.kind).ask_moves(task.kind, orphaned, key)
 
 
 def _has_asked_judges(project: Project, task: Task) -> bool:

@@ -1,5 +1,6 @@
 // The answers being given on one row, until they are submitted. A draft outlasts its tab.
-import { faultOf, fits, given } from "./answers.js";
+import { controlOf } from "../../kinds/base.js";
+import { given } from "./answers.js";
 
 export class Draft {
   #changes;
@@ -86,7 +87,7 @@ export class Draft {
   forgetUnfitting() {
     for (const [task, value] of Object.entries(this.#changes.answers)) {
       const question = this.shelf.questions.find(({ id }) => id === Number(task));
-      if (!question || (value !== null && !fits(question, value))) delete this.#changes.answers[task];
+      if (!question || (value !== null && !controlOf(question).fits(value))) delete this.#changes.answers[task];
     }
   }
 
@@ -95,8 +96,9 @@ export class Draft {
     const { answers, shelf } = this;
     for (const question of shelf.questions) {
       const value = answers[question.id];
-      const fault = value == null ? question.required && "needs an answer" : faultOf(question, value, longestText);
-      if (fault) return { question, missing: value == null, message: `“${question.name}” ${fault}.` };
+      const missing = value == null;
+      const fault = missing ? question.required && "needs an answer" : controlOf(question).fault(value, longestText);
+      if (fault) return { question, missing, message: `“${question.name}” ${fault}.` };
     }
     if (shelf.questions.some(({ id }) => answers[id] != null)) return null;
     return { question: shelf.questions[0], missing: true, message: "Answer at least one question, or skip the row." };

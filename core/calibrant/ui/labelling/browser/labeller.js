@@ -1,4 +1,5 @@
 // What the annotator can do to a row. Each deed is an entry in the outbox; none waits for the server.
+import { controlOf } from "../../kinds/base.js";
 import { given, summary } from "./answers.js";
 import { Draft } from "./draft.js";
 
@@ -48,7 +49,7 @@ export class Labeller {
     const draft = new Draft(row, this.shelf, last.draft.kept);
     this.outbox.add(last.entry);
     // What was written stays in its box, as the comment does: it took longer to write than the label did.
-    const written = this.shelf.questions.filter(({ id, kind }) => kind === "text" && answers[id] != null);
+    const written = this.shelf.questions.filter((one) => controlOf(one).isWritten && answers[one.id] != null);
     if (!this.shelf.isDone(row)) for (const question of written) draft.answer(question, answers[question.id]);
     this.shelf.visit(row);
     return `Undone: ${last.said}`;

@@ -1,4 +1,5 @@
 // The screen: turns commands into deeds, and draws the result.
+import { controlOf } from "../../kinds/base.js";
 import { Dialogs, guidelineViews } from "./dialogs.js";
 import { fill, forKeys, h, keycap } from "./dom.js";
 import { Draft } from "./draft.js";
@@ -79,7 +80,7 @@ export class LabellingScreen {
   // With one question, one key labels the row.
   get #oneKey() {
     const [first, ...others] = this.shelf.questions;
-    return !others.length && first.options !== null && first.kind !== "multi-label";
+    return !others.length && controlOf(first).oneKey;
   }
 
   #onAnswer(complete) {

@@ -1,0 +1,202 @@
+"""The rate of each outcome, corrected for the judge's errors by labels on rows that were drawn at random."""
+
+import re
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from calibrant.errors import InputError
+from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_share, with_unchecked
+from calibrant.models import JudgeVersion
+from calibrant.names import quote
+from calibrant.store import Project
+from calibrant.tasks import Task
+
+MEAN = "mean"
+"""Stands in place of an outcome for a scale."""
+
+
+class Notes(NamedTuple):
+    """How one population says what a rate lacks."""
+
+    what_to_label: str
+    unsampled: str
+    unanswered: str
+    none_answered: str
+
+    def about(self, rows: int, answered: int, sampled: int) -> list[str]:
+        if not answered:
+            return [self.none_answered]
+        notes = [] if sampled else [f"No corrected rate yet: {self.what_to_label}"]
+        if sampled and answered > sampled:
+            notes.append(f"Left out: {answered - sampled:,} that {self.unsampled}.")
+        if rows > answered:
+            notes.append(f"Left out: {rows - answered:,} that {self.unanswered}.")
+        return notes
+
+
+NOTES = Notes(
+    what_to_label="it needs blind labels on rows that were drawn at random, and that this judge answered and did not "
+    "learn from. Label some rows on the Annotate page, or import a random sample's labels with --random-sample.",
+    unsampled="arrived after the labels were drawn",
+    unanswered="this version of the judge did not answer, or that taught it",
+    none_answered="The judge has answered none of these rows, other than any that it learned from. Run it first.",
+)
+
+
+@dataclass(frozen=True)
+class Rate:
+    outcome: str
+    raw: float | None
+    """What the judge alone says."""
+    value: float | None
+    low: float | None
+    high: float | None
+    labelled: int
+    judged: int
+    note: str
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def estimate(project: Project, task: Task, version: JudgeVersion) -> list[Rate]:
+    """Rates in the data set."""
+    check_rates(task, version)
+    with project.db.read():
+        audits = project.audits
+        rows, times = audits.arrivals(), audits.random_label_times(task)
+        labels = project.frames.labels(task).filter(pl.col("draw") == "random")
+        answers = project.frames.answers(task, version).drop_nulls("value")
+    # Rows that arrived between the same two labels had the same chance of being drawn.
+    rows = rows.select("row", part=pl.Series(np.searchsorted(times, rows["arrived_at"].to_numpy())))
+    answered = rows.join(answers, on="row").sort("row")
+    labelled = pl.col("row").is_in(labels["row"].implode())
+    judged = answered.with_columns(weight=labelled / labelled.mean().over("part")).filter(pl.col("weight").is_finite())
+    notes = NOTES.about(len(rows), len(answered), len(judged))
+    return Sample(task, answered.with_columns(weight=0.0) if judged.is_empty() else judged, labels, notes).rates()
+
+
+def check_rates(task: Task, version: JudgeVersion) -> None:
+    if not task.kind.has_rates:
+        raise InputError(f"{quote(task.name)} is a {task.kind.title} task, which has no rates. Choose another task.")
+    if task.id not in version.answers_under:
+        raise InputError(f"{quote(version.judge)} does not answer {quote(task.name)}. Choose another judge, or run it.")
+
+
+class Sample:
+    """The judged rows, and the labelled ones among them, whose `weight` is above 0.
+
+    `unchecked` has the rows with scores that no label speaks for, and what to say of them.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        judged: pl.DataFrame,
+        labels: pl.DataFrame,
+        notes: list[str],
+        unchecked: tuple[pl.Series, str] | None = None,
+    ) -> None:
+        self.task, self.notes, self.unchecked = task, notes, unchecked
+        self.judged = judged.with_columns(labelled=pl.col("weight") > 0)
+        self.labelled = self.judged.filter("labelled")
+        self.labels = labels.join(self.labelled.select("row"), on="row")
+
+    def rates(self) -> list[Rate]:
+        kind = self.task.kind
+        return [self._mean(kind.span)] if kind.span else [self._share(name) for name in kind.names]
+
+    def _mean(self, ends: tuple[float, float]) -> Rate:
+        score = pl.col("value").cast(pl.Float64)
+        judged = _column(self.judged, score)
+        if self.labelled.is_empty():
+            return self._rate(MEAN, judged, None)
+        sample = _column(self.labelled, score), self._truth(score), self.labelled["weight"].to_numpy()
+        if self.unchecked is None:
+            return self._rate(MEAN, judged, corrected_mean(judged, *sample, ends))
+        rows, note = self.unchecked
+        unchecked = _column(self.judged, pl.col("row").is_in(rows.implode()))
+        corrected = corrected_mean(judged[~unchecked], *sample, ends)
+        widened = with_unchecked(corrected, judged[unchecked], float(unchecked.mean()), ends)
+        return self._rate(MEAN, judged, widened, note)
+
+    def _share(self, outcome: str) -> Rate:
+        has = has_outcome(self.task, outcome, pl.concat([self.judged["value"], self.labels["value"]]))
+        raw = _column(self.judged, has)
+        if self.labelled.is_empty():
+            return self._rate(outcome, raw, None)
+        # Each slot of a multi-label task is a yes-or-no question of its own.
+        answer = pl.col("value").rank("dense") if self.task.kind.exclusive else has
+        _, first, said = np.unique(_column(self.judged, answer), return_index=True, return_inverse=True)
+        counts, said = np.bincount(said).astype(float), said[self.judged["labelled"].to_numpy()]
+        corrected = corrected_share(counts, said, self._truth(has), self.labelled["weight"].to_numpy(), raw[first])
+        return self._rate(outcome, raw, corrected, self._unchecked(np.delete(first, np.unique(said)), outcome))
+
+    def _unchecked(self, positions: np.ndarray, outcome: str) -> str:
+        """`positions` has one judged row for each answer that is on no labelled row."""
+        if not len(positions):
+            return ""
+        if not self.task.kind.exclusive:
+            return (
+                f"The judge says the same of {quote(outcome)} on every labelled row, so its other answer is unchecked."
+            )
+        answers = " or ".join(quote(self.task.show(value)) for value in self.judged["value"].gather(positions))
+        return (
+            f"No labelled row is one where the judge says {answers}, so those rows stand uncorrected, and the interval "
+            "allows for all that they could hide."
+        )
+
+    def _truth(self, measure: pl.Expr) -> np.ndarray:
+        """A row weighs one, split among its labels."""
+        return self.labels.group_by("row").agg(truth=measure.mean()).sort("row")["truth"].to_numpy()
+
+    def _rate(self, outcome: str, judged: np.ndarray, corrected: Corrected | None, note: str = "") -> Rate:
+        raw = float(judged.mean()) if len(judged) else None
+        value, low, high = corrected or (None, None, None)
+        return Rate(
+            outcome, raw, value, low, high, len(self.labelled), len(judged), " ".join([*self.notes, note]).strip()
+        )
+
+
+def _column(frame: pl.DataFrame, expression: pl.Expr) -> np.ndarray:
+    return frame.select(expression).to_series().to_numpy()
+
+
+def has_outcome(task: Task, outcome: str, values: pl.Series) -> pl.Expr:
+    """Whether `value`, one of these stored answers, is that outcome, or for a multi-label task selects it."""
+    answers = {value: task.decode(value) for value in values.drop_nulls().unique()}
+    matching = [
+        key for key, answer in answers.items() if outcome in (answer if isinstance(answer, tuple) else [answer])
+    ]
+    return pl.col("value").is_in(matching)
+
+
+def show_rate(task: Task, number: float) -> str:
+    if span := task.kind.span:
+        return f"{number:.{max(0, 2 - int(np.floor(np.log10(span[1] - span[0]))))}f}"
+    return f"{number:.1%}" if 0 < min(number, 1 - number) < 0.0095 else f"{number:.0%}"
+
+
+def describe_rate(task: Task, rate: Rate, rows: str = "labelled") -> str:
+    """As in: The judge says "bad" for 18% of 900 rows; corrected by 120 audited rows, 12% (9–15%)."""
+    if rate.raw is None:
+        return f"No rate for {quote(rate.outcome)}."
+    raw, count = show_rate(task, rate.raw), f"{rate.judged:,} row{'s' * (rate.judged != 1)}"
+    if task.kind.span:
+        said = f"The judge's mean score over {count} is {raw}"
+    else:
+        said = f"The judge says {quote(rate.outcome)} for {raw} of {count}"
+    if rate.value is None or rate.low is None or rate.high is None:
+        return f"{said}."
+    interval = f"{show_rate(task, rate.low).removesuffix('%')}–{show_rate(task, rate.high)}"
+    sample = f"{rate.labelled:,} {rows} row{'s' * (rate.labelled != 1)}"
+    return f"{said}; corrected by {sample}, {show_rate(task, rate.value)} ({interval})."
+
+
+def all_notes(rates: list[Rate]) -> str:
+    """What the notes share is said once."""
+    sentences = (sentence for rate in rates for sentence in re.split(r"(?<=\.) (?=[A-Z])", rate.note))
+    return " ".join(dict.fromkeys(filter(None, sentences)))
