@@ -1,5 +1,6 @@
 """From a click in the sidebar until the whole page is drawn, with nothing cached, beside a project of 100 rows."""
 
+import time
 from typing import Any
 
 import psutil
@@ -44,7 +45,7 @@ def measure(project: Project, server: Server, browser: Any) -> bool:
 
 def _tour(page: Any, server: Server, project: Project) -> dict[str, tuple[float, float]]:
     """Each page's seconds on the clock, and of the server's CPU."""
-    project.settings.mark_edit()  # as a new label would, this empties the server's cache
+    project.annotators.ensure(f"newcomer {time.time()}")  # this empties the server's cache
     Screen(page, server, "visitor", project.name)
     settle(page)
     process, times = psutil.Process(server.process.pid), {}

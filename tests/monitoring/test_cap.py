@@ -9,7 +9,7 @@ from calibrant.models.logs import DailyCap
 from calibrant.monitoring.cap import Allowance, change_cap, standing
 from calibrant.monitoring.pending import judge_due, judge_pending
 from calibrant.monitoring.results import log_result
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from tests.support.command import calibrant
 from tests.support.scripted_llm import COMPLETION_TOKENS, PROMPT_TOKENS
 from tests.support.traffic import EVAL, add_logs, deploy
@@ -65,9 +65,9 @@ def test_judges_that_work_side_by_side_share_one_cap(project, llm, model):
 def test_a_judge_that_cannot_be_called_uses_none_of_the_cap(project, llm):
     deploy(project, llm, api_key_env="ABSENT_KEY")
     add_logs(project, *answers(3))
-    revision = project.settings.revision()
+    revision = project.settings.revision(Depends("labels", "answers"))
     assert "ABSENT_KEY" in judge_pending(project).summary()
-    assert (standing(project).calls_today, project.settings.revision()) == (0, revision)
+    assert (standing(project).calls_today, project.settings.revision(Depends("labels", "answers"))) == (0, revision)
 
 
 def test_a_budget_given_to_a_run_takes_the_place_of_the_cap(project, llm):

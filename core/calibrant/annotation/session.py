@@ -10,10 +10,7 @@ from calibrant.annotation.labels import needed_labels
 from calibrant.annotation.requests import waiting_rows
 from calibrant.annotation.team import RECENT, pace
 from calibrant.models import Annotator, Draw
-from calibrant.models.labelling import LabellingPlan
 from calibrant.store import Project
-from calibrant.store.handouts import Handouts
-from calibrant.store.labelling_counts import LabellingCounts
 from calibrant.store.queue import END, Opening, Queue
 
 AHEAD = 100
@@ -83,9 +80,7 @@ class LabellingSession:
         tasks = self.project.tasks.all()
         if not tasks:
             return []
-        queue = Queue(
-            self.project.db, self.person.rater, needed_labels(tasks), self.project.settings.get(LabellingPlan)
-        )
+        queue = self.project.queue(self.person.rater, needed_labels(tasks))
         if self._queue is None or self._queue.terms != queue.terms:
             self._queue, self._counted_at = queue, None
         queue = self._queue
@@ -140,17 +135,16 @@ class LabellingSession:
         self._requested = requested
 
     def _recount(self, queue: Queue, requested: set[int]) -> None:
-        db, rater = self.project.db, self.person.rater
-        effort = LabellingCounts(db)
-        with db.read():
+        rater, counts = self.person.rater, self.project.labelling_counts
+        with self.project.db.read():
             opening = queue.opening()
             also_ordinary = queue.still_open(list(requested), counting_holds=False)
             self.progress = Progress(
-                done=effort.rows_done(queue.needed, rater).total(),
+                done=counts.rows_done(queue.needed, rater).total(),
                 left=opening.rows + len(requested) - len(also_ordinary),
-                skipped=sum(mark.skipped for mark in Handouts(db).marked(rater)),
+                skipped=sum(mark.skipped for mark in self.project.handouts.marked(rater)),
                 shared=queue.plan.people_per_row is not None,
-                seconds_per_row=pace(effort.latest(rater, queue.needed[0], RECENT)),
+                seconds_per_row=pace(counts.latest(rater, queue.needed[0], RECENT)),
             )
         self._start_at(opening)
         self._counted_at = time.monotonic()

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from calibrant.errors import FileError, InputError, Problem
@@ -14,17 +14,15 @@ from calibrant.importing.proposals import likely_meaning, possible_answers
 from calibrant.importing.ratings import RatingPlan, Stored, save_judge
 from calibrant.importing.request import ExternalJudge, Person, PersonColumn, Request
 from calibrant.importing.rows import RowPlan
-from calibrant.models import Rating
+from calibrant.models import Row
 from calibrant.names import counted, fold, listed, quote
 from calibrant.projects.columns import save_layout
-from calibrant.projects.sealing import mark_relatives, place_new_rows
+from calibrant.projects.sealing import place_new_rows, taught_by_relatives
 from calibrant.store import Project
+from calibrant.store.staging import Progress, Stage
 
 SUSPECT_COPY = 20
 """From this many labels on, another person's that are nearly all equal are worth a remark."""
-
-Progress = Callable[[int, int], None]
-"""Told how many rows and ratings are written, and of how many. If it raises, nothing is imported."""
 
 
 @dataclass(frozen=True)
@@ -131,15 +129,14 @@ class ImportPlan:
         return ImportPlan(self.project, replace(good, problems=[], notes=notes), self.request)
 
     def is_stale(self) -> bool:
-        """Whether the project has changed in a way that bears on this plan. Other raters' work does not."""
+        """Whether the project has changed in a way that bears on this plan. Work on other ratings does not."""
+        given = defaultdict(list)
+        for answers in (plan.answers for plan in self.ratings):
+            given[fold(answers.rater.name)].append(answers.given)
         imports = self.project.imports
-        now = imports.moment()
-        if (now.edit, now.row) != (self.moment.edit, self.moment.row):
-            return True
-        busy, names = imports.raters_since(self.moment), {fold(plan.answers.rater.name) for plan in self.ratings}
-        raters = [(person.rater, person.name) for person in self.project.annotators.all()]
-        raters += [(judge.rater, judge.id) for judge in self.project.judges.all()]
-        return any(rater in busy and fold(name) in names for rater, name in raters)
+        return imports.edited_since(self.moment) or any(
+            row in rows for name, row in imports.rated_since(self.moment) for rows in given[fold(name)]
+        )
 
 
 def plan_import(project: Project, table: Table, request: Request) -> ImportPlan:
@@ -149,25 +146,43 @@ def plan_import(project: Project, table: Table, request: Request) -> ImportPlan:
 
 
 def run_import(
-    project: Project, table: Table, request: Request, dry_run: bool = False, progress: Progress = lambda *_: None
+    project: Project,
+    table: Table,
+    request: Request,
+    dry_run: bool = False,
+    progress: Progress = lambda *_: None,
+    storing: Callable[[], None] = lambda: None,
 ) -> Imported:
-    """Checks before it takes the write lock, so that nobody's label waits for that."""
+    """Nobody's label waits for it: it checks without the write lock, and writes in short turns.
+
+    What `storing` writes is stored with the import, or not at all.
+    """
     if dry_run:
         plan = plan_import(project, table, request)
         outcome = plan.outcome
         return replace(outcome, dry_run=True, problems=_obstacles(plan), notes=outcome.notes + _remedies(plan))
-    plan = _sound_plan(project, table, request)
-    progress(0, len(plan.rows.new) + plan.outcome.new_ratings)
-    with project.db.write():
-        if plan.is_stale():
-            plan = _sound_plan(project, table, request)
-        added = plan.rows.store()
-        save_layout(project, plan.rows.layout)
-        project.ratings.add(_ratings(project, plan))
-        mark_relatives(project, added)
-    if added:
+    plan = project.staging.run(lambda stage: _store(_sound_plan(project, table, request), stage, progress, storing))
+    if plan.rows.new:
         place_new_rows(project)  # it reads every row, so it comes after the lock
     return plan.outcome
+
+
+def _store(plan: ImportPlan, stage: Stage, progress: Progress, storing: Callable[[], None]) -> ImportPlan:
+    project, rows = plan.project, plan.rows
+    slots = stage.begin(
+        lambda: _set_up(plan), len(rows.new), sum(len(each.to_store) for each in plan.ratings), progress
+    )
+    rows.keys.update(zip(rows.new, stage.row_keys, strict=True))
+    stage.add_rows(rows.new_rows())
+    stage.add_ratings(
+        rating for each, slot in zip(plan.ratings, slots, strict=True) for rating in each.ratings(rows.keys, *slot)
+    )
+    taught = taught_by_relatives(project, (Row(rows.keys[name], name, cells) for name, cells in rows.new_rows()))
+    with stage.revealing(plan.is_stale):
+        for version, keys in taught:
+            project.judges.mark_learned(version, keys)
+        storing()
+    return plan
 
 
 def _sound_plan(project: Project, table: Table, request: Request) -> ImportPlan:
@@ -201,8 +216,10 @@ def _remedies(plan: ImportPlan) -> list[str]:
     return remedies
 
 
-def _ratings(project: Project, plan: ImportPlan) -> Iterator[Rating]:
-    """Stores the tasks and the raters, and returns the ratings that are to follow."""
+def _set_up(plan: ImportPlan) -> list[tuple[int, int, int | None]]:
+    """Stores the layout, the tasks and the raters. Returns the task, rater and version of each set of ratings."""
+    project = plan.project
+    save_layout(project, plan.rows.layout)
     proposed = {label.task.name: label.task for label in plan.request.labels}
     tasks = {name: task if task.id else project.tasks.save(task) for name, task in proposed.items()}
     people = project.annotators.ensure_all(plan.people)
@@ -212,10 +229,10 @@ def _ratings(project: Project, plan: ImportPlan) -> Iterator[Rating]:
             answered[given.rater].add(tasks[given.task.name].id)
     versions = {who: save_judge(project, who, task_ids) for who, task_ids in answered.items()}
 
-    def of(ratings: RatingPlan) -> Iterator[Rating]:
-        who, task = ratings.answers.rater, tasks[ratings.answers.task.name]
+    def slot(given: Answers) -> tuple[int, int, int | None]:
+        who, task = given.rater, tasks[given.task.name].id
         if isinstance(who, ExternalJudge):
-            return ratings.ratings(task, plan.rows.keys, versions[who].rater, versions[who].answers_under[task.id])
-        return ratings.ratings(task, plan.rows.keys, people[fold(who.name)].rater, None)
+            return task, versions[who].rater, versions[who].answers_under[task]
+        return task, people[fold(who.name)].rater, None
 
-    return (rating for ratings in plan.ratings for rating in of(ratings))
+    return [slot(ratings.answers) for ratings in plan.ratings]

@@ -11,7 +11,6 @@ from calibrant.models import Annotator, JudgeSpec, JudgeVersion, Rating, cell_te
 from calibrant.names import fold, quote
 from calibrant.store import Project
 from calibrant.store.imports import Revision
-from calibrant.tasks import Task
 
 
 class Stored(NamedTuple):
@@ -44,16 +43,20 @@ class RatingPlan:
             was, now = (quote(task.show(answer or "")) for answer in (stored.value, value))
             yield self.table.problem(index, label.column, f"{name} has {was} stored for {quote(key)}, not {now}.")
 
-    def ratings(self, task: Task, keys: Mapping[str, int], rater: int, version: int | None) -> Iterator[Rating]:
+    @property
+    def to_store(self) -> list[str]:
+        return [*self.new, *(self.changed | self.redrawn | self.explained)]
+
+    def ratings(self, keys: Mapping[str, int], task: int, rater: int, version: int | None) -> Iterator[Rating]:
         """What there is to store. `version` is the one that a judge's answers are filed under."""
         earlier = self.changed | self.redrawn | self.explained
-        for key in [*self.new, *earlier]:
+        for key in self.to_store:
             value, before = self.answers.given[key][0], earlier.get(key)
             # Mending a label does not change how its row was drawn.
             is_random = self.request.random_sample or (before and before.draw == "random")
             yield Rating(
                 keys[key],
-                task.id,
+                task,
                 rater,
                 value,
                 role="answer" if version else "label",

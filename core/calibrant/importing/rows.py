@@ -1,6 +1,6 @@
 """Which of a table's rows the project already has, and which are new."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from calibrant.errors import InputError
 from calibrant.files import Table
@@ -11,7 +11,7 @@ from calibrant.importing.findings import Findings
 from calibrant.importing.identity import Identities
 from calibrant.importing.misplaced import check_ids_against_text
 from calibrant.importing.request import Request
-from calibrant.models import cell_text
+from calibrant.models import Cell, cell_text
 from calibrant.names import counted, find_name, quote
 from calibrant.projects.columns import columns_with_roles, with_roles
 from calibrant.store import Project
@@ -48,13 +48,10 @@ class RowPlan:
         if request.roles and self.layout.columns:
             self.layout = with_roles(self.layout, request.roles)
 
-    def store(self) -> range:
+    def new_rows(self) -> Iterator[tuple[str, dict[str, Cell]]]:
         names = list(self.sources)
         columns = [self.table.columns[source] for source in self.sources.values()]
-        rows = ((key, dict(zip(names, [cells[at] for cells in columns], strict=True))) for key, at in self.new.items())
-        added = self.project.rows.add(rows)
-        self.keys.update(zip(self.new, added, strict=True))
-        return added
+        return ((key, dict(zip(names, [cells[at] for cells in columns], strict=True))) for key, at in self.new.items())
 
     def _sources(self) -> dict[str, str]:
         request = self.request

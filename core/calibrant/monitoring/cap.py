@@ -110,4 +110,4 @@ class Allowance:
             spent = _spent_today(self.project)
             if spent.day == self._taken.day and (dollars or calls):
                 total = max(round(spent.dollars + dollars, 12), 0.0)
-                self.project.logs.save_spend(spent.replace(dollars=total, calls=spent.calls + calls))
+                self.project.settings.save(spent.replace(dollars=total, calls=spent.calls + calls))

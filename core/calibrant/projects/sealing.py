@@ -12,7 +12,7 @@ from pydantic import Field
 from scipy.cluster.hierarchy import DisjointSet
 
 from calibrant.errors import InputError
-from calibrant.models import Layout, Row, Setting, cell_text
+from calibrant.models import JudgeVersion, Layout, Row, Setting, cell_text
 from calibrant.names import fold, listed, quote
 from calibrant.projects.near_copies import SAMPLE, near_pairs
 from calibrant.store import Project
@@ -97,14 +97,17 @@ def sealing_of(project: Project, logs: Collection[int] = ()) -> Sealing:
 def keep_sealing(project: Project, sealing: Sealing, logs: Collection[int] = ()) -> Sealing:
     """Fixes this grouping, unless one is fixed already, and the place of every row that has come since."""
     while True:
-        fixed = fixed_sealing(project)
+        before, fixed = project.imports.moment(), fixed_sealing(project)
         sealing = _caught_up(project, fixed or sealing, logs)  # this can take seconds, so outside the lock
+        if sealing == fixed:
+            return sealing
+        new = sorted(project.rows.keys().values())[fixed.placed : sealing.placed] if fixed else []
+        taught = _taught(project, sealing, _rows(project, new))
         with project.db.write():
-            if fixed_sealing(project) == fixed:
-                if sealing != fixed:
-                    project.settings.save(sealing)
-                    if fixed:
-                        mark_relatives(project, sorted(project.rows.keys().values())[fixed.placed : sealing.placed])
+            if not project.imports.edited_since(before):
+                project.settings.save(sealing)
+                for version, related in taught:
+                    project.judges.mark_learned(version, related)
                 return sealing
 
 
@@ -238,18 +241,31 @@ def relatives(project: Project, sealing: Sealing, of: Iterable[Row]) -> list[int
     return [row.id for row in everything if not marks.isdisjoint(sealing.marks(row))]
 
 
-def mark_relatives(project: Project, keys: Collection[int]) -> None:
-    """Keeps rows that arrive later out of the scores of each version that learned from a relative of theirs."""
-    if not keys or (sealing := fixed_sealing(project)) is None:
-        return
+def taught_by_relatives(project: Project, rows: Iterable[Row]) -> list[tuple[JudgeVersion, list[int]]]:
+    """Each version that learned from a relative of some of these later rows, with those. It is not scored on them."""
+    sealing = fixed_sealing(project)
+    return _taught(project, sealing, rows) if sealing else []
+
+
+def _taught(project: Project, sealing: Sealing, rows: Iterable[Row]) -> list[tuple[JudgeVersion, list[int]]]:
+    marks, taught = {row.id: sealing.marks(row) for row in rows}, []
     versions = [version for judge in project.judges.all() for version in project.judges.versions(judge.id)]
-    taught = [(version, project.judges.learned(version)) for version in versions if version.spec.recipe]
-    involved = set(keys).union(*(learned for _, learned in taught))
-    marks = {row.id: sealing.marks(row) for batch in batches(involved) for row in project.rows.get(batch)}
-    for version, learned in taught:
-        known = {mark for key in learned for mark in marks[key]}
-        if related := [key for key in keys if not known.isdisjoint(marks[key])]:
-            project.judges.mark_learned(version, related)
+    learned = [(version, project.judges.learned(version)) for version in versions if version.spec.recipe and marks]
+    teachers = {row.id: sealing.marks(row) for row in _rows(project, set().union(*(keys for _, keys in learned)))}
+    for version, keys in learned:
+        known = {mark for key in keys for mark in teachers[key]}
+        if related := [key for key, own in marks.items() if not known.isdisjoint(own)]:
+            taught.append((version, related))
+    return taught
+
+
+def mark_relatives(project: Project, keys: Collection[int]) -> None:
+    for version, related in taught_by_relatives(project, _rows(project, keys)):
+        project.judges.mark_learned(version, related)
+
+
+def _rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
+    return (row for batch in batches(keys) for row in project.rows.get(batch))
 
 
 def _marks(sealing: Sealing, rows: Iterable[Row]) -> set[int]:

@@ -6,7 +6,6 @@ from sqlalchemy import delete, func, insert, select
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment
 from calibrant.store.database import Part
-from calibrant.store.settings import Settings
 from calibrant.store.tables.aligning import alignments
 from calibrant.store.tables.core import ratings
 from calibrant.tasks import Task
@@ -23,7 +22,6 @@ class Alignments(Part):
         with self.db.write() as connection:
             connection.execute(delete(alignments).where(alignments.c.version == version.id))
             connection.execute(insert(alignments).values(version=version.id, record=record.model_dump(mode="json")))
-            Settings(self.db).mark_edit()
 
     def labels_since(self, task: Task, moment: float) -> dict[int, int]:
         """By row, the labels, corrections and adjudications that stand. Blind labels on logs are audits: not those."""

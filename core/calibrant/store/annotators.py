@@ -8,7 +8,6 @@ from calibrant.errors import InputError
 from calibrant.models import Annotator
 from calibrant.names import fold
 from calibrant.store.database import Part
-from calibrant.store.settings import Settings
 from calibrant.store.tables.core import raters
 
 LONGEST_NAME = 200
@@ -37,7 +36,8 @@ class Annotators(Part):
                     raise InputError(f"An annotator needs a name of 1 to {LONGEST_NAME} characters.")
                 if fold(name) not in people:
                     values = {"kind": "annotator", "name": name.strip(), "details": {"model_labelled": by_model}}
-                    key = connection.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
+                    new = insert(raters).values(id=self.db.new_key(raters), **values)
+                    key = connection.execute(new.returning(raters.c.id)).scalar_one()
                     people[fold(name)] = Annotator(rater=key, name=name.strip(), model_labelled=by_model)
         return people
 
@@ -45,4 +45,3 @@ class Annotators(Part):
         """Removes the annotator with all of their labels."""
         with self.db.write() as connection:
             connection.execute(delete(raters).where(raters.c.id == person.rater))
-            Settings(self.db).mark_edit()

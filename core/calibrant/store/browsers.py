@@ -28,7 +28,7 @@ class Browsers(Part):
 
     def save(self, mark: str, browser: Browser) -> None:
         details = browser.model_dump(mode="json")
-        new = insert(raters).values(kind="browser", name=mark, details=details)
+        new = insert(raters).values(kind="browser", name=mark, details=details).execution_options(topics=["browsers"])
         with self.db.write() as connection:
             connection.execute(new.on_conflict_do_update(["kind", "name"], set_={"details": details}))
 

@@ -1,11 +1,13 @@
 """Connections and transactions."""
 
 import json
+import re
+import secrets
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +19,22 @@ from calibrant.errors import StoreError
 T = TypeVar("T")
 
 BUSY_SECONDS = 120
-"""How long a write waits for another. The largest import holds the lock for about half of this."""
+"""How long a write waits for another."""
+MOST_PARAMETERS = 32_000
+MARKS = "marks"
+"""The setting that holds each topic's latest mark."""
+_WRITES = re.compile(r'\s*(INSERT|REPLACE|UPDATE|DELETE)(?: OR \w+)?(?: INTO| FROM)? "?(\w+)', re.IGNORECASE)
+_CASCADES = {"rows", "tasks", "raters", "judge_versions"}
+_MARK = "INSERT INTO settings VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = json_patch(value, excluded.value)"
+
+
+class _Thread(threading.local):
+    """The transaction that a thread is in."""
+
+    connection: Connection | None = None
+    writing = False
+    topics: set[str]
+    reserved: Mapping[str, Iterator[int]] = {}
 
 
 class Database:
@@ -30,36 +47,74 @@ class Database:
             max_overflow=-1,
         )
         event.listen(self.engine, "connect", _configure)
-        self._thread = threading.local()
+        event.listen(self.engine, "after_cursor_execute", self._note_topics)
+        self._thread = _Thread()
         # SQLite's own waiting is by sleeping and polling; threads of one process queue here without that delay.
         self._writer = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot. Store calls made inside the block, on this thread, share it."""
-        if (connection := getattr(self._thread, "connection", None)) is not None:
+        if (connection := self._thread.connection) is not None:
             yield connection
             return
         with self._transaction(writing=False) as connection:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends. Store calls inside it, on this thread, join it."""
-        if (connection := getattr(self._thread, "connection", None)) is not None:
+    def write(self, unseen: bool = False) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends. Store calls inside it, on this thread, join it.
+
+        Everyone's saves wait for it, so plan, check and search before. `unseen` is for `Staging`: it marks nothing,
+        and may refer to records that are yet to come.
+        """
+        if (connection := self._thread.connection) is not None:
             if not self._thread.writing:
                 raise RuntimeError("A write cannot start inside a read.")
             yield connection
             return
-        with self._writer, self._transaction(writing=True) as connection:
+        with self._writer, self._transaction(writing=True, foreign_keys=not unseen) as connection:
             yield connection
+            if self._thread.topics and not unseen:
+                marks = dict.fromkeys(sorted(self._thread.topics), secrets.token_hex(6))
+                connection.exec_driver_sql(_MARK, (MARKS, json.dumps(marks)))
+
+    @property
+    def writing(self) -> bool:
+        """Whether this thread is inside a write."""
+        return self._thread.connection is not None and self._thread.writing
 
     @contextmanager
-    def _transaction(self, writing: bool) -> Iterator[Connection]:
+    def using_keys(self, reserved: Mapping[str, Iterator[int]]) -> Iterator[None]:
+        """New records in these tables get these keys."""
+        self._thread.reserved = reserved
+        try:
+            yield
+        finally:
+            self._thread.reserved = {}
+
+    def new_key(self, table: Table) -> int | None:
+        """None, for SQLite to choose, unless one was reserved."""
+        return next(self._thread.reserved.get(table.name, iter(())), None)
+
+    def _note_topics(self, _connection: Any, cursor: Any, statement: str, _values: Any, context: Any, _: bool) -> None:
+        """Sees every statement, so that no write can forget to say what it changed."""
+        # A statement that returns records has no count of them yet.
+        if (write := _WRITES.match(statement)) and (cursor.rowcount or cursor.description):
+            verb, table = write.groups()
+            self._thread.topics.update(context.execution_options.get("topics", [table]))
+            if verb.upper() == "DELETE" and table in _CASCADES:
+                self._thread.topics.add("deletions")
+
+    @contextmanager
+    def _transaction(self, writing: bool, foreign_keys: bool = True) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
+                if connection.info.get("foreign_keys") != foreign_keys:  # it cannot change inside a transaction
+                    connection.exec_driver_sql(f"PRAGMA foreign_keys = {foreign_keys}")
+                    connection.info["foreign_keys"] = foreign_keys
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-                self._thread.connection, self._thread.writing = connection, writing
+                self._thread.connection, self._thread.writing, self._thread.topics = connection, writing, set()
                 try:
                     yield connection
                     connection.commit()
@@ -78,7 +133,6 @@ class Database:
 
 
 def _configure(connection: Any, _record: Any) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
     connection.create_function("casefold", 1, str.casefold, deterministic=True)
 
@@ -97,9 +151,20 @@ def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
         yield batch
 
 
-def insert_many(connection: Connection, table: Table, columns: Sequence[str], records: Iterable[tuple]) -> None:
-    """A bulk insert of plain values, about three times as fast as one through SQLAlchemy's type processing."""
+def insert_many(
+    connection: Connection,
+    table: Table,
+    columns: Sequence[str],
+    records: Iterable[tuple],
+    topics: Collection[str] | None = None,
+) -> None:
+    """A bulk insert of plain values, many to a statement.
+
+    Python lets other threads run during each statement, and a busy one keeps its turn for 5 ms. With a statement for
+    each record, that would hold the write lock for minutes.
+    """
     names = ", ".join(connection.dialect.identifier_preparer.quote(column) for column in columns)
-    statement = f'INSERT INTO "{table.name}" ({names}) VALUES ({", ".join("?" * len(columns))})'
-    for batch in batches(records):
-        connection.exec_driver_sql(statement, batch)
+    one, options = f"({','.join('?' * len(columns))})", {} if topics is None else {"topics": topics}
+    for batch in batches(records, min(500, MOST_PARAMETERS // len(columns))):
+        statement = f'INSERT INTO "{table.name}" ({names}) VALUES {",".join([one] * len(batch))}'
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(batch)), options)

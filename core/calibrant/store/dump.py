@@ -8,8 +8,10 @@ from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
 from calibrant.store import migrations
-from calibrant.store.database import Database, Part, insert_many
+from calibrant.store.database import MARKS, Database, Part, insert_many
+from calibrant.store.staging import set_counters
 from calibrant.store.tables import metadata
+from calibrant.store.tables.core import UNSEEN, settings
 
 LEFT_BEHIND = {
     "alembic_version": "an export states its format itself",
@@ -38,8 +40,11 @@ class Dump(Part):
 
     def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
         columns = (type_coerce(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)
+        query = select(*columns).order_by(*table.primary_key)
+        if table is settings:  # these two describe this file, not the project
+            query = query.where(settings.c.key.not_in([MARKS, UNSEEN]))
         with self.db.read() as connection:
-            for records in connection.execute(select(*columns).order_by(*table.primary_key)).partitions(BATCH):
+            for records in connection.execute(query).partitions(BATCH):
                 yield pl.DataFrame(list(map(tuple, records)), _schema(table), orient="row")
 
 
@@ -57,9 +62,7 @@ def restore(
                     insert_many(connection, table, batch.columns, batch.iter_rows())
             except IntegrityError as error:
                 raise InputError(f'The table "{table.name}" does not fit the others: {error.orig}.') from error
-        for name, highest in counters.items():
-            connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
-            connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :seq)"), {"name": name, "seq": highest})
+        set_counters(connection, counters)
 
 
 def _carried(schema: MetaData) -> list[Table]:

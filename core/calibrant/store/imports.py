@@ -7,8 +7,10 @@ from sqlalchemy import func, select
 
 from calibrant.models import Draw
 from calibrant.store.database import Part
-from calibrant.store.settings import LAST_EDIT
-from calibrant.store.tables.core import ratings, rows, settings
+from calibrant.store.settings import Settings
+from calibrant.store.tables.core import raters, ratings, rows
+
+_PLANNED_ON = ["rows", "tasks", "judge_versions", "learned_rows", "deletions", "settings:layout", "settings:sealing"]
 
 
 class Revision(NamedTuple):
@@ -23,8 +25,7 @@ class Revision(NamedTuple):
 class Moment(NamedTuple):
     """How far the store had come."""
 
-    edit: str | None
-    row: int | None
+    edits: list[str | None]
     rating: int
 
 
@@ -46,12 +47,16 @@ class Imports(Part):
 
     def moment(self) -> Moment:
         with self.db.read() as connection:
-            return Moment(
-                connection.scalar(select(settings.c.value).where(settings.c.key == LAST_EDIT)),
-                connection.scalar(select(func.max(rows.c.id)).where(rows.c.population == "dataset")),
-                connection.scalar(select(func.max(ratings.c.id))) or 0,
-            )
+            marks, newest = Settings(self.db).marks(), connection.scalar(select(func.max(ratings.c.id)))
+        return Moment([marks.get(topic) for topic in _PLANNED_ON], newest or 0)
 
-    def raters_since(self, moment: Moment) -> set[int]:
+    def edited_since(self, moment: Moment) -> bool:
+        return self.moment().edits != moment.edits
+
+    def rated_since(self, moment: Moment) -> set[tuple[str, str]]:
+        """The rater's name and the row's original id, for each later rating on the data set."""
+        name = select(raters.c.name).where(raters.c.id == ratings.c.rater).scalar_subquery()
+        row = select(rows.c.original_id).where(rows.c.id == ratings.c.row).scalar_subquery()
+        query = select(name, row).where(ratings.c.id > moment.rating, ratings.c.population == "dataset")
         with self.db.read() as connection:
-            return set(connection.scalars(select(ratings.c.rater).where(ratings.c.id > moment.rating)))
+            return {(who, original_id) for who, original_id in connection.execute(query)}

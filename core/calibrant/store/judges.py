@@ -10,7 +10,6 @@ from calibrant.errors import InputError, NotFoundError
 from calibrant.models import Connection, Judge, JudgeSpec, JudgeVersion
 from calibrant.names import fold, quote, suggest
 from calibrant.store.database import Part, insert_many
-from calibrant.store.settings import Settings
 from calibrant.store.tables.core import judge_versions, learned_rows, raters
 from calibrant.store.tables.labelling import label_requests
 from calibrant.store.tables.monitoring import audit_rows, audits
@@ -64,7 +63,7 @@ class Judges(Part):
                 connections[spec.endpoint] = connection.model_dump(mode="json")
             details = {"connections": connections, "task_ids": None if every_task else [task.id for task in tasks]}
             if before is None:
-                values = {"kind": "judge", "name": judge_id, "details": details}
+                values = {"id": self.db.new_key(raters), "kind": "judge", "name": judge_id, "details": details}
                 rater = sql.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
             else:
                 rater = before.rater
@@ -100,12 +99,14 @@ class Judges(Part):
 
     def _add_version(self, draft: JudgeVersion) -> JudgeVersion:
         known, spec = self.versions(draft.judge), draft.spec
-        values = draft.model_dump(mode="json", exclude={"id", "judge"}) | {"in_use": False}
+        values = draft.model_dump(mode="json", exclude={"judge"}) | {
+            "id": self.db.new_key(judge_versions),
+            "in_use": False,
+        }
         with self.db.write() as sql:
             key = sql.execute(insert(judge_versions).values(values).returning(judge_versions.c.id)).scalar_one()
             answers_under = {task: key if under == UNSAVED else under for task, under in draft.answers_under.items()}
             sql.execute(update(judge_versions).where(judge_versions.c.id == key).values(answers_under=answers_under))
-            Settings(self.db).mark_edit()
             added = _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())
             # A recipe carries what it learned into every version that keeps it.
             for earlier in (version for version in known if spec.recipe and version.spec.recipe == spec.recipe):
@@ -117,7 +118,6 @@ class Judges(Part):
         of_judge = update(judge_versions).where(judge_versions.c.rater == version.rater)
         with self.db.write() as connection:
             connection.execute(of_judge.values(in_use=judge_versions.c.id == version.id))
-            Settings(self.db).mark_edit()
 
     def at(self, version: JudgeVersion) -> Judge:
         """The judge as it would be with this version in use."""
@@ -142,7 +142,6 @@ class Judges(Part):
         with self.db.write() as connection:
             new = set(rows) - self.learned(version)
             insert_many(connection, learned_rows, ["version", "row"], ((version.id, row) for row in sorted(new)))
-            Settings(self.db).mark_edit()
 
     def learned(self, version: JudgeVersion) -> set[int]:
         lineage = {version.id, *version.answers_under.values()}
@@ -155,7 +154,6 @@ class Judges(Part):
             drawn = select(audit_rows.c.row).join(audits).where(audits.c.rater == judge.rater)
             connection.execute(delete(label_requests).where(label_requests.c.row.in_(drawn)))  # they leave the queue
             connection.execute(delete(raters).where(raters.c.id == judge.rater))
-            Settings(self.db).mark_edit()
 
     def _judges(self, *conditions: Any) -> list[Judge]:
         with self.db.read() as connection:

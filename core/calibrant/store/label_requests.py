@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Select, case, delete, func, or_, select, u
 from calibrant.models import Draw, Population
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.queue_terms import Needed, held_by_others, labelled_by, skipped_by
-from calibrant.store.settings import Settings
 from calibrant.store.tables.core import exposures, ratings, rows
 from calibrant.store.tables.labelling import label_requests as asked
 
@@ -20,14 +19,12 @@ class LabelRequests(Part):
             known = set(connection.scalars(select(asked.c.row)))
             new = [key for key in dict.fromkeys(keys) if key not in known]
             insert_many(connection, asked, ["row", "draw", "people"], ((key, draw, people) for key in new))
-            Settings(self.db).mark_edit()
         return len(new)
 
     def withdraw(self, keys: Iterable[int]) -> None:
         with self.db.write() as connection:
             for batch in batches(keys):
                 connection.execute(delete(asked).where(asked.c.row.in_(batch)))
-            Settings(self.db).mark_edit()
 
     def rows(self, population: Population, draw: Draw | None, short_of: Needed | None = None) -> list[int]:
         """In the order of asking; with `short_of`, only those that still lack labels."""
@@ -60,7 +57,6 @@ class LabelRequests(Part):
                 return
         with self.db.write() as connection:
             connection.execute(update(ratings).where(*early).values(draw="random"))
-            Settings(self.db).mark_edit()
 
 
 def _asked_rows(*conditions: ColumnElement[bool]) -> Select[Any]:

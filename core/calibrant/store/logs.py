@@ -5,13 +5,13 @@ from dataclasses import astuple, fields
 from typing import Any
 
 import polars as pl
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from calibrant.models import Row
-from calibrant.models.logs import DaySpend, LogEval
+from calibrant.models.logs import LogEval
 from calibrant.store.database import Part, insert_many
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import judge_versions, raters, rows, settings
+from calibrant.store.tables.core import judge_versions, raters, rows
 from calibrant.store.tables.monitoring import log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
@@ -81,12 +81,6 @@ class Logs(Part):
         query = select(log_evals.c.note).filter_by(status="pending", rater=rater, attempts=0)
         with self.db.read() as connection:
             return connection.scalar(query.order_by(log_evals.c.due_at).limit(1))
-
-    def save_spend(self, spend: DaySpend) -> None:
-        """Unlike other settings, this is no edit: it changes with every batch, and would empty the pages' caches."""
-        with self.db.write() as connection:
-            connection.execute(delete(settings).where(settings.c.key == spend.key))
-            connection.execute(insert(settings).values(key=spend.key, value=spend.model_dump(mode="json")))
 
     def reopen_failed(self, rater: int) -> None:
         failed = update(log_evals).filter_by(status="failed", rater=rater)

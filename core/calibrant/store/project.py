@@ -5,6 +5,7 @@ from pathlib import Path
 
 from calibrant.errors import InputError, NotFoundError, StoreError
 from calibrant.models import Layout, Setting
+from calibrant.models.labelling import LabellingPlan
 from calibrant.store import migrations
 from calibrant.store.alignments import Alignments
 from calibrant.store.annotators import Annotators
@@ -21,11 +22,13 @@ from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
 from calibrant.store.labelling_counts import LabellingCounts
 from calibrant.store.logs import Logs
+from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
 from calibrant.store.referrals import Referrals
 from calibrant.store.rows import Rows
 from calibrant.store.runs import Runs
 from calibrant.store.settings import Settings
+from calibrant.store.staging import Staging
 from calibrant.store.standing import Standing
 from calibrant.store.tallies import Tallies
 from calibrant.store.tasks import Tasks
@@ -77,6 +80,7 @@ class Project:
         self.runs = Runs(self.db)
         self.imports = Imports(self.db)
         self.general_guidelines = GeneralGuidelines(self.db)
+        self.staging = Staging(self.db)
         self.dump = Dump(self.db)
 
     @staticmethod
@@ -108,6 +112,9 @@ class Project:
     @property
     def about(self) -> About:
         return self.settings.get(About)
+
+    def queue(self, rater: int, needed: Needed) -> Queue:
+        return Queue(self.db, rater, needed, self.settings.get(LabellingPlan))
 
     def close(self) -> None:
         self.db.close()

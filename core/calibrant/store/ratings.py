@@ -2,20 +2,23 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
+from itertools import count
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, TableClause, select, update
 
 from calibrant.models import Rating
+from calibrant.store.changes import topic_of
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.tables.core import exposures, ratings, rows, tasks
+from calibrant.store.tables.core import exposures, next_key, ratings, rows, tasks
 
 _FIELDS = [field.name for field in fields(Rating)]
 _SELECT = select(*(ratings.c[name] for name in _FIELDS)).order_by(ratings.c.id)
-_values = attrgetter(*_FIELDS)
+RATING_COLUMNS = ["id", *(name for name in _FIELDS if name != "id")]
+_values = attrgetter(*RATING_COLUMNS[1:])
 
 
 class Ratings(Part):
@@ -62,7 +65,8 @@ class Ratings(Part):
                 return
         with self.db.write() as connection:
             if new := unseen(connection):
-                connection.execute(insert(exposures), [{"row": key, "created_at": time.time(), **same} for key in new])
+                records = ((key, time.time(), *same.values()) for key in new)
+                insert_many(connection, exposures, ["row", "created_at", *same], records)
 
 
 def _narrow(query: Any, task: int | None, rater: int | None) -> Any:
@@ -79,10 +83,21 @@ def _add(connection: Connection, batch: list[Rating]) -> int:
     batch = _without_repeats(connection, batch)
     if not batch:
         return 0
-    _complete(connection, batch)
-    live = _live(connection, batch)
+    supersede(connection, work_out(connection, batch, ratings))
+    records = map(rating_record, batch, count(next_key(connection, ratings)))
+    insert_many(connection, ratings, RATING_COLUMNS, records, set(map(topic_of, batch)))
+    return len(batch)
 
-    superseded: dict[int, Rating] = {}
+
+def rating_record(rating: Rating, key: int) -> tuple:
+    return key, *_values(rating)
+
+
+def work_out(connection: Connection, batch: list[Rating], stored: TableClause) -> dict[int, bool]:
+    """Completes the ratings, and returns the revisions that they supersede, with whether each stays the blind one."""
+    _complete(connection, batch)
+    live = _live(connection, batch, stored)
+    superseded: dict[int, bool] = {}
     for rating in batch:
         earlier = live[_slot(rating)]
         overruled = rating.error is not None and any(old.current and old.value is not None for old in earlier)
@@ -92,33 +107,33 @@ def _add(connection: Connection, batch: list[Rating]) -> int:
             old.current = False
             old.current_blind &= not rating.blind
             if old.id is not None:
-                superseded[old.id] = old
+                superseded[old.id] = old.current_blind
         earlier.append(rating)
-
-    if superseded:
-        connection.execute(
-            update(ratings)
-            .where(ratings.c.id == bindparam("old"))
-            .values(current=False, current_blind=bindparam("kept")),
-            [{"old": key, "kept": old.current_blind} for key, old in superseded.items()],
-        )
-    insert_many(connection, ratings, _FIELDS, map(_values, batch))
-    return len(batch)
+    return superseded
 
 
-def _live(connection: Connection, batch: list[Rating]) -> dict[tuple, list[Rating]]:
+def supersede(connection: Connection, stays_blind: Mapping[int, bool]) -> None:
+    """Marks nothing: the revisions that take their place do."""
+    for blind in (True, False):
+        outdated = update(ratings).values(current=False, current_blind=blind).execution_options(topics=())
+        for batch in batches(key for key, stays in stays_blind.items() if stays == blind):
+            connection.execute(outdated.where(ratings.c.id.in_(batch)))
+
+
+def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> dict[tuple, list[Rating]]:
     """The revisions that the batch may supersede, by slot. No other rater's are read, however many share the rows."""
     keys: dict[tuple[int, int | None], set[int]] = defaultdict(set)
     for rating in batch:
         row, task, _, rater, _ = _slot(rating)
         keys[task, rater].add(row)
     # As in `_narrow`, an expression in place of the role keeps SQLite on the index by row.
-    is_settled = ratings.c.role.concat("") == "adjudication"
+    is_settled = stored.c.role.concat("") == "adjudication"
+    revisions = select(*(stored.c[name] for name in _FIELDS)).where(stored.c.current | stored.c.current_blind)
     live: dict[tuple, list[Rating]] = defaultdict(list)
     for (task, rater), of_rows in keys.items():
-        whose = is_settled if rater is None else ~is_settled & (ratings.c.rater == rater)
-        query = _SELECT.where(ratings.c.row.in_(of_rows), ratings.c.task == task, whose)
-        for record in connection.execute(query.where(ratings.c.current | ratings.c.current_blind)):
+        whose = is_settled if rater is None else ~is_settled & (stored.c.rater == rater)
+        query = revisions.where(stored.c.row.in_(of_rows), stored.c.task == task, whose)
+        for record in connection.execute(query):
             rating = Rating(*record)
             live[_slot(rating)].append(rating)
     return live
@@ -153,11 +168,11 @@ def _complete(connection: Connection, batch: list[Rating]) -> None:
     }
     for rating in batch:
         rating.id = None
-        rating.population = populations[rating.row]
+        rating.population = populations.get(rating.row, "dataset")  # a staged row, or task, cannot be read yet
         rating.created_at = rating.created_at or now
         if rating.role == "answer":
             continue
-        rating.guidelines_version = rating.guidelines_version or guidelines[rating.task]
+        rating.guidelines_version = rating.guidelines_version or guidelines.get(rating.task, 1)
         if shown and not rating.imported:
             spoilers = (True,) if rating.role == "adjudication" else (True, False)
             times = (shown.get((rating.row, rating.task, rating.rater, to_judge)) for to_judge in spoilers)

@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, func, or_, select
 
 from calibrant.models import Cell, Population, Row
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.tables.core import rows
+from calibrant.store.tables.core import next_key, rows
 
+ROW_COLUMNS = ["id", "original_id", "population", "shuffle", "arrived_at", "cells"]
 _SELECT = select(rows.c.id, rows.c.original_id, rows.c.cells, rows.c.population, rows.c.arrived_at)
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -19,19 +20,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 class Rows(Part):
     def add(self, new: Iterable[tuple[str, Mapping[str, Cell]]], population: Population = "dataset") -> range:
         """Stores (original id, cells) pairs whose ids are new, and returns their keys."""
-        now = time.time()
         with self.db.write() as connection:
-            first = (connection.scalar(select(func.max(rows.c.id))) or 0) + 1
-            insert_many(
-                connection,
-                rows,
-                ["id", "original_id", "population", "shuffle", "arrived_at", "cells"],
-                (
-                    (key, original_id, population, _shuffle(original_id), now, _encode(cells))
-                    for key, (original_id, cells) in enumerate(new, first)
-                ),
-            )
-            return range(first, (connection.scalar(select(func.max(rows.c.id))) or 0) + 1)
+            first, topic = next_key(connection, rows), "rows" if population == "dataset" else "logs"
+            insert_many(connection, rows, ROW_COLUMNS, row_records(new, first, population), [topic])
+            return range(first, next_key(connection, rows))
 
     def count(self, population: Population = "dataset", search: str = "") -> int:
         with self.db.read() as connection:
@@ -70,6 +62,12 @@ class Rows(Part):
         with self.db.read() as connection:
             records = connection.execute(query).all()
         return [Row(key, name, json.loads(cells), population, at) for key, name, cells, population, at in records]
+
+
+def row_records(new: Iterable[tuple[str, Mapping[str, Cell]]], first: int, population: Population) -> Iterator[tuple]:
+    now = time.time()
+    for key, (original_id, cells) in enumerate(new, first):
+        yield key, original_id, population, _shuffle(original_id), now, _encode(cells)
 
 
 def _shuffle(original_id: str) -> int:

@@ -1,43 +1,37 @@
-"""A project's settings, and the mark that tells whether anything has changed."""
+"""A project's settings, and the marks that tell what has changed."""
 
-import secrets
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models import Setting
-from calibrant.store.database import Part
-from calibrant.store.tables.core import NOT_TRAFFIC, ratings, rows, settings
+from calibrant.store.changes import EVERYTHING, Depends
+from calibrant.store.database import MARKS, Part
+from calibrant.store.tables.core import settings
 
 S = TypeVar("S", bound=Setting)
-
-LAST_EDIT = "last_edit"
 
 
 class Settings(Part):
     def get(self, kind: type[S]) -> S:
-        with self.db.read() as connection:
-            value = connection.scalar(select(settings.c.value).where(settings.c.key == kind.key))
-        return kind.model_validate(value or {})
+        return kind.model_validate(self._value(kind.key))
 
     def save(self, setting: Setting) -> None:
-        with self.db.write():
-            self._put(setting.key, setting.model_dump(mode="json"))
-            self.mark_edit()
-
-    def mark_edit(self) -> None:
-        """Every change that scores depend on calls this, unless it only adds rows or ratings."""
-        self._put(LAST_EDIT, secrets.token_hex(8))
-
-    def revision(self) -> str:
-        """A key for caches. It differs after any change but the arrival and judging of logs, which never pause."""
-        with self.db.read() as connection:
-            edit = connection.scalar(select(settings.c.value).where(settings.c.key == LAST_EDIT))
-            row = connection.scalar(select(func.max(rows.c.id)).where(rows.c.population == "dataset"))
-            rating = connection.scalar(select(ratings.c.id).where(NOT_TRAFFIC).order_by(ratings.c.id.desc()).limit(1))
-        return f"{edit}-{row}-{rating}"
-
-    def _put(self, key: str, value: object) -> None:
+        new = insert(settings).values(key=setting.key, value=setting.model_dump(mode="json"))
+        changed = {"value": new.excluded.value}
+        upsert = new.on_conflict_do_update(["key"], set_=changed, where=settings.c.value != new.excluded.value)
         with self.db.write() as connection:
-            connection.execute(delete(settings).where(settings.c.key == key))
-            connection.execute(insert(settings).values(key=key, value=value))
+            connection.execute(upsert.execution_options(topics=[f"settings:{setting.key}"]))
+
+    def marks(self) -> dict[str, str]:
+        """By topic. Any write, from any process, replaces the marks of its topics when it ends."""
+        return self._value(MARKS)
+
+    def revision(self, depends: Depends = EVERYTHING) -> dict[str, str]:
+        """Differs after any change to what is depended on."""
+        return depends.among(self.marks())
+
+    def _value(self, key: str) -> dict[str, Any]:
+        with self.db.read() as connection:
+            return connection.scalar(select(settings.c.value).where(settings.c.key == key)) or {}

@@ -55,7 +55,8 @@ class Tasks(Part):
                 "guidelines_version": version
             }
             if before is None:
-                key = connection.execute(insert(tasks).values(values).returning(tasks.c.id)).scalar_one()
+                new = insert(tasks).values(id=self.db.new_key(tasks), **values)
+                key = connection.execute(new.returning(tasks.c.id)).scalar_one()
             else:
                 key = before.id
                 connection.execute(update(tasks).where(tasks.c.id == key).values(values))
@@ -64,7 +65,6 @@ class Tasks(Part):
                     insert(guidelines).values(task=key, version=version, text=task.guidelines, created_at=time.time())
                 )
             self._save_goals(key, task.goals)
-            Settings(self.db).mark_edit()
         return task.model_copy(update={"id": key, "guidelines_version": version})
 
     def _save_goals(self, key: int, goals: Goals) -> None:
@@ -84,4 +84,3 @@ class Tasks(Part):
         with self.db.write() as connection:
             connection.execute(delete(tasks).where(tasks.c.id == task.id))
             self._save_goals(task.id, Goals())
-            Settings(self.db).mark_edit()

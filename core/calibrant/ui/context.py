@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
-from typing import Any, NoReturn, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import streamlit as st
 from cachetools import LRUCache
@@ -15,6 +16,7 @@ from calibrant.names import quote
 from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import deployment as deployment
 from calibrant.store import Project
+from calibrant.store.changes import EVERYTHING, Depends
 from calibrant.store.tokens import digest, new_secret
 from calibrant.tasks import Task
 from calibrant.ui.text import md
@@ -124,20 +126,30 @@ def empty_state(title: str, explanation: str, page: str | None = None, label: st
     st.stop()
 
 
-_results: LRUCache[Hashable, tuple[str, Any]] = LRUCache(maxsize=64)
+class _Kept(NamedTuple):
+    depends: Depends
+    revision: dict[str, str]
+    result: Any
+
+
+_results: LRUCache[tuple[Path, Hashable], _Kept] = LRUCache(maxsize=64)
 _results_lock = threading.Lock()
 
 
-def cached(project: Project, key: Hashable, compute: Callable[[], T]) -> T:
-    """One result for all sessions, until the project changes. Do not modify it."""
-    revision = project.settings.revision()
+def cached(project: Project, key: Hashable, compute: Callable[[], T], depends: Depends = EVERYTHING) -> T:
+    """One result for all sessions, until something changes that it depends on. Do not modify it."""
+    marks = project.settings.marks()
     with _results_lock:
-        kept = _results.get((project.folder, key))
-    if kept is None or kept[0] != revision:
-        kept = revision, compute()
+        # All that is outdated goes at once, and not when it is next asked for: one result can hold 100 MB.
+        for place, kept in list(_results.items()):
+            if place[0] == project.folder and kept.revision != kept.depends.among(marks):
+                del _results[place]
+        found = _results.get((project.folder, key))
+    if found is None:
+        found = _Kept(depends, depends.among(marks), compute())
         with _results_lock:
-            _results[project.folder, key] = kept
-    return kept[1]
+            _results[project.folder, key] = found
+    return found.result
 
 
 def redraw() -> NoReturn:

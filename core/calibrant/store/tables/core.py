@@ -1,5 +1,6 @@
 """Tables that every step of the loop uses. Times are seconds since the epoch."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -7,16 +8,20 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     Double,
     ForeignKey,
     Index,
     Integer,
     MetaData,
     Table,
+    TableClause,
     Text,
     UniqueConstraint,
+    column,
     text,
 )
+from sqlalchemy.ext.compiler import compiles
 
 metadata = MetaData(
     naming_convention={
@@ -36,6 +41,44 @@ def reference(name: str, table: str, **options: Any) -> Column[int]:
     return Column(name, Integer, ForeignKey(f"{table}.id", ondelete="CASCADE"), **{"nullable": False, **options})
 
 
+UNSEEN = "unseen"
+"""The setting that holds, for each stageable table, the first and last key of what `Staging` has not revealed."""
+
+
+class Stageable(Table):
+    """Every query reads it without its unseen records. SQLite folds that into the query, and uses the same indexes."""
+
+    inherit_cache = True
+
+
+def _unseen(table: Table, end: int) -> str:
+    return f"coalesce((SELECT json_extract(value, '$.{table.name}[{end}]') FROM settings WHERE key = '{UNSEEN}'), 0)"
+
+
+@compiles(Stageable)
+def _without_unseen(table: Table, compiler: Any, **how: Any) -> str:
+    name: str = compiler.visit_table(table, **how)
+    if not how.get("asfrom") or how.get("iscrud"):
+        return name
+    seen = f"(SELECT * FROM {name} WHERE id NOT BETWEEN {_unseen(table, 0)} AND {_unseen(table, 1)})"
+    return (
+        seen
+        if how.get("enclosing_alias") is not None and how["enclosing_alias"].element is table
+        else f"{seen} AS {name}"
+    )
+
+
+@cache
+def with_unseen(table: Table) -> TableClause:
+    return TableClause(table.name, *(column(each.name, each.type) for each in table.c))
+
+
+def next_key(connection: Connection, table: Table) -> int:
+    """Above those that are kept for unseen records too."""
+    highest = f'SELECT max(coalesce((SELECT max(id) FROM "{table.name}"), 0), {_unseen(table, 1)})'
+    return connection.exec_driver_sql(highest).scalar_one() + 1
+
+
 settings = Table(
     "settings",
     metadata,
@@ -43,7 +86,7 @@ settings = Table(
     Column("value", JSON, nullable=False),
 )
 
-rows = Table(
+rows = Stageable(
     "rows",
     metadata,
     Column("id", Integer, primary_key=True),
@@ -110,7 +153,7 @@ learned_rows = Table(
     reference("row", "rows", primary_key=True),
 )
 
-ratings = Table(
+ratings = Stageable(
     "ratings",
     metadata,
     Column("id", Integer, primary_key=True),

@@ -13,7 +13,8 @@ from calibrant.analysis.study import Study
 from calibrant.files.safe_names import plain_name
 from calibrant.report.comparing import score_project
 from calibrant.report.tables import AGAINST
-from calibrant.store import Project
+from calibrant.store import Depends, Project
+from calibrant.store.changes import Stream
 from calibrant.tasks import Task
 from calibrant.ui.context import cached
 
@@ -39,12 +40,11 @@ class Chosen:
     study: Study
     assessment: Assessment
 
-    def kept(self, what: Hashable, compute: Callable[[], T]) -> T:
-        """A result about this choice, worked out once until the project changes."""
-        judge = self.assessment.version.id, self.assessment.epsilon
-        return cached(
-            self.project, ("agreement", self.study.task.id, self.study.evidence.against, judge, what), compute
-        )
+    def kept(self, what: Hashable, compute: Callable[[], T], *streams: Stream) -> T:
+        """A result about this choice, kept until the task's ratings change, or `streams`."""
+        task, judge = self.study.task, (self.assessment.version.id, self.assessment.epsilon)
+        key = "agreement", task.id, self.study.evidence.against, judge, what
+        return cached(self.project, key, compute, _scores(task, *streams))
 
 
 def pick(label: str, name: str, options: Sequence[str], **style: Any) -> Any:
@@ -64,7 +64,11 @@ def pick_method() -> tuple[Against, float]:
 
 
 def study_of(project: Project, task: Task, against: Against) -> Study:
-    return cached(project, ("study", task.id, against), lambda: Study(Evidence(project, task, against)))
+    return cached(project, ("study", task.id, against), lambda: Study(Evidence(project, task, against)), _scores(task))
+
+
+def _scores(task: Task, *streams: Stream) -> Depends:
+    return Depends("labels", "answers", *streams, task=task.id)
 
 
 def report_buttons(project: Project, against: Against, epsilon: float) -> None:

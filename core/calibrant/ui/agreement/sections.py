@@ -51,7 +51,7 @@ def leaderboard_section(chosen: Chosen) -> None:
     with top:
         show_chart(charts.leaderboard_figure(board, chosen.study.who), "leaderboard")
     with figures:
-        show_table(chosen.kept(("costs", metric), lambda: tables.leaderboard_table(chosen.project, board)))
+        show_table(chosen.kept(("costs", metric), lambda: tables.leaderboard_table(chosen.project, board), "calls"))
         st.caption(board.note)
 
 

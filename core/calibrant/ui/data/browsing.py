@@ -6,7 +6,7 @@ import streamlit as st
 
 from calibrant.models import Row, cell_text
 from calibrant.names import counted, quote
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.ui.context import cached
 from calibrant.ui.data.grids import text_grid
 from calibrant.ui.labelling.reading import show_row
@@ -20,7 +20,7 @@ def rows_section(project: Project) -> None:
     search = st.text_input(
         "Search", placeholder="Search ids and cells", icon=":material/search:", label_visibility="collapsed", width=480
     ).strip()
-    count = cached(project, ("rows that hold", search), lambda: project.rows.count(search=search))
+    count = cached(project, ("rows that hold", search), lambda: project.rows.count(search=search), Depends())
     if not count:
         st.info(md(f"No row holds {quote(search)}."))
         return

@@ -11,6 +11,7 @@ from calibrant.errors import Problem
 from calibrant.importing import ExternalJudge, ImportPlan, Repeats, Request, plan_import
 from calibrant.importing.proposals import likely_meaning, possible_answers
 from calibrant.names import counted, quote
+from calibrant.store import Depends
 from calibrant.ui.data.form import Form, remembered
 from calibrant.ui.data.grids import grid
 from calibrant.ui.downloads import download_table
@@ -54,7 +55,7 @@ def is_random_sample(form: Form, request: Request) -> bool:
 
 
 def _plan(form: Form, request: Request, stage: str) -> ImportPlan:
-    basis = (form.key, form.columns, request, form.project.settings.revision())
+    basis = (form.key, form.columns, request, form.project.settings.revision(Depends("labels", "answers")))
     with st.spinner("Checking the file…"):
         return remembered(stage, basis, lambda: plan_import(form.project, form.table, request))
 

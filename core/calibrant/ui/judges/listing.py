@@ -10,7 +10,7 @@ from calibrant.judging.results import usage
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge, JudgeSpec
 from calibrant.names import counted
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
@@ -44,7 +44,7 @@ def _figures(project: Project, judge: Judge) -> dict[str, object]:
             "Seconds a row": "unknown" if used.seconds_per_row is None else f"{used.seconds_per_row:.2f}",
         }
 
-    return cached(project, ("judge figures", judge.version.id), measure)
+    return cached(project, ("judge figures", judge.version.id), measure, Depends("answers", "calls"))
 
 
 def judge_summary(project: Project, judge: Judge, running: bool) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from calibrant.export.source import examples_held, judge_source
 from calibrant.models import Judge
 from calibrant.monitoring.tokens import describe_token
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.tracing.client import TOKEN_VARIABLE
 from calibrant.ui.context import cached, deployment, visitor
 from calibrant.ui.monitoring.snippets import SOURCE_FILE, Snippets
@@ -58,7 +58,7 @@ def _rest(project: Project, judge: Judge, snippets: Snippets) -> None:
 
 def _source(project: Project, judge: Judge, snippets: Snippets) -> None:
     with refusals():
-        source = cached(project, ("source", judge.version.id), lambda: judge_source(project, judge))
+        source = cached(project, ("source", judge.version.id), lambda: judge_source(project, judge), Depends())
         st.markdown("One Python file that runs this judge without Calibrant. It holds no key, and logs nothing here.")
         if examples := examples_held(judge.version):
             st.warning(f"The file holds {examples:,} labelled examples from your data. Share it as you would the data.")

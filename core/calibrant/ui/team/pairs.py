@@ -5,7 +5,7 @@ import streamlit as st
 from calibrant import charts
 from calibrant.analysis.people import pairwise_agreement
 from calibrant.metrics import metric_named
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.tasks import Task
 from calibrant.ui.context import cached, page_link
 from calibrant.ui.text import md
@@ -16,7 +16,9 @@ MOST_DRAWN = 9
 def pairs_section(project: Project, tasks: list[Task]) -> None:
     named = {task.name: task for task in tasks}
     task = named[st.selectbox("Task", named, width=260)] if len(tasks) > 1 else tasks[0]
-    pairs = cached(project, ("pairs", task.id), lambda: pairwise_agreement(project, task))
+    pairs = cached(
+        project, ("pairs", task.id), lambda: pairwise_agreement(project, task), Depends("labels", task=task.id)
+    )
     pairs = [pair for pair in pairs if pair.score.value is not None]
     if not pairs:
         st.caption("No two people have labelled the same row yet, so there is nothing to compare.")

@@ -1,0 +1,49 @@
+"""What has changed in the store, so that a result is kept for just as long as it is true.
+
+Each write leaves a new mark on its topics. A topic is the name of a table, unless the statement names finer ones.
+"""
+
+from typing import Literal
+
+from calibrant.models import Rating
+from calibrant.models.logs import DaySpend
+
+Stream = Literal["labels", "answers", "calls", "logs", "activity"]
+"""What changes all day. Labels include adjudications; answers are those on the data set, as the others go with logs."""
+
+_STREAM_OF: dict[str, Stream] = {
+    "labels": "labels",
+    "answers": "answers",
+    "calls": "calls",
+    **dict.fromkeys(["logs", "log_evals", f"settings:{DaySpend.key}"], "logs"),
+    **dict.fromkeys(["holds", "handouts", "exposures", "browsers", "referrals"], "activity"),
+    **dict.fromkeys(["jobs", "runs", "tokens", "view_files"], "activity"),
+}
+
+
+class Depends:
+    """What a result rests on: these streams, and all that is in no stream, such as rows, tasks, raters and settings.
+
+    With `task`, the labels and answers of other tasks do not count.
+    """
+
+    def __init__(self, *streams: Stream, task: int | None = None) -> None:
+        self.streams, self.task = streams, task
+
+    def among(self, marks: dict[str, str]) -> dict[str, str]:
+        return {topic: mark for topic, mark in marks.items() if self._covers(topic)}
+
+    def _covers(self, topic: str) -> bool:
+        name, _, task = topic.partition("/")
+        if name not in _STREAM_OF:
+            return True
+        return _STREAM_OF[name] in self.streams and (not task or self.task in (None, int(task)))
+
+
+EVERYTHING = Depends("labels", "answers", "calls", "logs", "activity")
+
+
+def topic_of(rating: Rating) -> str:
+    if rating.role != "answer":
+        return f"labels/{rating.task}"
+    return f"answers/{rating.task}" if rating.population == "dataset" else "logs"

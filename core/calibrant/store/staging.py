@@ -1,0 +1,171 @@
+"""Large writes that keep nobody waiting, and are still all or nothing.
+
+Rows and ratings are written in short transactions, under keys that every query leaves out (see `Stageable`). One last
+transaction lifts that. What a failed or killed write leaves behind stays unseen, and the next one sweeps it away.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, Table, delete, insert, select, text
+
+from calibrant.errors import InputError
+from calibrant.models import Cell, Rating
+from calibrant.store.changes import topic_of
+from calibrant.store.database import Database, Part, batches, insert_many
+from calibrant.store.ratings import RATING_COLUMNS, rating_record, supersede, work_out
+from calibrant.store.rows import ROW_COLUMNS, row_records
+from calibrant.store.tables.core import UNSEEN, next_key, ratings, rows, settings, with_unseen
+
+T = TypeVar("T")
+
+Progress = Callable[[int, int], None]
+"""Told how many rows and ratings are written, and of how many. If it raises, nothing is stored."""
+
+BATCH = 1500
+BATCH_CHARACTERS = 4_000_000
+TRIES = 3
+_COUNTERS = text("SELECT name, seq FROM sqlite_sequence")
+
+
+class Outdated(Exception):
+    """What the write was planned on has changed since."""
+
+
+class Staging(Part):
+    def run(self, attempt: Callable[["Stage"], T]) -> T:
+        """Calls `attempt` until it raises no `Outdated`. So that this ends, the last try holds the write lock."""
+        with self._alone():
+            for _ in range(TRIES):
+                with suppress(Outdated):
+                    return self._try(attempt)
+            with self.db.write():
+                return self._try(attempt)
+
+    def _try(self, attempt: Callable[["Stage"], T]) -> T:
+        stage = Stage(self.db)
+        stage.sweep()
+        try:
+            return attempt(stage)
+        except Exception:
+            stage.sweep()
+            raise
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """One at a time. The lock dies with its process, so whoever gets it knows that unseen records are leftovers."""
+        try:
+            # To wait inside a write would be to wait for someone who is waiting for us.
+            held = FileLock(self.db.file.parent / ".locks" / "staging").acquire(timeout=0 if self.db.writing else -1)
+        except Timeout:
+            raise InputError("An import into this project is under way. Try again when it has finished.") from None
+        with held:
+            yield
+
+
+class Stage:
+    """One try: `begin`, add rows and ratings, and reveal them."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._nested = db.writing
+        self._topics: set[str] = set()
+        self._superseded: dict[int, bool] = {}
+        self._done, self._free_at = 0, 0.0
+
+    def begin(self, set_up: Callable[[], T], new_rows: int, new_ratings: int, progress: Progress) -> T:
+        """`set_up` makes the small writes that go with the large one, and returns the keys that the ratings need.
+
+        Here it is only rehearsed, and its keys are reserved. It runs again when all is revealed.
+        """
+        self._set_up, self._progress, self._total = set_up, progress, new_rows + new_ratings
+        progress(0, self._total)
+        with self.db.write(unseen=True) as connection:
+            self._prepared = prepared = set_up() if self._nested else self._rehearse(connection, set_up)
+            row, rating = next_key(connection, rows), next_key(connection, ratings)
+            self.row_keys, self._rating_keys = range(row, row + new_rows), iter(range(rating, rating + new_ratings))
+            unseen = {"rows": [row, row + new_rows - 1], "ratings": [rating, rating + new_ratings - 1]}
+            connection.execute(insert(settings).values(key=UNSEEN, value=unseen).execution_options(topics=()))
+        return prepared
+
+    def _rehearse(self, connection: Connection, set_up: Callable[[], T]) -> T:
+        before = dict(connection.execute(_COUNTERS).all())
+        connection.exec_driver_sql("SAVEPOINT rehearsal")
+        prepared = set_up()
+        after = dict(connection.execute(_COUNTERS).all())
+        connection.exec_driver_sql("ROLLBACK TO rehearsal")
+        self._reserved = {name: iter(range(before.get(name, 0) + 1, last + 1)) for name, last in after.items()}
+        set_counters(connection, after)
+        return prepared
+
+    def add_rows(self, new: Iterable[tuple[str, Mapping[str, Cell]]]) -> None:
+        """They get `row_keys`, in order."""
+        batch, characters = [], 0
+        for record in row_records(new, self.row_keys.start, "dataset"):
+            batch.append(record)
+            characters += len(record[-1])
+            if len(batch) == BATCH or characters > BATCH_CHARACTERS or record[0] == self.row_keys[-1]:
+                self._topics.add("rows")
+                self._write(rows, ROW_COLUMNS, batch)
+                batch, characters = [], 0
+
+    def add_ratings(self, new: Iterable[Rating]) -> None:
+        """The caller must make sure, when it reveals them, that nobody has revised the same ratings meanwhile."""
+        for batch in batches(new, BATCH):
+            with self.db.read() as connection:
+                for key, blind in work_out(connection, batch, with_unseen(ratings)).items():
+                    self._superseded[key] = blind and self._superseded.get(key, True)
+            self._topics.update(map(topic_of, batch))
+            self._write(ratings, RATING_COLUMNS, [rating_record(each, next(self._rating_keys)) for each in batch])
+
+    @contextmanager
+    def revealing(self, is_outdated: Callable[[], bool]) -> Iterator[None]:
+        """The last transaction. The block sees all that was added, and may write what must come with it."""
+        with self.db.write() as connection:
+            if not self._nested:
+                if is_outdated():
+                    raise Outdated
+                with self.db.using_keys(self._reserved):
+                    if self._set_up() != self._prepared:
+                        raise Outdated
+            supersede(connection, self._superseded)
+            connection.execute(delete(settings).where(settings.c.key == UNSEEN).execution_options(topics=self._topics))
+            yield
+
+    def sweep(self) -> None:
+        with self.db.read() as connection:
+            unseen = connection.scalar(select(settings.c.value).where(settings.c.key == UNSEEN))
+        if unseen is None:
+            return
+        for table in (ratings, rows):
+            first, last = unseen[table.name]
+            for start in range(first, last + 1, BATCH):
+                with self._turn() as connection:
+                    connection.execute(delete(table).where(table.c.id.between(start, min(start + BATCH - 1, last))))
+        with self._turn() as connection:
+            connection.execute(delete(settings).where(settings.c.key == UNSEEN))
+
+    def _write(self, table: Table, columns: list[str], records: list[tuple]) -> None:
+        with self._turn() as connection:
+            insert_many(connection, table, columns, records, topics=())
+        self._done += len(records)
+        self._progress(self._done, self._total)
+
+    @contextmanager
+    def _turn(self) -> Iterator[Connection]:
+        """SQLite has no queue: other processes poll for the lock. So it is left free for as long as it was held."""
+        time.sleep(0 if self._nested else max(0, self._free_at - time.monotonic()))
+        with self.db.write(unseen=True) as connection:
+            start = time.monotonic()
+            yield connection
+        self._free_at = 2 * time.monotonic() - start
+
+
+def set_counters(connection: Connection, highest: Mapping[str, int]) -> None:
+    """For tables that never reuse a key: the next record gets one above these."""
+    for name, key in highest.items():
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :key)"), {"name": name, "key": key})
