@@ -1,0 +1,65 @@
+"""The record of each job, from which any process can watch, stop or resume it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import delete, func, insert, select, update
+
+from calibrant.models import JudgeVersion
+from calibrant.models.jobs import JobKind, JobRecord
+from calibrant.store.database import Part
+from calibrant.store.tables.core import ratings
+from calibrant.store.tables.jobs import jobs
+from calibrant.store.tables.judging import calls
+
+
+class Jobs(Part):
+    def add(self, record: JobRecord) -> None:
+        """In place of any earlier job of its name."""
+        with self.db.write() as connection:
+            self.remove(record.name)
+            connection.execute(insert(jobs).values(record.model_dump(mode="json")))
+
+    def save(self, record: JobRecord) -> None:
+        """All but `stop_asked`, which another process may just have set."""
+        self._set(record.name, record.model_dump(mode="json", exclude={"name", "stop_asked"}))
+
+    def ask_to_stop(self, name: str) -> None:
+        self._set(name, {"stop_asked": True})
+
+    def remove(self, name: str) -> None:
+        with self.db.write() as connection:
+            connection.execute(delete(jobs).where(jobs.c.name == name))
+
+    def find(self, name: str) -> JobRecord | None:
+        return next(iter(self._fetch(select(jobs).where(jobs.c.name == name))), None)
+
+    def latest(self, kinds: Collection[JobKind], limit: int) -> list[JobRecord]:
+        return self._fetch(select(jobs).where(jobs.c.kind.in_(kinds)).order_by(jobs.c.started_at.desc()).limit(limit))
+
+    def paid(self, run: str, since: float, version: JudgeVersion | None = None) -> tuple[int, float | None]:
+        """The number and the cost of the calls that a run has stored."""
+        query = select(func.count(), func.sum(calls.c.cost)).where(calls.c.run == run, calls.c.created_at >= since)
+        with self.db.read() as connection:
+            number, cost = connection.execute(query.where(calls.c.version == version.id) if version else query).one()
+        return number, cost
+
+    def rows_reached(self, run: str, since: float, version: JudgeVersion) -> tuple[set[int], set[int]]:
+        """The rows for which a run has stored anything, and those of them on which a call failed."""
+        asked = select(calls.c.row).where(
+            calls.c.version == version.id, calls.c.run == run, calls.c.created_at >= since
+        )
+        rated = select(ratings.c.row).where(
+            ratings.c.rater == version.rater, ratings.c.run == run, ratings.c.created_at >= since
+        )
+        with self.db.read() as connection:
+            failed = set(connection.scalars(asked.where(calls.c.error.is_not(None))))
+            return set(connection.scalars(asked.union(rated))), failed
+
+    def _set(self, name: str, values: dict[str, Any]) -> None:
+        with self.db.write() as connection:
+            connection.execute(update(jobs).where(jobs.c.name == name).values(values))
+
+    def _fetch(self, query: Any) -> list[JobRecord]:
+        with self.db.read() as connection:
+            return [JobRecord.model_validate(dict(record)) for record in connection.execute(query).mappings()]
