@@ -8,7 +8,7 @@ from calibrant.judging.results import row_results
 from calibrant.judging.stability import stability, tallies
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.runs import RowResult
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.tasks import Task
 from calibrant.ui.context import cached, record_exposure
 from calibrant.ui.labelling.reading import show_row
@@ -25,7 +25,9 @@ def answers_section(project: Project, judge: Judge) -> None:
         st.info("This version has no answers yet. Try it on five rows, under Run.")
         return
     lists = {"All": rated, "Failed": calls.rated_rows(version, "dataset", failed=True)}
-    for check in cached(project, ("stability", version.id, calls.newest()), lambda: stability(project, version)):
+    for check in cached(
+        project, ("stability", version.id), lambda: stability(project, version), Depends("answers", "calls")
+    ):
         st.markdown(md(check.sentence))
         name = "Changes with the order" if check.under == "order" else "Differs among repeats"
         lists[name] = sorted({*lists.get(name, ()), *check.unsteady})

@@ -59,7 +59,7 @@ class ScaleView(View):
 
     def question(self, kind: Scale) -> dict[str, Any]:
         points = kind.points(MOST_BUTTONS)
-        options = points and [{"value": point, "name": kind.show(point)} for point in points]
+        options = [{"value": point, "name": kind.show(point)} for point in points] if points else None
         return kind.model_dump(include={"min", "max", "step"}) | {"options": options}
 
     def log_filter(self, kind: Scale) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from calibrant.analysis.rates import Rate, all_notes, describe_rate, estimate
 from calibrant.models import JudgeVersion
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.tasks import Task
 from calibrant.ui.context import cached
 from calibrant.ui.text import md
@@ -19,7 +19,12 @@ def corrected_rate_section(project: Project, task: Task, version: JudgeVersion) 
     if not task.kind.has_rates:
         st.caption(f"A {task.kind.title} task has no rates.")
         return
-    rates = cached(project, ("corrected rates", task.id, version.id), lambda: estimate(project, task, version))
+    rates = cached(
+        project,
+        ("corrected rates", task.id, version.id),
+        lambda: estimate(project, task, version),
+        Depends("labels", "answers", task=task.id),
+    )
     show_rates(task, rates, "labelled")
 
 
