@@ -53,7 +53,7 @@ def _agreement(assessment: Assessment, score: Score, coverage: Score) -> list[Fa
         "f1_macro": (f"Macro F1 against {who} is", f"Macro F1 among {who} is", "out of 1"),
         "mae": (f"Differs from {who} by", f"{who.capitalize()} differ from each other by", "on average"),
         "text_similarity": (f"Similarity to {who} is", f"Similarity among {who} is", "out of 1"),
-    }[score.metric]
+    }.get(score.metric, (f"{score.title} against {who} is", f"{score.title} among {who} is", "on average"))
     named = "balanced accuracy, " * (score.metric == "balanced_accuracy")
     return [
         Fact(ours, score.parts[0], f"{unit} ({named}{score.parts[1]}). {_answered(coverage)}")

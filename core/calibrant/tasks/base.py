@@ -108,7 +108,8 @@ class BaseKind(BaseModel, ABC):
 
     def summary(self) -> str:
         """What may be answered, as a page says it."""
-        return self.describe().capitalize()
+        words = self.describe()
+        return words[0].upper() + words[1:]
 
     def succeeding(self, earlier: "BaseKind") -> Self:
         """This, in place of an earlier kind, whose ratings stay with the outcomes of the same names."""
