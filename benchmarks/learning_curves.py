@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from calibrant.alignment.build import align
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import shape_of
 from calibrant.alignment.local import fit_weights, read_rows
 from calibrant.alignment.queue import most_telling
@@ -34,7 +33,7 @@ class Curve:
         self.shape = shape_of(report.version.spec)
         self.cases = gather_cases(self.project, self.task, sealing_of(self.project))
         self.sealed = self.project.rows.get(self.reference.rows)
-        self.vectors = read_rows(Effort(self.project), list(self.project.rows.scan()), self.shape)
+        self.vectors = read_rows(lambda *step: None, list(self.project.rows.scan()), self.shape)
 
     def score(self, cases, metric):
         model = LinearModel(fit_weights(self.task, cases, self.vectors))
@@ -49,7 +48,7 @@ class Curve:
         known, rest = order[:QUEUE_START], {case.row.id: case for case in order[QUEUE_START:500]}
         for _ in range(QUEUE_ROUNDS):
             pool = [case.row for case in rest.values()]
-            picked = most_telling(Effort(self.project), self.task, known, pool, self.shape, QUEUE_LENGTH)
+            picked = most_telling(lambda *step: None, self.task, known, pool, self.shape, QUEUE_LENGTH)
             known += [rest.pop(row.id) for row in picked]
         return known
 

@@ -18,7 +18,8 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Align", width="stretch")
 project = current_project()
 tasks = {task.id: task for task in project.tasks.all() if can_align(task)}
-activity_section(project, list(tasks.values()))
+with st.container():  # always there, so that the tabs below keep their place as jobs come and go
+    activity_section(project)
 
 create, analyze, improve, versions, run_eval = tabs = st.tabs(
     ["Create", "Analyze Eval", "Improve", "Versions", "Run Eval"], key="tab", bind="query-params"

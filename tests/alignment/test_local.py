@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from calibrant.alignment.build import align
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.queue import teaching_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.annotation.requests import request_labels
@@ -15,6 +14,7 @@ from calibrant.export.whole import export_project
 from calibrant.files import read_table
 from calibrant.importing import import_rows
 from calibrant.importing.opening import open_project
+from calibrant.jobs import Job
 from calibrant.judging.engine import run
 from calibrant.models.runs import RunOptions
 from calibrant.projects.sealing import sealing_of
@@ -109,13 +109,17 @@ def test_the_queue_offers_open_unlabelled_rows_and_first_those_unlike_any_that_i
     task = fill(project, 24)
     add_rows(project, 30, question=lambda n: "Is it fine?", answer=text_of)
     novel = add_rows(project, 6, question=lambda n: "Is it fine?", answer=lambda n: f"The senate passed law {n}.")
-    rows = teaching_rows(Effort(project), task, 100)
+
+    def best():
+        return Job(project, "embedding", "", lambda job: teaching_rows(job, task, 100)).run()
+
+    rows = best()
     sealing = sealing_of(project)
     assert {row.id for row in rows} == {row.id for row in project.rows.scan() if row.id > 24 and not sealing.seals(row)}
     assert rows[0].id in novel
 
     request_labels(project, [rows[0].id], "targeted")
-    assert rows[0] not in teaching_rows(Effort(project), task, 100)
+    assert rows[0] not in best()
 
 
 def test_offline_without_the_model_it_says_so_and_changes_nothing(project, tmp_path):

@@ -4,11 +4,10 @@ from itertools import islice
 
 import pytest
 
-from calibrant.alignment.build import align
+from calibrant.alignment.build import align, align_jobs, build_job, check_job, resumed
 from calibrant.alignment.candidates import Rule, build_due, rule_of, set_rule
 from calibrant.alignment.checking import unchecked_rows
 from calibrant.alignment.history import agreement_over_time, prompt_difference, score_difference
-from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import edit_guidelines
 from calibrant.alignment.planning import order_for
 from calibrant.alignment.report import Report
@@ -16,6 +15,7 @@ from calibrant.annotation.corrections import correct
 from calibrant.errors import InputError
 from calibrant.export.whole import export_project
 from calibrant.importing.opening import open_project
+from calibrant.jobs import ending
 from calibrant.projects.sealing import sealed_among
 from calibrant.report.alignment import before_after_table
 from calibrant.tasks import Choice, Goal, Goals
@@ -96,7 +96,7 @@ def test_edited_guidelines_make_a_version_that_is_scored_anew_and_that_the_next_
     assert Report(project, edited).preliminary is None
 
     llm.requests.clear()
-    Bench(project, first.task.id, "llm").start_check(edited).join()
+    check_job(project, edited).run()
     assert len(llm.requests) == len(first.sealed_ids)
     assert all("- Mind {answer}." in request.messages[0]["content"] for request in llm.requests)
     assert unchecked_rows(project, edited) == []
@@ -107,10 +107,10 @@ def test_edited_guidelines_make_a_version_that_is_scored_anew_and_that_the_next_
 
 
 def test_agreement_over_time_shows_labels_that_have_drifted(project):
-    task = fill(project, 60)  # enough sealed rows to fill the first stretch
+    fill(project, 60)  # enough sealed rows to fill the first stretch
     version = align(project, "verdict", local=True).version
     fill(project, 30, label=lambda n: "bad" if verdict_of(n) == "good" else "good")
-    Bench(project, task.id, "local").start_check(version).join()
+    check_job(project, version).run()
     stretches = agreement_over_time(Report(project, version))
     assert stretches[0].score.value > 0.5 and stretches[-1].score.value == 0
     assert sum(stretch.score.rows for stretch in stretches) == 90 - len(project.judges.learned(version))
@@ -142,7 +142,7 @@ def test_a_candidate_is_built_every_so_many_labels_until_the_budget_is_used(proj
 
 
 def test_a_candidate_that_fails_leaves_its_cause_and_is_not_tried_over_and_over(project, build, llm):
-    task = fill(project, 24)
+    fill(project, 24)
     build(project)
     judge = project.judges.get(JUDGE)
     set_rule(project, judge, Rule(every=5, builds_left=3, max_cost=1))
@@ -150,7 +150,7 @@ def test_a_candidate_that_fails_leaves_its_cause_and_is_not_tried_over_and_over(
     llm.script = lambda request: Fail(401, "Incorrect API key provided.")
     build_due(project)
     build_due(project)
-    assert "key" in Bench(project, task.id, "llm").trouble.cause
+    assert "key" in ending(align_jobs(project)[0])
     assert rule_of(project, judge).builds_left == 2
 
 
@@ -230,8 +230,8 @@ def test_goals_choose_the_recipe_and_measure_the_gain(project, build, llm):
 
 
 def test_a_stopped_build_resumes_without_paying_again_and_no_second_one_starts_meanwhile(project, build, llm):
-    task = fill(project, 30)
-    bench, reached, go_on = Bench(project, task.id, "llm"), threading.Event(), threading.Event()
+    fill(project, 30)
+    reached, go_on = threading.Event(), threading.Event()
 
     def pause_at_the_examples(request):
         if len(request.messages) > 2:
@@ -240,17 +240,18 @@ def test_a_stopped_build_resumes_without_paying_again_and_no_second_one_starts_m
         return imitate(request)
 
     llm.script = pause_at_the_examples
-    job = bench.start_build(order_for(project, "verdict", "openai/scripted", llm.url))
+    job = build_job(project, order_for(project, "verdict", "openai/scripted", llm.url)).start()
     reached.wait()
-    with pytest.raises(InputError, match="being built already"):
+    with pytest.raises(InputError, match="under way already"):
         build(project)
-    job.effort.stop.set()
+    job.stop.set()
     go_on.set()
     job.join()
-    assert "was stopped" in bench.trouble.cause and project.judges.all() == []
+    [stopped] = align_jobs(project)
+    assert "was stopped" in ending(stopped) and project.judges.all() == []
 
-    bench.start_build(bench.trouble.order).join()
-    assert bench.trouble is None and project.judges.get(JUDGE).version.spec.recipe.name == "examples"
+    resumed(project, stopped).start().join()
+    assert align_jobs(project) == [] and project.judges.get(JUDGE).version.spec.recipe.name == "examples"
     bodies = [json.dumps(request.body) for request in llm.requests]
     assert len(bodies) == len(set(bodies))
 

@@ -27,8 +27,9 @@ def test_a_script_serves_its_project_and_the_home_page_exports_it(project, new_p
         page.goto(f"{server.url}/?project=sample")
         page.get_by_text("Parquet", exact=True).click()
         settle(page)
+        page.get_by_role("button", name="Export project").click()
         with page.expect_download() as download:
-            page.get_by_role("button", name="Export project").click()
+            page.get_by_role("button", name="Download sample-export.zip").click()
         zipfile.ZipFile(download.value.path()).extractall(tmp_path)
 
     assert pl.read_parquet(tmp_path / "sample-export" / "data" / "main_state_data.parquet").height == 3

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from calibrant.alignment.build import align_jobs, resumed
 from calibrant.models import JudgeSpec
 from tests.support.aligning import fill, imitate
 from tests.support.builders import NOTE
@@ -78,7 +79,10 @@ def test_a_build_that_was_killed_asks_again_only_what_was_in_flight(project, ali
     process.kill()
     process.wait()
     killed.set()
-    assert align().status == 0
+    [job] = align_jobs(project)
+    assert job.state == "interrupted" and f"had stored {len(list(project.calls.history()))} calls" in job.error
+    resumed(project, job).run()
+    assert align_jobs(project) == [] and align().status == 0
     rows_asked = [json.dumps(request.body) for request in llm.requests if "guideline_1" not in request.text]
     assert len(rows_asked) == len(set(rows_asked))
 

@@ -143,7 +143,8 @@ def test_after_a_kill_the_next_run_asks_only_for_what_is_missing(project, llm, j
         process.communicate()
     kept = {int(row[1:]) for row in results(project)}
     assert (len(kept), process.returncode) == ((16, 3) if ending == signal.SIGINT else (12, -ending))
-    assert recent_runs(project)[0].report.state == "interrupted"
+    report = recent_runs(project)[0].report
+    assert (report.state, report.done, report.total) == ("interrupted", len(kept), 30)
     llm.requests = []
     assert calibrant("run", project.folder).status == 0
     assert sorted(map(number_of, llm.requests)) == sorted(set(range(1, 31)) - kept)

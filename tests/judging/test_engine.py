@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
+from calibrant import jobs
 from calibrant.errors import InputError, StoreError
 from calibrant.judging.asking import Question, ask_all
 from calibrant.judging.engine import Run, run
 from calibrant.judging.estimates import estimate_questions, estimate_run
 from calibrant.judging.plan import prompter
 from calibrant.judging.results import usage
-from calibrant.judging.run_list import recent_runs, stop_run, what_is_left
+from calibrant.judging.run_list import recent_runs, run_jobs, what_is_left
 from calibrant.judging.sampling import stratified
 from calibrant.judging.upkeep import delete_judge, trial_rows, what_would_go
 from calibrant.models.runs import RunOptions, Sample
@@ -195,8 +196,8 @@ def test_a_stopped_run_keeps_its_calls_in_flight_and_resumes_where_it_was(projec
     wait_until(lambda: len(llm.requests) == 8)
     with pytest.raises(InputError, match="is running"):
         delete_judge(project, judge)
-    stop_run(project, recent_runs(project)[0])
-    assert ended.wait(60)
+    jobs.stop(project, run_jobs(project)[0])
+    assert started.job.join(60) and ended.is_set()
     record = recent_runs(project)[0]
     assert (record.report.state, record.report.done) == ("stopped", 8)
     assert Run(project, what_is_left(record), resumes=record).execute().done == 22

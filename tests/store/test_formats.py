@@ -8,6 +8,7 @@ import pytest
 
 from calibrant.alignment.report import report_on
 from calibrant.judging.results import usage
+from calibrant.judging.run_list import resumable, runs_of
 from calibrant.store import Project, migrations
 from tests.support.command import calibrant
 from tests.support.folders import records_in
@@ -32,7 +33,20 @@ def test_every_format_has_a_stored_project():
 
 def test_no_record_is_lost(stored):
     project, counts = stored
+    if "runs" in counts:  # they became jobs, whose ids need no counter
+        counts |= {"jobs": counts.pop("runs"), "sqlite_sequence": counts["sqlite_sequence"] - 1}
+        counts["settings"] += 1  # the marks of what the migration changed
     assert {name: len(records_in(project)[name]) for name in counts} == counts
+
+
+def test_past_runs_stay_listed_and_can_be_resumed(stored):
+    project, _ = stored
+    last, first = runs_of(project, project.judges.get("j"))
+    assert [(run.report.state, run.report.done, run.options.limit) for run in (first, last)] == [
+        ("done", 1, 1),
+        ("done", 2, 2),
+    ]
+    assert (resumable(project, first), resumable(project, last)) == ((), ("j",))
 
 
 def test_rows_tasks_and_labels_read_as_they_were_given(stored):

@@ -1,76 +1,58 @@
 """Builds an aligned judge: learns from the open rows, stores the version, and scores it on the sealed ones."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-from filelock import BaseFileLock, FileLock
-
 from calibrant.alignment.checking import MOST_CHECKED, check, unchecked_rows
 from calibrant.alignment.cross_validation import CrossValidation
-from calibrant.alignment.effort import Effort
+from calibrant.alignment.earlier import built_already
 from calibrant.alignment.examples import shape_of
-from calibrant.alignment.judges import still_fits
-from calibrant.alignment.local import train_locally
+from calibrant.alignment.judges import judge_id_for, still_fits
+from calibrant.alignment.local import load_embeddings, train_locally
 from calibrant.alignment.planning import BuildPlan, order_for, plan
 from calibrant.alignment.ranking import Trained, contenders
 from calibrant.alignment.report import Report
+from calibrant.alignment.spending import Spending
 from calibrant.alignment.takeover import challenge
 from calibrant.errors import InputError
-from calibrant.judging.locks import take
+from calibrant.jobs import Job, ending, jobs_of
+from calibrant.judging.wording import dollars
 from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
-from calibrant.models.alignments import Alignment, Order, Step
+from calibrant.models.alignments import Alignment, Order
+from calibrant.models.jobs import JobRecord
+from calibrant.models.runs import new_run_id
+from calibrant.names import counted
 from calibrant.projects.sealing import keep_sealing, relatives
 from calibrant.store import Project
 
 
-def align(
-    project: Project,
-    task: str,
-    model: str | None = None,
-    *,
-    api_base: str | None = None,
-    api_key_env: str | None = None,
-    local: bool = False,
-    max_cost: float | None = None,
-    progress: Callable[[Step], None] | None = None,
-) -> Report:
-    """Builds `TASK (LLM)` with `model`, given as PROVIDER/MODEL, or with `local` builds `TASK (local)`."""
-    if local == (model is not None) or (local and (api_base or api_key_env)):
-        raise InputError("Give either a model, such as openai/gpt-4o-mini, or ask for the local judge, but not both.")
-    order = order_for(project, task, model, api_base, api_key_env, max_cost)
-    return Report(project, build(order, Effort(project, max_cost, progress or (lambda step: None))))
-
-
-def build(order: Order, effort: Effort) -> JudgeVersion:
+def build(spending: Spending, order: Order) -> JudgeVersion:
     """The new version, which may be only a candidate. After an interruption, the same call takes up the work."""
-    project = effort.project
-    with alone(project, order.task, order.kind):
-        effort.report("Sealing rows")
-        planned = plan(project, order)
-        effort.load_embeddings()
-        written = project.alignments.get(planned.judge.version).written if planned.judge else ()
+    job, project = spending.job, spending.job.project
+    job.advance("Sealing rows")
+    planned = plan(project, order)
+    load_embeddings(job)
+    written = project.alignments.get(planned.judge.version).written if planned.judge else ()
+    if (version := built_already(project, planned, written)) is None:
         if order.kind == "local":
-            trained = train_locally(effort, planned.task, planned.cases, shape_of(planned.spec))
+            trained = train_locally(job.advance, planned.task, planned.cases, shape_of(planned.spec))
         else:
             trained = CrossValidation(
-                effort, planned.spec, planned.connection, planned.task, planned.cases, written
+                spending, planned.spec, planned.connection, planned.task, planned.cases, written
             ).hold()
-        version = _store(effort, planned, trained, written)
-        scored = sum(map(bool, project.alignments.get(version).before.values()))
-        check(effort, version, unchecked_rows(project, version, max(0, MOST_CHECKED[order.kind] - scored)))
+        version = _store(spending, planned, trained, written)
+    scored = sum(map(bool, project.alignments.get(version).before.values()))
+    check(spending, version, unchecked_rows(project, version, max(0, MOST_CHECKED[order.kind] - scored)))
     return version
 
 
-def _store(effort: Effort, planned: BuildPlan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
-    project, task, judge = effort.project, planned.task, planned.judge
+def _store(spending: Spending, planned: BuildPlan, trained: Trained, written: tuple[str, ...]) -> JudgeVersion:
+    project, task, judge = spending.job.project, planned.task, planned.judge
     spec, records = planned.spec.replace(recipe=trained.recipe), project.alignments
     if judge is None:
         takes_over, why = True, ""
     elif judge.version.spec == spec and still_fits(judge.version, task):
         takes_over, why = True, records.get(judge.version).takeover
     else:
-        takes_over, why = challenge(effort, task, trained, planned.cases, judge.version)
+        takes_over, why = challenge(spending, task, trained, planned.cases, judge.version)
     sealing = keep_sealing(project, planned.sealing, planned.sealing.placed_logs)
     learned = relatives(project, sealing, (case.row for case in planned.cases))
     with project.db.write():
@@ -88,22 +70,87 @@ def _store(effort: Effort, planned: BuildPlan, trained: Trained, written: tuple[
             distilled=trained.distilled,
             written=written,
             takeover=why,
+            whole_chats=True,
         )
         records.save(version, record)
     return version
 
 
-def build_lock(project: Project, task: int, kind: str) -> BaseFileLock:
-    """Two builds of one judge would pay for the same calls."""
-    return FileLock(project.folder / ".locks" / f"align-{task}-{kind}")
+def align(
+    project: Project,
+    task: str,
+    model: str | None = None,
+    *,
+    api_base: str | None = None,
+    api_key_env: str | None = None,
+    local: bool = False,
+    max_cost: float | None = None,
+) -> Report:
+    """Builds `TASK (LLM)` with `model`, given as PROVIDER/MODEL, or with `local` builds `TASK (local)`."""
+    if local == (model is not None) or (local and (api_base or api_key_env)):
+        raise InputError("Give either a model, such as openai/gpt-4o-mini, or ask for the local judge, but not both.")
+    return Report(project, build_job(project, order_for(project, task, model, api_base, api_key_env, max_cost)).run())
 
 
-@contextmanager
-def alone(project: Project, task: int, kind: str) -> Iterator[None]:
-    lock = build_lock(project, task, kind)
-    if not take(lock, patience=1):
-        raise InputError("This judge is being built already. Wait for that to end.")
-    try:
-        yield
-    finally:
-        lock.release()
+def build_job(project: Project, order: Order) -> Job[JudgeVersion]:
+    run_id = new_run_id()
+    return Job(
+        project,
+        "build",
+        _title(project, order.task, order.kind),
+        lambda job: build(Spending(job, run_id, order.max_cost), order),
+        name=job_name(order.task, order.kind),
+        order=order.model_dump(),
+        report=lambda: {"run_id": run_id},
+    )
+
+
+def check_job(project: Project, version: JudgeVersion) -> Job[JudgeVersion]:
+    run_id = new_run_id()
+
+    def work(job: Job[JudgeVersion]) -> JudgeVersion:
+        check(Spending(job, run_id), version, unchecked_rows(project, version))
+        return version
+
+    name, order = job_name(version.tasks[0].id, version.spec.kind), {"judge": version.judge, "version": version.id}
+    return Job(project, "check", version.judge, work, name=name, order=order, report=lambda: {"run_id": run_id})
+
+
+def resumed(project: Project, record: JobRecord) -> Job[JudgeVersion]:
+    if record.kind == "build":
+        return build_job(project, Order(**record.order))
+    for version in project.judges.versions(record.order["judge"]):
+        if version.id == record.order["version"]:
+            return check_job(project, version)
+    raise InputError("That judge has been deleted, so there is nothing to resume.")
+
+
+def job_name(task: int, kind: str) -> str:
+    """An aligned judge has one build or check at a time, since two would pay for the same calls."""
+    return f"align-{task}-{kind}"
+
+
+def align_jobs(project: Project) -> list[JobRecord]:
+    """The builds, checks and embedding that are under way, or did not finish."""
+    return jobs_of(project, "build", "check", "embedding", recount=_recount)
+
+
+def job_on(project: Project, task: int, kind: str) -> JobRecord | None:
+    return next((job for job in align_jobs(project) if job.name == job_name(task, kind)), None)
+
+
+def is_busy(project: Project, task: int, kind: str) -> bool:
+    return bool((job := job_on(project, task, kind)) and job.state == "running")
+
+
+def _recount(project: Project, job: JobRecord) -> JobRecord:
+    calls, cost = project.jobs.paid(job.report["run_id"], job.started_at) if job.report else (0, None)
+    stored = f"It had stored {counted(calls, 'call')}{f', for {dollars(cost)}' if cost else ''}."
+    return job.replace(error=f"{ending(job)} {stored}") if calls else job
+
+
+def _title(project: Project, task_id: int, kind: str) -> str:
+    for task in project.tasks.all():
+        if task.id == task_id:
+            return judge_id_for(project, task, kind)
+    raise InputError("That task has been deleted, so there is nothing to build.")

@@ -1,10 +1,11 @@
 """The opt-in rule that builds a candidate version every so many labels."""
 
 import time
+from threading import Event
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from calibrant.alignment.jobs import Bench
+from calibrant.alignment.build import build_job, is_busy
 from calibrant.alignment.judges import order_like
 from calibrant.alignment.teaching import labels_since
 from calibrant.judging.consent import consent_needed
@@ -59,19 +60,18 @@ def _save(project: Project, judge: Judge, rule: Rule | None) -> None:
         project.settings.save(Rules(by_judge={rater: kept for rater, kept in rules.items() if kept}))
 
 
-def build_due(project: Project) -> None:
+def build_due(project: Project, stop: Event | None = None) -> None:
     """Blocks while it builds. A build that fails leaves its cause for the Align page."""
     if not project.settings.get(Rules).by_judge:
         return
     for judge in project.judges.all():
         rule = rule_of(project, judge)
-        if rule is None or not _is_due(project, judge, rule):
+        if rule is None or (stop and stop.is_set()) or not _is_due(project, judge, rule):
             continue
         order = order_like(judge, rule.max_cost)
-        bench = Bench(project, order.task, order.kind)
-        if not bench.busy:
+        if not is_busy(project, order.task, order.kind):
             _save(project, judge, rule.replace(builds_left=rule.builds_left - 1, tried_at=time.time()))
-            bench.start_build(order).join()
+            build_job(project, order).start().join()
 
 
 def _is_due(project: Project, judge: Judge, rule: Rule) -> bool:

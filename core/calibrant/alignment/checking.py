@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from calibrant.alignment.cross_validation import question_about
-from calibrant.alignment.effort import Effort
+from calibrant.alignment.spending import Spending
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.models import JudgeVersion, Row
@@ -31,18 +31,18 @@ def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
     return (row for row in rows if row.id not in answered or sealing.seals(row))
 
 
-def check(effort: Effort, version: JudgeVersion, rows: list[Row]) -> None:
-    project = effort.project
-    effort.run("Scoring the judge", version, [row.id for row in rows])
+def check(spending: Spending, version: JudgeVersion, rows: list[Row]) -> None:
+    project = spending.job.project
+    spending.run("Scoring the judge", version, [row.id for row in rows])
     records, sealing = project.alignments, sealing_of(project)
-    before = _baseline(effort, version, records.get(version), [row for row in rows if sealing.seals(row)])
+    before = _baseline(spending, version, records.get(version), [row for row in rows if sealing.seals(row)])
     with project.db.write():
         record = records.get(version)
         records.save(version, record.replace(before=record.before | before))
 
 
-def _baseline(effort: Effort, version: JudgeVersion, record: Alignment, rows: list[Row]) -> Answers:
-    project, task, spec = effort.project, version.tasks[0], version.spec
+def _baseline(spending: Spending, version: JudgeVersion, record: Alignment, rows: list[Row]) -> Answers:
+    project, task, spec = spending.job.project, version.tasks[0], version.spec
     if spec.kind == "local":
         return {row.id: record.constant for row in rows}
     if spec.recipe == PromptedRecipe():  # it is its own baseline, and a second asking would show chance as a change
@@ -50,5 +50,5 @@ def _baseline(effort: Effort, version: JudgeVersion, record: Alignment, rows: li
         return {row.id: own.get(row.id) for row in rows}
     plain = spec.replace(recipe=None)
     questions = [question_about(plain, task, row, PromptedRecipe()) for row in rows]
-    replies = effort.ask("Scoring the plain prompt", plain, project.judges.at(version).connection, questions)
+    replies = spending.ask("Scoring the plain prompt", plain, project.judges.at(version).connection, questions)
     return {row.id: reply.answers.get(task.id) for row, reply in zip(rows, replies, strict=True)}

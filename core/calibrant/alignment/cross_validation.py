@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from calibrant.alignment.distilling import distilling_question, read_guidelines
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import example_cases, examples_recipe, room_in, shape_of
 from calibrant.alignment.ranking import Trained, best, contenders
+from calibrant.alignment.spending import Spending
 from calibrant.alignment.teaching import Case, folds, in_turn
 from calibrant.errors import ProviderError
 from calibrant.judging.answer_form import Reading
@@ -19,7 +19,7 @@ from calibrant.models import Connection, JudgeSpec, Row
 from calibrant.models.alignments import Answers
 from calibrant.models.recipes import Curve, PromptedRecipe
 from calibrant.models.runs import Call
-from calibrant.tasks import Choice, Scale, Task
+from calibrant.tasks import Task
 
 MOST_TESTED = 80
 RECALLS = ("recall", "balanced_accuracy")
@@ -33,7 +33,7 @@ CALIBRATED = " + calibration"
 def tested_cases(task: Task, cases: Sequence[Case]) -> list[Case]:
     """Recalls need the rare outcomes, and are not skewed by seeking them out. The other measures would be."""
     by_recall = all(name.partition(":")[0] in RECALLS for name in task.bars)
-    return (in_turn(cases) if isinstance(task.kind, Choice) and by_recall else list(cases))[:MOST_TESTED]
+    return (in_turn(cases) if task.kind.exclusive and by_recall else list(cases))[:MOST_TESTED]
 
 
 def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: PromptedRecipe) -> Question:
@@ -46,14 +46,14 @@ class CrossValidation:
 
     def __init__(
         self,
-        effort: Effort,
+        spending: Spending,
         spec: JudgeSpec,
         connection: Connection,
         task: Task,
         cases: Sequence[Case],
         written: Sequence[str],
     ) -> None:
-        self.effort, self.spec, self.connection = effort, spec, connection
+        self.spending, self.spec, self.connection = spending, spec, connection
         self.task, self.cases, self.written = task, cases, written
         self.tested = tested_cases(task, cases)
         self.folds = folds(self.tested, cases)
@@ -86,9 +86,9 @@ class CrossValidation:
         questions = {}
         for (held_out, _), recipe in zip(self.folds, recipes, strict=True):
             for case in held_out:
-                self.effort.report(doing)
+                self.spending.job.advance(doing)
                 questions[case.row.id] = question_about(self.spec, self.task, case.row, recipe)
-        replies = self.effort.ask(doing, self.spec, self.connection, list(questions.values()))
+        replies = self.spending.ask(doing, self.spec, self.connection, list(questions.values()))
         return dict(zip(questions, replies, strict=True))
 
     def _distil(self, plain: Mapping[int, Call]) -> list[tuple[str, ...]]:
@@ -101,7 +101,7 @@ class CrossValidation:
         }
         sources = [*(known for _, known in self.folds), self.cases]
         questions = [distilling_question(self.spec, task, cases, judged, self.written, self.room) for cases in sources]
-        replies = self.effort.ask("Writing guidelines", self.spec, self.connection, questions)
+        replies = self.spending.ask("Writing guidelines", self.spec, self.connection, questions)
         return [tuple(read_guidelines(question, reply)) for question, reply in zip(questions, replies, strict=True)]
 
     def _entries(self, replies: Mapping[str, Mapping[int, Call]]) -> dict[str, Answers]:
@@ -109,7 +109,7 @@ class CrossValidation:
         entries: dict[str, Answers] = {}
         for name, calls in replies.items():
             entries[name] = {row: call.answers.get(self.task.id) for row, call in calls.items()}
-            if isinstance(self.task.kind, Scale):
+            if self.task.kind.span:
                 entries[name + CALIBRATED] = self._calibrated(entries[name])
         return entries
 

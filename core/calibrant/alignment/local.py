@@ -1,19 +1,22 @@
 """Fits the local judge: ridge regression on embeddings, kept as plain numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.ranking import Trained
 from calibrant.alignment.teaching import Case, folds, reviewed_first
+from calibrant.embeddings import MEGABYTES, download, embed, is_downloaded
+from calibrant.jobs import Job
 from calibrant.judging.recipes.linear import LinearModel, features
 from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
 from calibrant.libraries import importing
 from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.models.alignments import Answers
+from calibrant.models.jobs import Step
 from calibrant.models.recipes import LinearRecipe, Weights
 from calibrant.tasks import Task
 
@@ -25,14 +28,34 @@ INPUT_AXES = 4
 DIGITS = 5
 
 
-def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shape) -> Trained:
+Advance = Callable[[str, int, int], None]
+"""A job's way to hear what is being done, and how much of it."""
+
+
+def load_embeddings(job: Job[Any]) -> None:
+    """Before any call is paid for, since it fails when offline."""
+    received = 0.0
+
+    def show(size: float) -> None:
+        nonlocal received
+        received += size
+        job.tell(Step("Downloading the embedding model, in MB", min(int(received / 1e6), MEGABYTES), MEGABYTES))
+
+    if not is_downloaded():
+        show(0)
+        download(show)
+    job.advance("Loading the embedding model")
+    embed([""])
+
+
+def train_locally(advance: Advance, task: Task, cases: Sequence[Case], shape: Shape) -> Trained:
     """The model from all the cases, with cross-validation answers for it and for always giving the commonest one."""
     cases = reviewed_first(cases)[:MOST_ROWS]
-    vectors = read_rows(effort, [case.row for case in cases], shape)
+    vectors = read_rows(advance, [case.row for case in cases], shape)
     answers: Answers = {}
     parts = folds(cases, cases)
     for done, (held_out, known) in enumerate(parts):
-        effort.report("Cross-validating", done, len(parts))
+        advance("Cross-validating", done, len(parts))
         model = LinearModel(fit_weights(task, known, vectors))
         answers |= {case.row.id: task.encode(model.answer(task, vectors[case.row.id])[0]) for case in held_out}
     constant = task.encode(task.kind.merge([case.answer for case in cases]))  # type: ignore[misc]
@@ -41,10 +64,10 @@ def train_locally(effort: Effort, task: Task, cases: Sequence[Case], shape: Shap
     return Trained(recipe, len(cases), cases, entries, answers, constant=constant)
 
 
-def read_rows(effort: Effort, rows: Sequence[Row], shape: Shape) -> dict[int, RowVectors]:
+def read_rows(advance: Advance, rows: Sequence[Row], shape: Shape) -> dict[int, RowVectors]:
     vectors = {}
     for done, row in enumerate(rows):
-        effort.report("Reading the rows", done, len(rows))
+        advance("Reading the rows", done, len(rows))
         vectors[row.id] = row_vectors(row.cells, shape)
     return vectors
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from calibrant.alignment.effort import Effort
-from calibrant.alignment.local import fit_weights, one_thread, read_rows
+from calibrant.alignment.local import Advance, fit_weights, load_embeddings, one_thread, read_rows
 from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, reviewed_first, shuffled_rows
-from calibrant.annotation.requests import requested_rows
+from calibrant.annotation.requests import request_labels, requested_rows
+from calibrant.jobs import Job
 from calibrant.judging.recipes.linear import LinearModel
 from calibrant.judging.recipes.vectors import Shape
 from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.projects.sealing import sealed_marks, sealing_of
+from calibrant.store import Project
 from calibrant.tasks import Task
 
 MOST_COMPARED = 500
@@ -21,9 +23,18 @@ MOST_COMPARED = 500
 NOISE = 0.3
 
 
-def teaching_rows(effort: Effort, task: Task, count: int) -> list[Row]:
+def queue_job(project: Project, task: Task, count: int) -> Job[int]:
+    """Puts the best rows first in everyone's queue, and says how many."""
+
+    def work(job: Job[int]) -> int:
+        return request_labels(project, [row.id for row in teaching_rows(job, task, count)], "targeted")
+
+    return Job(project, "embedding", f"Rows to label for {task.name}", work, name=f"queue-{task.id}")
+
+
+def teaching_rows(job: Job[Any], task: Task, count: int) -> list[Row]:
     """Best first. Rows that have been requested already are left out."""
-    project, layout = effort.project, effort.project.layout
+    project, layout = job.project, job.project.layout
     sealing = sealing_of(project)
     sealed = sealed_marks(project, sealing)
     keys = set(project.rows.keys().values()) - labelled_rows(project, task) - set(requested_rows(project))
@@ -32,15 +43,15 @@ def teaching_rows(effort: Effort, task: Task, count: int) -> list[Row]:
     cases = reviewed_first(gather_cases(project, task, sealing))[:MOST_COMPARED]
     if not pool or not cases:
         return pool[:count]
-    effort.load_embeddings()
-    return most_telling(effort, task, cases, pool, (layout.inputs, layout.outputs, layout.split_chats), count)
+    load_embeddings(job)
+    return most_telling(job.advance, task, cases, pool, (layout.inputs, layout.outputs, layout.split_chats), count)
 
 
 def most_telling(
-    effort: Effort, task: Task, cases: Sequence[Case], pool: Sequence[Row], shape: Shape, count: int
+    advance: Advance, task: Task, cases: Sequence[Case], pool: Sequence[Row], shape: Shape, count: int
 ) -> list[Row]:
     """The local model stands in for any judge, since it shows without a paid call what the labels leave open."""
-    vectors = read_rows(effort, [*(case.row for case in cases), *pool], shape)
+    vectors = read_rows(advance, [*(case.row for case in cases), *pool], shape)
     model = LinearModel(fit_weights(task, cases, vectors))
     known = np.array([model.features(vectors[case.row.id]) for case in cases])
     unknown = np.array([model.features(vectors[row.id]) for row in pool])

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from calibrant.alignment.cross_validation import question_about
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.examples import example_cells
 from calibrant.alignment.judges import still_fits
 from calibrant.alignment.ranking import Trained, failures_as_worst, gain_text
+from calibrant.alignment.spending import Spending
 from calibrant.alignment.teaching import Case, answer_frame, folds, label_frame
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference
@@ -25,17 +25,17 @@ CHALLENGER = "The new version"
 
 
 def challenge(
-    effort: Effort, task: Task, trained: Trained, cases: Sequence[Case], holder: JudgeVersion
+    spending: Spending, task: Task, trained: Trained, cases: Sequence[Case], holder: JudgeVersion
 ) -> tuple[bool, str]:
     """Whether the new version takes over, and why. `cases` are all that it could learn from."""
     if not still_fits(holder, task):
         return True, f"It took over because the task's outcomes have changed since version {holder.number}."
-    held = _unlearned_answers(effort, task, holder, trained.tested)
+    held = _unlearned_answers(spending, task, holder, trained.tested)
     if isinstance(recipe := holder.spec.recipe, PromptedRecipe):
-        learned = effort.project.judges.learned(holder)
+        learned = spending.job.project.judges.learned(holder)
         lacking = [case for case in trained.tested if case.row.id in learned and case.row.id not in held]
         with suppress(ProviderError):
-            held |= _cross_validated(effort, task, holder, recipe, folds(lacking, cases))
+            held |= _cross_validated(spending, task, holder, recipe, folds(lacking, cases))
     reference = Reference(task, label_frame(trained.tested))
     new, old = (failures_as_worst(reference, answer_frame(answers)) for answers in (trained.chosen, held))
     difference = reference.difference(new, old, reference.lead, (CHALLENGER, f"version {holder.number}"))
@@ -55,22 +55,22 @@ def _figures(difference: Difference) -> str:
     )
 
 
-def _unlearned_answers(effort: Effort, task: Task, holder: JudgeVersion, cases: Sequence[Case]) -> Answers:
+def _unlearned_answers(spending: Spending, task: Task, holder: JudgeVersion, cases: Sequence[Case]) -> Answers:
     """Its own cross-validation answers on rows that it learned from, and its real ones on the others."""
-    project = effort.project
+    project = spending.job.project
     learned = project.judges.learned(holder)
     answers: Answers = {}
     for population in ("dataset", "logs"):
         rows = [case.row.id for case in cases if case.row.population == population and case.row.id not in learned]
         with suppress(ProviderError):  # a retired model may be the very reason for the new version
-            effort.run("Asking the version in use", holder, rows, population)
+            spending.run("Asking the version in use", holder, rows, population)
         answers |= dict(project.frames.answers(task, holder, population=population).iter_rows())
     unlearned = {row: answer for row, answer in answers.items() if row not in learned}
     return unlearned | project.alignments.get(holder).tested
 
 
 def _cross_validated(
-    effort: Effort,
+    spending: Spending,
     task: Task,
     holder: JudgeVersion,
     recipe: PromptedRecipe,
@@ -80,7 +80,7 @@ def _cross_validated(
 
     A version that was edited by hand has no cross-validation of its own, and any other may have had different rows.
     """
-    spec, learned = holder.spec, effort.project.judges.learned(holder)
+    spec, learned = holder.spec, spending.job.project.judges.learned(holder)
     shown = {case.row.id: case for _, known in parts for case in known if recipe.examples and case.row.id in learned}
     as_example = {row: json.dumps(example_cells(spec, case, recipe.room)) for row, case in shown.items()}
     questions: dict[int, Question] = {}
@@ -90,7 +90,7 @@ def _cross_validated(
         questions |= {case.row.id: question_about(spec, holder.tasks[0], case.row, others) for case in held_out}
     if not questions:
         return {}
-    connection = effort.project.judges.at(holder).connection
-    replies = effort.ask("Asking the version in use", spec, connection, list(questions.values()))
+    connection = spending.job.project.judges.at(holder).connection
+    replies = spending.ask("Asking the version in use", spec, connection, list(questions.values()))
     answers = {row: reply.answers.get(task.id) for row, reply in zip(questions, replies, strict=True)}
     return {row: value and task.encode(calibrate(recipe, task, task.decode(value))) for row, value in answers.items()}

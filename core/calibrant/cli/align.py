@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from calibrant.cli.common import SHORT, JsonFlag, ProjectFolder, load, print_json, say
+from calibrant.cli.common import SHORT, JsonFlag, ProjectFolder, load, print_json, say, stoppable
 
 if TYPE_CHECKING:
     from calibrant.alignment.report import Report
@@ -29,12 +29,10 @@ def align(
     """Build a judge from a task's labels, and score it on sealed rows."""
     if local == (model is not None) or (local and (api_base or api_key_env)):
         raise typer.BadParameter("Give either --model PROVIDER/MODEL, with its --api-base if any, or --local.")
-    from calibrant.alignment.build import build
+    from calibrant.alignment.build import build_job
     from calibrant.alignment.cost import cost_sentence
-    from calibrant.alignment.effort import Effort, UnfinishedError
     from calibrant.alignment.planning import order_for, plan
     from calibrant.alignment.report import Report
-    from calibrant.cli.steps import steps_shown
 
     project = load(folder)
     order = order_for(project, task, model, api_base, api_key_env, max_cost)
@@ -42,12 +40,8 @@ def align(
         say(cost_sentence(project, plan(project, order)))
     if dry_run:
         return
-    try:
-        with steps_shown() as show:
-            version = build(order, Effort(project, max_cost, show))
-    except (UnfinishedError, KeyboardInterrupt) as cause:
-        say(str(cause) or "Stopped by Ctrl-C. The same command goes on from here, and pays only for the rest.")
-        raise typer.Exit(SHORT) from None
+    with stoppable(SHORT):
+        version = build_job(project, order).run()
     if use:
         project.judges.use(version)
     report = Report(project, version)

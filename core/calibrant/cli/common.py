@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,6 +28,18 @@ def load(folder: Path) -> "Project":
 def say(message: str) -> None:
     """Progress and remarks go to standard error, as plain text."""
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def stoppable(status: int = 130) -> Iterator[None]:
+    """Where a job is stopped, by Ctrl-C or from a page, says what is left of it and exits."""
+    from calibrant.jobs import UnfinishedError
+
+    try:
+        yield
+    except (UnfinishedError, KeyboardInterrupt) as cause:
+        say(str(cause) or "Stopped by Ctrl-C.")
+        raise typer.Exit(status) from None
 
 
 def print_json(value: object) -> None:

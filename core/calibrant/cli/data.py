@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
+from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say, stoppable
 
 if TYPE_CHECKING:
     from calibrant.importing import Imported
@@ -31,6 +31,7 @@ DryRun = Annotated[
 
 
 @commands.command()
+@stoppable()
 def init(
     folder: ProjectFolder,
     task: Annotated[Path, typer.Option(metavar="FILE", help="The tasks and the columns, in YAML.")],
@@ -57,6 +58,7 @@ def init(
 
 
 @commands.command("add-rows")
+@stoppable()
 def add_rows(
     folder: ProjectFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
@@ -76,6 +78,7 @@ def add_rows(
 
 
 @commands.command("import")
+@stoppable()
 def import_(
     folder: ProjectFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],

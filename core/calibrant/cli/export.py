@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from calibrant.cli.common import ProjectFolder, load, say
+from calibrant.cli.common import ProjectFolder, load, say, stoppable
 
 commands = typer.Typer()
 
@@ -19,5 +19,6 @@ def export(
     """Write the whole project as plain files. Any command opens them as a project again."""
     from calibrant.export.whole import export_project
 
-    export_project(load(folder), target, data_format)
+    with stoppable():
+        export_project(load(folder), target, data_format)
     say(f"Exported the project to {target}. Invite and REST tokens stayed behind.")

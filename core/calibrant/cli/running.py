@@ -1,13 +1,9 @@
 """What `calibrant run` says and asks. Loaded only when the command is called."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
 
 from calibrant.cli.common import print_json, say
 from calibrant.errors import InputError, StoreError, user_message
@@ -20,16 +16,14 @@ from calibrant.judging.plan import chosen_judges
 from calibrant.judging.sampling import sample_columns
 from calibrant.judging.saving import draft_judge
 from calibrant.judging.stability import stability
-from calibrant.judging.wording import failure_causes, outcome, progress_line
+from calibrant.judging.wording import failure_causes, outcome
 from calibrant.judging.yaml_file import save_judges
+from calibrant.llm.messages import text_of
 from calibrant.models.runs import RunOptions, RunReport
 from calibrant.monitoring.pending import judge_pending
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.store import Project
-
-LOG_SECONDS = 10
-"""Between lines of progress, where they go to a file."""
 
 
 def prepare(project: Project, configs: Sequence[JudgeConfig], options: RunOptions) -> None:
@@ -48,7 +42,7 @@ def preview(project: Project, configs: Sequence[JudgeConfig], options: RunOption
         for row in project.rows.page(limit=1) if judge.version.spec.kind == "llm" else ():
             print(f"=== {judge.id}, on row {row.original_id} ===")
             for message in messages_for(judge.version, row):
-                print(f"[{message['role']}]\n{message['content']}\n")
+                print(f"[{message['role']}]\n{text_of(message)}\n")
         print(f"{judge.id}: {estimates[judge.id]}")
 
 
@@ -63,8 +57,7 @@ def seek_consent(project: Project, options: RunOptions, given: bool) -> None:
 def run_to_the_end(project: Project, options: RunOptions) -> bool:
     """Returns whether all that was asked for was done."""
     try:
-        with _progress() as show:
-            report = run(project, options, on_progress=show)
+        report = run(project, options, on_progress=_remarks())
         _summarise(project, options, report)
         if not options.save_results:
             print_json(_records(project, report))
@@ -123,14 +116,11 @@ def _summarise(project: Project, options: RunOptions, report: RunReport) -> None
                 say(f"  {check.sentence}" + (f" It differs on {', '.join(shown)}{more}" if shown else ""))
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[RunReport], None]]:
-    """A bar on a terminal, and a line now and then anywhere else. Remarks are shown as they come up."""
-    console, said, logged = Console(stderr=True), set(), time.monotonic()
-    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+def _remarks() -> Callable[[RunReport], None]:
+    """Says each remark once, as it comes up."""
+    said = set()
 
     def show(report: RunReport) -> None:
-        nonlocal logged
         remarks = []
         for name, judge in report.judges.items():
             remarks += [f"{name}: {note}" for note in judge.notes]
@@ -143,11 +133,5 @@ def _progress() -> Iterator[Callable[[RunReport], None]]:
             if remark not in said:
                 said.add(remark)
                 say(remark)
-        bar.update(task, description=progress_line(report), completed=report.done, total=report.total or None)
-        if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
-            logged = time.monotonic()
-            say(progress_line(report))
 
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield show
+    return show

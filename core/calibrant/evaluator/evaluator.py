@@ -253,12 +253,11 @@ class MetaEvaluator:
 
     def estimate(self, task: str, judge_id: str, logs: bool = False) -> list[dict[str, Any]]:
         """As `calibrant estimate --json`."""
-        from calibrant.monitoring import rates
+        from calibrant.analysis.rates import estimate
+        from calibrant.monitoring.rates import estimate_logs
 
         asked, version = self.project.tasks.get(task), self.project.judges.get(judge_id).version
-        return [
-            rate.record() for rate in (rates.estimate_logs if logs else rates.estimate)(self.project, asked, version)
-        ]
+        return [rate.record() for rate in (estimate_logs if logs else estimate)(self.project, asked, version)]
 
     def create_token(self, name: str = "") -> str:
         """As `calibrant token`."""

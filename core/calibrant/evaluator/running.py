@@ -2,9 +2,6 @@
 
 import logging
 
-from rich.console import Console
-from rich.text import Text
-
 from calibrant.evaluator.results import JudgeResults
 from calibrant.evaluator.storing import stored_data
 from calibrant.evaluator.task import EvalTask
@@ -30,8 +27,7 @@ def without_skipped_rows(project: Project, options: RunOptions, eval_task: EvalT
 
 def run(project: Project, options: RunOptions) -> RunReport:
     """Progress shows in a terminal or a notebook; anything that the user should act on is logged as a warning."""
-    with Console(stderr=True).status("Starting the judges") as line:
-        report = engine.run(project, options, on_progress=lambda now: line.update(Text(wording.progress_line(now))))
+    report = engine.run(project, options)
     for judge_id, progress in report.judges.items():
         _tell(judge_id, progress)
     for judge_id in report.judges_with_news if options.save_results else ():

@@ -11,6 +11,7 @@ from typing import get_args
 from calibrant.errors import InputError
 from calibrant.files import Table
 from calibrant.importing import lines
+from calibrant.importing.job import import_job
 from calibrant.importing.naming import (
     find_id_column,
     find_reason_column,
@@ -72,6 +73,10 @@ def create_project(
     return project, imported
 
 
+def _run(project: Project, table: Table, request: Request, dry_run: bool) -> Imported:
+    return run_import(project, table, request, dry_run) if dry_run else import_job(project, table, request).run()
+
+
 def import_rows(
     project: Project,
     table: Table,
@@ -89,7 +94,7 @@ def import_rows(
     table = table if as_is else lines.without_footer(table)
     id_column = _id_column(project, table, id_column, adds_rows=True)
     request, notes = rows_request(project, table, id_column, as_is)
-    imported = run_import(project, table, replace(request, repeats=_checked(repeats)), dry_run)
+    imported = _run(project, table, replace(request, repeats=_checked(repeats)), dry_run)
     if not (id_column or layout.columns):
         imported.notes.append("There is no column of ids, such as original_id or id, so rows are numbered from 1.")
     imported.notes.extend(notes)
@@ -144,7 +149,7 @@ def import_ratings(
         replace=replace,
         run=run,
     )
-    imported = run_import(project, table, request, dry_run)
+    imported = _run(project, table, request, dry_run)
     if rater is None:
         judges = [label.rater.name for label in labels if isinstance(label.rater, ExternalJudge)]
         imported.notes.append(f"Each of {listed((quote(label.column) for label in labels), 12)} is one rater's column.")

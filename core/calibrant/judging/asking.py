@@ -20,6 +20,7 @@ from calibrant.judging.wording import CAUSES
 from calibrant.llm.client import CallFailed, Client, Exchange, ways_for
 from calibrant.llm.control import Control, Stopped
 from calibrant.llm.library import litellm
+from calibrant.llm.messages import text_of
 from calibrant.models import Cell, Connection, JudgeSpec
 from calibrant.models.runs import Call, Cause, total
 from calibrant.store import Project
@@ -133,7 +134,7 @@ def _read(call: Call, exchange: Exchange, question: Question) -> Cause | None:
     try:
         if reply.ending != "complete":
             raise ValueError("The reply was cut off." if reply.ending == "cut off" else "The model refused to answer.")
-        reading = form.read(reply.text, question.messages(exchange.method)[-1]["content"])
+        reading = form.read(reply.text, text_of(question.messages(exchange.method)[-1]))
     except ValueError as error:
         call.status, call.error = "parsing_error", str(error)
         return "off form" if reply.ending == "complete" else reply.ending
@@ -148,6 +149,7 @@ def ask_all(
     connection: Connection,
     questions: Sequence[Question],
     *,
+    run_id: str | None = None,
     max_cost: float | None = None,
     on_progress: Callable[[int, int], None] = lambda done, of: None,
     stop: Event | None = None,
@@ -172,16 +174,16 @@ def ask_all(
         journal, probation = Journal(store.add), Probation(client)
         probation.passed = bool(known)  # what is left may be just the questions that it always fails on
 
-        async def job(digest: str) -> None:
+        async def ask_one(digest: str) -> None:
             probation.check()
             probation.record(asked := await ask(client, missing[digest]))
             call = asked.call
-            call.digest = digest
+            call.digest, call.run = digest, run_id
             await journal.save(call)
             known[digest] = call
 
         with suppress(Stopped):
-            await for_each(_each(missing), job, probation.width)
+            await for_each(_each(missing), ask_one, probation.width)
 
     if missing:
         litellm()

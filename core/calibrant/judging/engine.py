@@ -1,17 +1,20 @@
 """Runs judges over rows. The pages, the CLI and the Python API all come through `run`."""
 
 import asyncio
+import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from threading import Event, Thread
+from threading import Event
 
 from calibrant.errors import user_message
+from calibrant.jobs import Job
 from calibrant.judging.judge_run import JudgeRun
 from calibrant.judging.plan import chosen_judges, rows_in_scope, stored
-from calibrant.judging.run_list import Listing
+from calibrant.judging.wording import progress_line
 from calibrant.llm.control import Control
 from calibrant.models import JudgeVersion
+from calibrant.models.jobs import Step
 from calibrant.models.runs import RunOptions, RunRecord, RunReport, new_run_id
 from calibrant.store import Project
 
@@ -29,7 +32,7 @@ def run(
 
 
 class Run:
-    """Making one checks everything that can be refused, and lists it as running; `execute` does the work."""
+    """Making one checks everything that can be refused, and lists its job; `execute` or `start` does the work."""
 
     def __init__(
         self,
@@ -49,10 +52,31 @@ class Run:
             self.report = RunReport(run_id=resumes.report.run_id, started_at=resumes.report.started_at)
         self.control = Control(options.max_cost, options.concurrency)
         self.judges = [JudgeRun(project, judge, options, self.report, self.control) for judge in judges]
-        listed = options.save_results and options.rows is None and version is None
-        self.listing = Listing(project, options, self.report, resumes) if listed else None
+        self.listed = options.save_results and options.rows is None and version is None
+        self._part_of_a_job = version is not None
+        self._on_progress: Callable[[RunReport], None] = lambda report: None
+        self._then: Callable[[RunReport], None] = lambda report: None
+        self.job = Job(
+            project,
+            "run",
+            ", ".join(self.report.judges),
+            self._work,
+            name=resumes.name if resumes else f"run-{secrets.token_hex(6)}",
+            order=options.model_dump(mode="json"),
+            report=self.report.model_dump,
+            listed=self.listed,
+        )
 
     def execute(self, on_progress: Callable[[RunReport], None] | None = None, stop: Event | None = None) -> RunReport:
+        self._on_progress, self.job.stop = on_progress or self._on_progress, stop or self.job.stop
+        return self.job.run(shown=not self._part_of_a_job)
+
+    def start(self, then: Callable[[RunReport], None]) -> None:
+        """In the background. `then` is the job's last step."""
+        self._then = then
+        self.job.start()
+
+    def _work(self, job: Job[RunReport]) -> RunReport:
         report, pace = self.report, Pace()
 
         def tick() -> None:
@@ -60,13 +84,11 @@ class Run:
             report.stopping, report.in_flight = self.control.stopping, self.control.in_flight
             for judge in self.judges:
                 judge.progress.waiting = judge.waiting()
-            if self.listing and self.listing.update():
-                self.stop()
-            if on_progress:
-                on_progress(report)
+            job.tell(Step("Running", report.done, report.total, progress_line(report)))
+            self._on_progress(report)
 
         try:
-            self.control.drive(self._side_by_side(self.among), tick, stop)
+            self.control.drive(self._side_by_side(self.among), tick, job.stop)
             report.state = "stopped" if self.control.stopping and report.done < max(report.total, 1) else "done"
         except BaseException as error:
             report.state, report.error = "interrupted", user_message(error)
@@ -76,20 +98,12 @@ class Run:
             report.in_flight = 0
             for judge in self.judges:
                 judge.progress.waiting = None
-            if self.listing:
-                self.listing.close()
         for results in report.results.values():
             results.sort(key=lambda result: result.row)
-        if on_progress:
-            on_progress(report)
+        self._on_progress(report)
+        job.tell(Step("Finishing", report.done, report.total))
+        self._then(report)
         return report
-
-    def start(self, then: Callable[[RunReport], None]) -> None:
-        """Executes on a thread of its own, which outlives the caller. `then` is called there once it has ended."""
-        Thread(target=lambda: then(self.execute()), name="calibrant-run", daemon=True).start()
-
-    def stop(self) -> None:
-        self.control.stopping = True
 
     async def _side_by_side(self, among: Sequence[int] | None) -> None:
         """A fault that is not one judge's own, such as a full disk, stops them all: no more could be kept."""
@@ -98,7 +112,7 @@ class Run:
             try:
                 await judge.run(among)
             except Exception:
-                self.stop()
+                self.control.stopping = True
                 raise
 
         for outcome in await asyncio.gather(*map(attend, self.judges), return_exceptions=True):

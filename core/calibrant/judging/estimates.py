@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from calibrant.judging.asking import Question
-from calibrant.judging.judge_run import load_jobs
+from calibrant.judging.judge_run import load_rows
 from calibrant.judging.plan import chosen_judges, make_plan, prompter, rows_in_scope
 from calibrant.judging.results import usage
 from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price
 from calibrant.llm.control import REPLY_TOKENS
+from calibrant.llm.messages import image_tokens, text_of
 from calibrant.models import Judge, JudgeSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted
@@ -63,12 +64,12 @@ def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] 
     for judge in chosen_judges(project, options, drafts=drafts):
         version = judge.version
         plan = make_plan(project, version, options, among, time.time())
-        jobs = load_jobs(project, plan, _spread(plan.keys)) if version.spec.kind == "llm" else []
+        some = load_rows(project, plan, _spread(plan.keys)) if version.spec.kind == "llm" else []
         asker = prompter(version.spec, version.tasks)
-        calls = sum(job.tally.lacks(slot) for job in jobs for slot in plan.slots) * len(plan.keys) / max(len(jobs), 1)
+        calls = sum(work.tally.lacks(slot) for work in some for slot in plan.slots) * len(plan.keys) / max(len(some), 1)
         so_far = usage(project, version)
         reply = so_far.completion_tokens / so_far.calls if so_far.completion_tokens else REPLY_TOKENS
-        questions = [Question.about(asker, job.row.cells, job.lesson) for job in jobs]
+        questions = [Question.about(asker, work.row.cells, work.lesson) for work in some]
         estimates[judge.id] = replace(_estimate(version.spec, questions, round(calls), reply), rows=len(plan.keys))
     return estimates
 
@@ -80,8 +81,9 @@ def _spread(items: Sequence) -> Sequence:
 def _estimate(spec: JudgeSpec, measured: Sequence[Question], calls: int, reply_tokens: float) -> Estimate:
     if not calls:
         return Estimate()
-    texts = [message["content"] for question in measured for message in question.messages(spec.answering_method)]
-    size = len("".join(texts).encode(errors="replace")) / len(measured) + len(json.dumps(measured[0].form.schema()))
+    messages = [message for question in measured for message in question.messages(spec.answering_method)]
+    sent = sum(len(text_of(one).encode(errors="replace")) + image_tokens(one) * BYTES_PER_TOKEN for one in messages)
+    size = sent / len(measured) + len(json.dumps(measured[0].form.schema()))
     tokens = round(size / BYTES_PER_TOKEN * calls), round(reply_tokens * calls)
     listed = price(spec.llm_client, spec.model)
     return Estimate(calls, *tokens, listed.of(*tokens) if listed else None)

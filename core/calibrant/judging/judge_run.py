@@ -1,16 +1,17 @@
 """One judge's part in a run: takes its rows in batches, asks what is missing, and stores each call as it arrives."""
 
 import asyncio
+import hashlib
 import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
 from calibrant.errors import ProviderError
+from calibrant.jobs import own
 from calibrant.judging import recipes
 from calibrant.judging.asking import Asked, Probation, Question, ask
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.flow import Journal, for_each
-from calibrant.judging.locks import judge_lock, take
 from calibrant.judging.plan import RunPlan, make_plan, prompter, reasons
 from calibrant.judging.prompts import NO_LESSON, Lesson, Message
 from calibrant.judging.results import by_row, current_ratings, result_of, row_results
@@ -39,7 +40,7 @@ WAITS = {
 
 
 @dataclass(slots=True)
-class Job:
+class RowWork:
     row: Row
     tally: Tally
     ratings: list[Rating]
@@ -68,13 +69,13 @@ def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
     return asker.messages(row.cells, version.spec.answering_method, lesson_for(version, row))
 
 
-def load_jobs(project: Project, plan: RunPlan, keys: Sequence[int]) -> list[Job]:
+def load_rows(project: Project, plan: RunPlan, keys: Sequence[int]) -> list[RowWork]:
     with project.db.read():
         rows = project.rows.get(keys)
         calls = by_row(c for c in project.calls.of_rows(plan.lineage, keys) if c.created_at >= (plan.since or 0))
         ratings = by_row(current_ratings(project, plan.version, keys))
     return [
-        Job(row, Tally(plan.version, plan.sources, calls[row.id]), ratings[row.id], lesson_for(plan.version, row))
+        RowWork(row, Tally(plan.version, plan.sources, calls[row.id]), ratings[row.id], lesson_for(plan.version, row))
         for row in rows
     ]
 
@@ -97,13 +98,15 @@ class JudgeRun:
         return WAITS[trouble] if trouble else None
 
     async def run(self, among: Sequence[int] | None) -> None:
-        lock = judge_lock(self.project, self.version, self.options.population)
+        # Versions with one spec share answers, and so share a lock.
+        spec = hashlib.sha256(self.spec.model_dump_json().encode()).hexdigest()[:16]
+        name, release = f"judge-{self.version.rater}-{self.options.population}-{spec}", None
         try:
-            while not take(lock):
+            while not (release := own(self.project, name)):
                 self.progress.note("Another run of this judge was under way, so this one waits to do what that leaves.")
                 await self.control.sleep(TICK)
             await asyncio.to_thread(self._prepare, among)
-            await for_each(self._jobs(), self._judge, self.probation.width if self.probation else lambda: 8)
+            await for_each(self._rows(), self._judge, self.probation.width if self.probation else lambda: 8)
         except ProviderError as error:
             self.progress.halted, self.progress.needs_key = str(error), isinstance(error, KeyProblem)
         except Stopped:
@@ -111,7 +114,8 @@ class JudgeRun:
                 budget, self.report.next_cost = self.control.max_cost or 0, self.control.next_cost
                 self.progress.halted = budget_reached(budget, self.control.spent, self.control.next_cost)
         finally:
-            lock.release()
+            if release:
+                release()
 
     def _prepare(self, among: Sequence[int] | None) -> None:
         self.plan = make_plan(self.project, self.version, self.options, among, self.report.started_at)
@@ -133,48 +137,48 @@ class JudgeRun:
         self.probation = Probation(self.client)
         litellm()
 
-    async def _jobs(self) -> AsyncIterator[Job]:
+    async def _rows(self) -> AsyncIterator[RowWork]:
         """The next batch is read while the last is being asked."""
-        ready: list[Job] = []
+        ready: list[RowWork] = []
         for keys in batches(self.plan.keys, BATCH):
-            loading = asyncio.create_task(asyncio.to_thread(load_jobs, self.project, self.plan, keys))
-            for job in ready:
-                yield job
+            loading = asyncio.create_task(asyncio.to_thread(load_rows, self.project, self.plan, keys))
+            for work in ready:
+                yield work
             ready = await loading
-        for job in ready:
-            yield job
+        for work in ready:
+            yield work
 
-    async def _judge(self, job: Job) -> None:
+    async def _judge(self, work: RowWork) -> None:
         if self.control.stopping:
             raise Stopped
         # A judge that answers other rows may always fail on some. Asking about those again says nothing of the judge.
-        excused = bool(self.plan.skipped) and any(call.error for call in job.tally.calls)
+        excused = bool(self.plan.skipped) and any(call.error for call in work.tally.calls)
         if self.probation:
             self.probation.check()
         call = failure = cause = None
-        for repeat, swapped in [slot for slot in self.plan.slots if job.tally.lacks(slot)]:
+        for repeat, swapped in [slot for slot in self.plan.slots if work.tally.lacks(slot)]:
             if call is not None:
                 await self.journal.save(Entry(call))
-            asked = await self._ask(job, swapped)
+            asked = await self._ask(work, swapped)
             call, cause = asked.call, asked.cause or cause
             if self.probation and not (asked.cause and (excused or failure)):
                 self.probation.record(asked)
-            call.version, call.row, call.run = self.version.id, job.row.id, self.report.run_id
+            call.version, call.row, call.run = self.version.id, work.row.id, self.report.run_id
             call.repeat, call.swapped = repeat, swapped
-            job.tally.add(call)
+            work.tally.add(call)
             self.progress.calls += 1
             self.progress.cost = total([self.progress.cost, call.cost])
             failure = call.error or failure
             if call.status in ("llm_error", "other_error"):
                 break
-        ratings = self._ratings(job, failure)
+        ratings = self._ratings(work, failure)
         await self.journal.save(Entry(call, ratings))
-        self._count(job, ratings, failure, cause)
+        self._count(work, ratings, failure, cause)
 
-    async def _ask(self, job: Job, swapped: bool) -> Asked:
+    async def _ask(self, work: RowWork, swapped: bool) -> Asked:
         if self.client is not None:
-            return await ask(self.client, Question.about(self.prompter, job.row.cells, job.lesson, swapped))
-        return Asked(await asyncio.to_thread(self._answer_locally, job.row))
+            return await ask(self.client, Question.about(self.prompter, work.row.cells, work.lesson, swapped))
+        return Asked(await asyncio.to_thread(self._answer_locally, work.row))
 
     def _answer_locally(self, row: Row) -> Call:
         spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
@@ -184,14 +188,14 @@ class JudgeRun:
         answers = {task.id: task.encode(reading.answers[task.id])}
         return Call(answers=answers, reason=reading.reason, cost=0.0, seconds=time.thread_time() - started)
 
-    def _ratings(self, job: Job, failure: str | None) -> list[Rating]:
+    def _ratings(self, work: RowWork, failure: str | None) -> list[Rating]:
         """A new revision for each task whose answer is new, has changed, or was to be replaced."""
-        stored = {rating.task: rating.value for rating in job.ratings}
+        stored = {rating.task: rating.value for rating in work.ratings}
         ratings = []
         for task in self.version.tasks:
             under = self.version.answers_under[task.id]
-            rating = Rating(job.row.id, task.id, self.version.rater, None, "answer", under, run=self.report.run_id)
-            if merged := job.tally.merged(task):
+            rating = Rating(work.row.id, task.id, self.version.rater, None, "answer", under, run=self.report.run_id)
+            if merged := work.tally.merged(task):
                 answer, rating.reason = merged
                 if isinstance(self.spec.recipe, PromptedRecipe):
                     answer = recipes.calibrate(self.spec.recipe, task, answer)
@@ -215,10 +219,10 @@ class JudgeRun:
                 replaced = {rating.row for entry in entries for rating in entry.ratings if rating.value is not None}
                 calls.supersede(self.plan.lineage, replaced, self.plan.since)
 
-    def _count(self, job: Job, ratings: list[Rating], failure: str | None, cause: Cause | None) -> None:
+    def _count(self, work: RowWork, ratings: list[Rating], failure: str | None, cause: Cause | None) -> None:
         if not self.options.save_results:
-            known = [*job.ratings, *ratings] if self.plan.since is None else ratings
-            self.report.results[self.judge.id].append(result_of(job.row, self.version.tasks, known, job.tally.calls))
+            known = [*work.ratings, *ratings] if self.plan.since is None else ratings
+            self.report.results[self.judge.id].append(result_of(work.row, self.version.tasks, known, work.tally.calls))
         if failure is None:
             self.progress.answered += 1
             return
@@ -228,4 +232,4 @@ class JudgeRun:
         if not any(rating.error for rating in ratings):
             failure += " The row's answer comes from its other repeats."
         if len(self.progress.failures) < FAILURES_LISTED:
-            self.progress.failures = {**self.progress.failures, job.row.original_id: failure}
+            self.progress.failures = {**self.progress.failures, work.row.original_id: failure}

@@ -1,60 +1,54 @@
-"""The project's list of runs, through which any process can watch, stop or resume one."""
+"""Runs as their jobs recorded them, and what is left to do of one."""
 
 import math
-import time
 from contextlib import suppress
 
-from calibrant.errors import InputError, StoreError
-from calibrant.judging.locks import run_lock, take
-from calibrant.judging.plan import as_it_would_run
+from calibrant.errors import InputError
+from calibrant.jobs import jobs_of
+from calibrant.judging.plan import as_it_would_run, make_plan, rows_in_scope
 from calibrant.models import Judge
+from calibrant.models.jobs import JobRecord
 from calibrant.models.runs import RunOptions, RunRecord, RunReport
 from calibrant.store import Project
 
-UPDATE_SECONDS = 0.5
 
-
-class Listing:
-    """A live run's place in the list."""
-
-    def __init__(self, project: Project, options: RunOptions, report: RunReport, resumes: RunRecord | None) -> None:
-        self.runs, self.report, self.updated = project.runs, report, 0.0
-        with project.db.write():  # nobody sees the run before its lock is held
-            self.key = resumes.id if resumes else self.runs.add(options, report)
-            self.lock = run_lock(project, self.key)
-            if not take(self.lock, patience=0.5):
-                raise InputError("This run is already under way again.")
-            self.runs.restart(self.key, options, report)
-
-    def update(self) -> bool:
-        """Returns whether someone has asked the run to stop."""
-        if time.monotonic() - self.updated < UPDATE_SECONDS:
-            return False
-        self.updated = time.monotonic()
-        return self.runs.update(self.key, self.report)
-
-    def close(self) -> None:
-        with suppress(StoreError):  # on a full disk the run is left to show as interrupted, which it was
-            self.runs.update(self.key, self.report)
-        self.lock.release()
+def run_jobs(project: Project, limit: int = 10) -> list[JobRecord]:
+    return jobs_of(project, "run", limit=limit, recount=_recount)
 
 
 def recent_runs(project: Project, limit: int = 10) -> list[RunRecord]:
-    """Newest first. One that says it is running, though its process is gone, is marked as interrupted."""
-    runs = project.runs
-    for record in runs.latest(limit):
-        if record.report.state == "running" and take(lock := run_lock(project, record.id)):
-            try:
-                # Read again: it may have ended well just before the lock was taken.
-                if (report := runs.get(record.id).report).state == "running":
-                    runs.update(record.id, report.model_copy(update={"state": "interrupted", "seconds_left": None}))
-            finally:
-                lock.release()
-    return runs.latest(limit)
+    """Newest first."""
+    return [_run_of(job) for job in run_jobs(project, limit)]
 
 
-def stop_run(project: Project, record: RunRecord) -> None:
-    project.runs.ask_to_stop(record.id)
+def _run_of(job: JobRecord) -> RunRecord:
+    report = RunReport.model_validate(job.report)
+    if "running" in (job.state, report.state):  # a job goes on a little longer than its calls, or is cut off in them
+        report.state = job.state
+    report.error = job.error
+    return RunRecord(name=job.name, options=RunOptions.model_validate(job.order), report=report)
+
+
+def _recount(project: Project, job: JobRecord) -> JobRecord:
+    """The counts of a run whose process was killed, from the calls and answers that it stored."""
+    run = _run_of(job)
+    report, options = run.report, run.options
+    for name, progress in report.judges.items():
+        version = next((each for each in project.judges.versions(name) if each.number == progress.version), None)
+        if version is None:
+            continue
+        progress.calls, progress.cost = project.jobs.paid(report.run_id, job.started_at, version)
+        reached, failed = project.jobs.rows_reached(report.run_id, job.started_at, version)
+        # A row that was reached may still lack some of its repeats.
+        lacking: set[int] = set()
+        with suppress(InputError):  # its sample's column may be gone
+            among = rows_in_scope(project, options)
+            lacking = set(make_plan(project, version, options.replace(limit=None), among, report.started_at).keys)
+        progress.answered, progress.failed = len(reached - lacking - failed), len(failed)
+        planned = progress.total or min(len(reached | lacking), options.limit or len(reached | lacking))
+        progress.total, progress.waiting = max(planned, len(reached)), None
+    report.seconds_left, report.in_flight = None, 0
+    return job.replace(report=report.model_dump())
 
 
 def runs_of(project: Project, judge: Judge) -> list[RunRecord]:

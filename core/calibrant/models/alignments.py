@@ -1,6 +1,6 @@
 """Requests for aligned judges, and the records of how they were met."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -23,14 +23,6 @@ class Order(Frozen):
     @property
     def kind(self) -> Literal["llm", "local"]:
         return "llm" if self.model else "local"
-
-
-class Step(NamedTuple):
-    """Where a build stands. A `total` of 0 is a step whose length is not known."""
-
-    doing: str
-    done: int = 0
-    total: int = 0
 
 
 class Contender(Frozen):
@@ -62,3 +54,5 @@ class Alignment(Frozen):
     """The guidelines that the user wrote, which every later list is told to keep."""
     takeover: str = ""
     """Why the version took over, or did not."""
+    whole_chats: bool = False
+    """False for a build from before judges were shown the whole of a chat."""

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, Field, PositiveInt
 
 from calibrant.models.base import Frozen
+from calibrant.models.jobs import JobState
 from calibrant.models.rows import Population
 from calibrant.tasks import Answer
 
@@ -133,7 +134,7 @@ def new_run_id() -> str:
 
 class RunReport(BaseModel):
     run_id: str = Field(default_factory=new_run_id)
-    state: Literal["running", "done", "stopped", "interrupted"] = "running"
+    state: JobState = "running"
     stopping: bool = False
     """Nothing more is being sent, and the calls in flight are awaited."""
     in_flight: int = 0
@@ -176,7 +177,7 @@ class RunReport(BaseModel):
 
 
 class RunRecord(Frozen):
-    id: int
+    name: str
+    """Its job's."""
     options: RunOptions
     report: RunReport
-    stop_asked: bool = False

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from threading import Event
 
 from calibrant.errors import CalibrantError, InputError
+from calibrant.jobs import Job
 from calibrant.judging.engine import Run
 from calibrant.judging.plan import up_to_date
 from calibrant.judging.results import row_results
@@ -51,17 +52,22 @@ def judge_pending(
 
     `max_cost` takes the place of the daily cap.
     """
-    collect_queued(project)
-    logs, progress = project.logs, Progress()
-    for judge_id in logs.judges_due(by=float("inf")):
-        if judge_ids is not None and judge_id not in judge_ids:
-            continue
-        rater = project.judges.get(judge_id).rater
-        for batch in batches(logs.due(rater, float("inf"), limit), BATCH):
-            budget = None if max_cost is None else max(max_cost - progress.cost, 0)
-            if not _Batch(project, judge_id, batch, progress).judge(budget):
-                break
-    return progress
+
+    def work(job: Job[Progress]) -> Progress:
+        collect_queued(project)
+        logs, progress = project.logs, Progress()
+        for judge_id in logs.judges_due(by=float("inf")):
+            if judge_ids is not None and judge_id not in judge_ids:
+                continue
+            due = logs.due(project.judges.get(judge_id).rater, float("inf"), limit)
+            for number, batch in enumerate(batches(due, BATCH)):
+                job.advance(f"Judging the logs of {judge_id}", number * BATCH, len(due))
+                budget = None if max_cost is None else max(max_cost - progress.cost, 0)
+                if not _Batch(project, judge_id, batch, progress).judge(budget):
+                    break
+        return progress
+
+    return Job(project, "logs", "Logs", work, listed=False).run()
 
 
 def judge_due(project: Project, judge_id: str, stop: Event) -> bool:

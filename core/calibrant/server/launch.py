@@ -5,8 +5,10 @@ import runpy
 import socket
 import tomllib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import uvicorn
@@ -45,16 +47,23 @@ def serve(
 
 def _run(server: uvicorn.Server, listener: socket.socket) -> None:
     """On a thread of its own, since the caller's may already run an event loop, as a notebook's does."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(server.run, [listener])
+    running: Future[None] = Future()
+
+    def serve_until_told() -> None:
         try:
+            running.set_result(server.run([listener]))
+        except BaseException as error:
+            running.set_exception(error)
+
+    Thread(target=serve_until_told, name="calibrant-server", daemon=True).start()
+    # The first Ctrl-C stops the server, which then waits for its paid calls. The second gives those up.
+    for _ in range(2):
+        with suppress(KeyboardInterrupt):
             while not wait([running], timeout=0.5).done:  # on Windows, an endless wait ignores Ctrl-C
                 pass
-        except KeyboardInterrupt:
-            pass
-        finally:
-            server.should_exit = True
-    running.result()
+            running.result()
+            return
+        server.should_exit = True
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -1,6 +1,7 @@
 """The server's background work on each project: taking in queued logs, judging logs, and building candidates."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,8 @@ from functools import partial
 
 from calibrant.alignment.candidates import build_due
 from calibrant.errors import CalibrantError
+from calibrant.jobs import Job, stop_all
+from calibrant.models.jobs import JobKind
 from calibrant.monitoring.logs import collect_queued
 from calibrant.monitoring.pending import judge_due
 from calibrant.server.workspace import Workspace
@@ -18,11 +21,10 @@ TICK = 0.5
 LONGEST_PAUSE = 30.0
 """Seconds between tries of a job that keeps failing, such as a judge without its key."""
 CANDIDATES_EVERY = 60.0
-AT_EXIT = 10.0
-"""Seconds that the server's exit waits for answers that are already paid for."""
+WAITING = "Stopping once the calls in flight, which are paid for, are stored. Ctrl-C now gives them up."
 
-Work = Callable[[], bool | None]
-"""Returns False where it could not be done."""
+Work = Callable[[threading.Event], bool | None]
+"""Is given the order to stop. Returns False where it could not be done."""
 
 
 @contextmanager
@@ -35,42 +37,15 @@ def background(workspace: Workspace) -> Iterator[None]:
     finally:
         loop.stop.set()
         thread.join()
-        deadline = time.monotonic() + AT_EXIT
-        for job in loop.jobs.values():
-            job.join(max(deadline - time.monotonic(), 0))
-
-
-class _Job:
-    """Work that recurs, on a thread of its own, so that one slow judge holds up no other."""
-
-    def __init__(self) -> None:
-        self._thread: threading.Thread | None = None
-        self._not_before = self._pause = 0.0
-
-    def start_if_due(self, work: Work, every: float) -> None:
-        if not (self._thread and self._thread.is_alive()) and time.monotonic() >= self._not_before:
-            self._thread = threading.Thread(target=self._do, args=(work, every), name="calibrant-job", daemon=True)
-            self._thread.start()
-
-    def _do(self, work: Work, every: float) -> None:
-        try:
-            done = work() is not False
-        except Exception as error:
-            logging.getLogger("calibrant").error("%s", error, exc_info=not isinstance(error, CalibrantError))
-            done = False
-        self._pause = 0.0 if done else min(2 * self._pause + 1, LONGEST_PAUSE)
-        self._not_before = time.monotonic() + max(every, self._pause)
-
-    def join(self, timeout: float) -> None:
-        if self._thread:
-            self._thread.join(timeout)
+        stop_all(lambda: print(WAITING, flush=True))
 
 
 class _Loop:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.stop = threading.Event()
-        self.jobs: dict[tuple[str, ...], _Job] = {}
+        self.not_before: dict[tuple[str, str], float] = {}
+        self.pauses: dict[tuple[str, str], float] = {}
 
     def run(self) -> None:
         while not self.stop.wait(TICK):
@@ -81,10 +56,25 @@ class _Loop:
                             self._attend(self.workspace.open(name))
 
     def _attend(self, project: Project) -> None:
-        self._start((project.name, "queue"), partial(collect_queued, project))
-        self._start((project.name, "candidates"), partial(build_due, project), CANDIDATES_EVERY)
+        self._start(project, "logs", "Queued logs", lambda _stop: collect_queued(project))
+        self._start(project, "build", "Candidates", partial(build_due, project), CANDIDATES_EVERY)
         for judge_id in project.logs.judges_due(time.time()):
-            self._start((project.name, "judge", judge_id), partial(judge_due, project, judge_id, self.stop))
+            self._start(project, "logs", f"Logs of {judge_id}", partial(judge_due, project, judge_id))
 
-    def _start(self, key: tuple[str, ...], work: Work, every: float = 0.0) -> None:
-        self.jobs.setdefault(key, _Job()).start_if_due(work, every)
+    def _start(self, project: Project, kind: JobKind, title: str, work: Work, every: float = 0.0) -> None:
+        """Each is a job of its own, so that one slow judge holds up no other. They recur, and so are not listed."""
+        key = project.name, title
+
+        def attempt(job: Job[None]) -> None:
+            done = False
+            try:
+                done = work(job.stop) is not False
+            except (CalibrantError, OSError) as error:
+                logging.getLogger("calibrant").error("%s", error)
+            finally:
+                self.pauses[key] = 0.0 if done else min(2 * self.pauses.get(key, 0) + 1, LONGEST_PAUSE)
+                self.not_before[key] = time.monotonic() + max(every, self.pauses[key])
+
+        if time.monotonic() >= self.not_before.get(key, 0):
+            self.not_before[key] = math.inf  # until it has ended
+            Job(project, kind, title, attempt, listed=False).start()

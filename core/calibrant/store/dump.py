@@ -17,7 +17,7 @@ LEFT_BEHIND = {
     "alembic_version": "an export states its format itself",
     "tokens": "they open this project, and must not open its copies",
     "view_files": "it describes this folder",
-    "runs": "it follows this machine's processes; what they were paid for is in calls and ratings",
+    "jobs": "they follow this machine's processes, and their orders name its endpoints and key variables",
     "holds": "they keep rows for open browser tabs",
 }
 
@@ -66,8 +66,8 @@ def restore(
 
 
 def _carried(schema: MetaData) -> list[Table]:
-    """Each table comes after those that it refers to."""
-    return [table for table in schema.sorted_tables if table.name not in LEFT_BEHIND]
+    """Each table comes after those that it refers to. "runs" held the jobs of format 0001."""
+    return [table for table in schema.sorted_tables if table.name not in {*LEFT_BEHIND, "runs"}]
 
 
 def _schema(table: Table) -> Schema:

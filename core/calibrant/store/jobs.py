@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import Executable, delete, func, insert, select, update
 
 from calibrant.models import JudgeVersion
 from calibrant.models.jobs import JobKind, JobRecord
@@ -16,9 +16,9 @@ from calibrant.store.tables.judging import calls
 class Jobs(Part):
     def add(self, record: JobRecord) -> None:
         """In place of any earlier job of its name."""
-        with self.db.write() as connection:
+        with self.db.write():
             self.remove(record.name)
-            connection.execute(insert(jobs).values(record.model_dump(mode="json")))
+            self._write(insert(jobs).values(record.model_dump(mode="json")))
 
     def save(self, record: JobRecord) -> None:
         """All but `stop_asked`, which another process may just have set."""
@@ -28,8 +28,7 @@ class Jobs(Part):
         self._set(name, {"stop_asked": True})
 
     def remove(self, name: str) -> None:
-        with self.db.write() as connection:
-            connection.execute(delete(jobs).where(jobs.c.name == name))
+        self._write(delete(jobs).where(jobs.c.name == name))
 
     def find(self, name: str) -> JobRecord | None:
         return next(iter(self._fetch(select(jobs).where(jobs.c.name == name))), None)
@@ -57,8 +56,12 @@ class Jobs(Part):
             return set(connection.scalars(asked.union(rated))), failed
 
     def _set(self, name: str, values: dict[str, Any]) -> None:
+        self._write(update(jobs).where(jobs.c.name == name).values(values))
+
+    def _write(self, statement: Executable) -> None:
+        """It marks no change, since no result rests on a job's record."""
         with self.db.write() as connection:
-            connection.execute(update(jobs).where(jobs.c.name == name).values(values))
+            connection.execute(statement.execution_options(topics=[]))
 
     def _fetch(self, query: Any) -> list[JobRecord]:
         with self.db.read() as connection:

@@ -30,8 +30,8 @@ class Logs(Part):
     def add(self, times: Iterable[tuple[int, float]], evals: Iterable[LogEval], sample_data: bool = False) -> None:
         """Makes logs of rows that were just stored, given as (key, time of the call)."""
         with self.db.write() as connection:
-            columns = ["row", "logged_at", "sample_data", "shown"]
-            insert_many(connection, logs, columns, ((key, at, sample_data, False) for key, at in times))
+            columns = ["row", "logged_at", "sample_data"]
+            insert_many(connection, logs, columns, ((key, at, sample_data) for key, at in times))
             insert_many(connection, log_evals, _FIELDS, map(astuple, evals))
 
     def find(self, ids: Collection[str]) -> dict[str, Row]:

@@ -18,6 +18,7 @@ from calibrant.store.frames import Frames
 from calibrant.store.guidelines import GeneralGuidelines
 from calibrant.store.handouts import Handouts
 from calibrant.store.imports import Imports
+from calibrant.store.jobs import Jobs
 from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
 from calibrant.store.labelling_counts import LabellingCounts
@@ -26,7 +27,6 @@ from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
 from calibrant.store.referrals import Referrals
 from calibrant.store.rows import Rows
-from calibrant.store.runs import Runs
 from calibrant.store.settings import Settings
 from calibrant.store.staging import Staging
 from calibrant.store.standing import Standing
@@ -77,7 +77,7 @@ class Project:
         self.label_requests = LabelRequests(self.db)
         self.labelling_counts = LabellingCounts(self.db)
         self.view_files = ViewFiles(self.db)
-        self.runs = Runs(self.db)
+        self.jobs = Jobs(self.db)
         self.imports = Imports(self.db)
         self.general_guidelines = GeneralGuidelines(self.db)
         self.staging = Staging(self.db)

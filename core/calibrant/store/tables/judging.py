@@ -1,4 +1,4 @@
-"""Tables of judge runs."""
+"""The table of calls to models."""
 
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, Table, Text, text
 
@@ -30,14 +30,4 @@ calls = Table(
     Index(None, "row", "version"),
     Index(None, "version"),
     Index(None, "digest", sqlite_where=text("digest IS NOT NULL")),
-)
-
-runs = Table(
-    "runs",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("stop_asked", Boolean, nullable=False),
-    Column("options", JSON, nullable=False),
-    Column("report", JSON, nullable=False),
-    sqlite_autoincrement=True,
 )

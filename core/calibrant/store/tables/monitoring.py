@@ -10,7 +10,6 @@ logs = Table(
     reference("row", "rows", primary_key=True),
     Column("logged_at", Double, nullable=False, index=True),  # the time of the call, which may arrive much later
     Column("sample_data", Boolean, nullable=False),
-    Column("shown", Boolean, nullable=False),  # not read: `exposures` says who has seen a score
 )
 
 log_evals = Table(

@@ -1,25 +1,26 @@
 """Builds as they go, and those that did not finish."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from calibrant.alignment.build import align_jobs, build_job, check_job, is_busy, resumed
 from calibrant.alignment.checking import unchecked_rows
-from calibrant.alignment.jobs import Bench
-from calibrant.alignment.judges import SUFFIXES, aligned_judge
 from calibrant.alignment.report import Report
+from calibrant.jobs import BusyError
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Order
+from calibrant.models.jobs import JobRecord
 from calibrant.names import counted
-from calibrant.store import Project
-from calibrant.tasks import Task
-from calibrant.ui.context import cached, visitor
-from calibrant.ui.text import md
-
-AWAITED = "align:awaited"
-"""The build that this session began, whose result it is taken to."""
+from calibrant.store import Depends, Project
+from calibrant.ui.context import cached
+from calibrant.ui.jobs import await_job, awaited, jobs_section
+from calibrant.ui.text import refusals
 
 
 def start_build(project: Project, order: Order) -> None:
-    st.session_state[AWAITED] = Bench(project, order.task, order.kind).start_build(order)
+    with refusals(), suppress(BusyError):  # a second click, or a second tab, is shown the job that is under way
+        await_job("build", build_job(project, order))
 
 
 def analyze(version: JudgeVersion) -> None:
@@ -30,55 +31,22 @@ def analyze(version: JudgeVersion) -> None:
 
 def check_button(report: Report) -> None:
     project, version = report.project, report.version
-    if rows := cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version))):
-        bench = Bench(project, report.task.id, version.spec.kind)
-        if st.button(
-            f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
-            help="A row takes one call, and a sealed row at most two." if version.spec.kind == "llm" else None,
-            disabled=bench.busy,
-        ):
-            bench.start_check(version)
-            st.rerun()
-
-
-def activity_section(project: Project, tasks: list[Task]) -> None:
-    if (job := st.session_state.get(AWAITED)) and not job.is_alive():
-        del st.session_state[AWAITED]
-        if job.built and job.effort.project.folder == project.folder:
-            analyze(job.built)
-    for task in tasks:
-        for kind in SUFFIXES:
-            bench = Bench(project, task.id, kind)
-            if bench.busy:
-                _watch(bench, _name(project, task, kind))
-            elif trouble := bench.trouble:
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    st.warning(f"**{_name(project, task, kind)}**: {md(trouble.cause)}", icon=":material/pause_circle:")
-                    if trouble.order:
-                        again = (project, trouble.order)
-                        st.button(
-                            "Resume", f"resume:{task.id}:{kind}", type="primary", on_click=start_build, args=again
-                        )
-                    st.button("Dismiss", f"dismiss:{task.id}:{kind}", on_click=bench.dismiss)
-
-
-def _name(project: Project, task: Task, kind: str) -> str:
-    judge = aligned_judge(project, task, kind)
-    return md(judge.id if judge else f"{task.name} ({SUFFIXES[kind]})")
-
-
-@st.fragment(run_every=0.5)
-def _watch(bench: Bench, name: str) -> None:
-    visitor()
-    if not bench.busy:
+    depends = Depends("labels", "answers", task=report.task.id)
+    rows = cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version)), depends)
+    if rows and st.button(
+        f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
+        help="A row takes one call, and a sealed row at most two." if version.spec.kind == "llm" else None,
+        disabled=is_busy(project, report.task.id, version.spec.kind),
+    ):
+        with suppress(BusyError):
+            check_job(project, version).start()
         st.rerun()
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        if (job := bench.job) is None:
-            st.markdown(f"**{name}** is being built by another process.")
-            return
-        step, stopping = job.step, job.effort.stop.is_set()
-        doing = "Stopping, once the calls in flight are in" if stopping else step.doing
-        count = f": {step.done:,} of {step.total:,}" if step.total else "…"
-        st.progress(step.done / max(step.total, 1), f"**{name}** · {doing}{count}")
-        key = f"stop:{bench.task}:{bench.kind}"
-        st.button("Stop", key, icon=":material/stop:", on_click=job.effort.stop.set, disabled=stopping)
+
+
+def activity_section(project: Project) -> None:
+    def resume(record: JobRecord) -> None:
+        await_job(record.kind, resumed(project, record))
+
+    jobs_section(project, lambda: align_jobs(project), resume=resume)
+    if built := awaited(project, "build"):
+        analyze(built)

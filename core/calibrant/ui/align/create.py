@@ -2,16 +2,17 @@
 
 import streamlit as st
 
+from calibrant.alignment.build import is_busy, job_on
 from calibrant.alignment.cost import cost_sentence
-from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import aligned_judge, aligned_judges
 from calibrant.alignment.planning import FEWEST_ROWS, plan
 from calibrant.alignment.teaching import labelled_rows
+from calibrant.jobs import ending
 from calibrant.judging.consent import consent_needed
 from calibrant.models.alignments import Order
 from calibrant.names import counted
-from calibrant.store import Project
-from calibrant.tasks import MultiLabel, Task
+from calibrant.store import Depends, Project
+from calibrant.tasks import Task
 from calibrant.ui.align.activity import analyze, start_build
 from calibrant.ui.context import cached, page_link, visitor
 from calibrant.ui.judges.model_picker import ModelChoice, pick_model
@@ -37,10 +38,11 @@ def create_section(project: Project, tasks: list[Task]) -> None:
 
 
 def _card(project: Project, task: Task) -> None:
-    labelled = cached(project, ("labelled rows", task.id), lambda: len(labelled_rows(project, task)))
+    labelled = cached(
+        project, ("labelled rows", task.id), lambda: len(labelled_rows(project, task)), Depends("labels", task=task.id)
+    )
     st.subheader(md(task.name), anchor=False)
-    answers = f"any of {', '.join(task.kind.names)}" if isinstance(task.kind, MultiLabel) else task.kind.describe()
-    st.caption(md(f"{task.kind.title.capitalize()}: {answers}"))
+    st.caption(md(f"{task.kind.title.capitalize()} task. {task.kind.summary()}"))
     if labelled < FEWEST_ROWS:
         st.progress(labelled / FEWEST_ROWS, f"{labelled} of the {FEWEST_ROWS} labelled rows that it needs")
         with st.container(horizontal=True):
@@ -49,11 +51,11 @@ def _card(project: Project, task: Task) -> None:
         return
     st.markdown(f"**{counted(labelled, 'labelled row')}**")
     with st.container(horizontal=True):
-        llm, local = (Bench(project, task.id, kind) for kind in ("llm", "local"))
-        if st.button("Create LLM Eval", f"llm:{task.id}", type="primary", disabled=llm.busy):
+        llm_busy, local_busy = (is_busy(project, task.id, kind) for kind in ("llm", "local"))
+        if st.button("Create LLM Eval", f"llm:{task.id}", type="primary", disabled=llm_busy):
             _order_form(project, task)
         order = (project, Order(task=task.id))
-        st.button("Create local eval", f"local:{task.id}", on_click=start_build, args=order, disabled=local.busy)
+        st.button("Create local eval", f"local:{task.id}", on_click=start_build, args=order, disabled=local_busy)
     for judge in aligned_judges(project, task):
         label = f"Analyze {md(judge.id)}, version {judge.version.number}"
         st.button(
@@ -76,9 +78,10 @@ def _order_form(project: Project, task: Task) -> None:
     usable = (judge for judge in project.judges.all() if judge.version.spec.kind == "llm" and not consent_needed(judge))
     earlier = aligned_judge(project, task, "llm") or next(usable, None)
     start = None
-    if (trouble := Bench(project, task.id, "llm").trouble) and (tried := trouble.order):  # so that it can be mended
+    if (last := job_on(project, task.id, "llm")) and last.kind == "build" and last.state != "running":
+        tried = Order(**last.order)  # so that it can be mended
         start = ModelChoice(tried.llm_client, tried.model, tried.api_base, tried.api_key_env)
-        st.warning(md(f"The last build did not finish. {trouble.cause}"))
+        st.warning(md(f"The last build did not finish. {ending(last)}"))
     elif earlier:
         spec = earlier.version.spec
         start = ModelChoice(spec.llm_client, spec.model, spec.api_base, earlier.connection.api_key_env)
@@ -104,4 +107,4 @@ def expected(project: Project, order: Order) -> tuple[str, str]:
         planned = plan(project, order)
         return cost_sentence(project, planned), planned.sealing.describe()
 
-    return cached(project, ("expected", order), work_out)
+    return cached(project, ("expected", order), work_out, Depends("labels", "answers", "calls"))

@@ -3,29 +3,28 @@
 import time
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from calibrant import charts
+from calibrant.alignment.build import is_busy
 from calibrant.alignment.candidates import Rule, rule_of, set_rule
-from calibrant.alignment.effort import Effort
 from calibrant.alignment.history import agreement_over_time
-from calibrant.alignment.jobs import Bench
 from calibrant.alignment.judges import edit_guidelines, order_like
-from calibrant.alignment.queue import teaching_rows
+from calibrant.alignment.queue import queue_job
 from calibrant.alignment.report import Report
 from calibrant.alignment.teaching import answer_frame
 from calibrant.analysis.people import crowd
-from calibrant.annotation.requests import request_labels, waiting_rows
+from calibrant.annotation.requests import waiting_rows
 from calibrant.judging.consent import consent_needed
 from calibrant.models import Judge
-from calibrant.models.alignments import Step
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.names import counted
+from calibrant.store import Depends
 from calibrant.ui.agreement.rows import rows_section
 from calibrant.ui.agreement.tables import show_chart
 from calibrant.ui.align.activity import check_button, start_build
 from calibrant.ui.align.create import expected
 from calibrant.ui.context import cached, page_link
+from calibrant.ui.jobs import await_job, awaited
 from calibrant.ui.text import md, refusals
 
 QUEUE_LENGTH = 20
@@ -35,7 +34,7 @@ def improve_section(report: Report, judge: Judge) -> None:
     """`report` is on the version in use."""
     project, order = report.project, order_like(judge)
     with st.container(horizontal=True, vertical_alignment="center"):
-        busy = Bench(project, order.task, order.kind).busy
+        busy = is_busy(project, order.task, order.kind)
         st.button("Re-align", type="primary", on_click=start_build, args=(project, order), disabled=busy)
         news = st.container(gap=None)
     teaching, sealed = report.new_labels
@@ -56,7 +55,8 @@ def improve_section(report: Report, judge: Judge) -> None:
 
 def _over_time(report: Report) -> None:
     st.subheader("Agreement over time", anchor=False)
-    stretches = cached(report.project, ("over time", report.version.id), lambda: agreement_over_time(report))
+    depends = Depends("labels", "answers", task=report.task.id)
+    stretches = cached(report.project, ("over time", report), lambda: agreement_over_time(report), depends)
     if stretches:
         entries = [
             (f"Rows {each.first}–{each.last}, {time.strftime('%d %b', time.localtime(each.until))}", each.score)
@@ -91,20 +91,13 @@ def _queue(report: Report) -> None:
         "They are picked for being hard, so scores report them apart."
     )
     if st.button(f"Queue the best {QUEUE_LENGTH} rows"):
-        bar = st.empty()
-        effort = Effort(project, progress=lambda step: _show(bar, step))
         with refusals():
-            rows = teaching_rows(effort, report.task, QUEUE_LENGTH)
-            if not request_labels(project, [row.id for row in rows], "targeted"):
-                st.info("Every unsealed row has a label, or is in the queue. Add rows on the Data page.")
-        bar.empty()
+            await_job("queue", queue_job(project, report.task, QUEUE_LENGTH))
+            st.rerun()
+    if awaited(project, "queue") == 0:
+        st.info("Every unsealed row has a label, or is in the queue. Add rows on the Data page.")
     if waiting := len(waiting_rows(project, draw="targeted")):
         page_link("annotate", f"Label the {counted(waiting, 'queued row')}")
-
-
-def _show(bar: DeltaGenerator, step: Step) -> None:
-    if step.done % 10 == 0:
-        bar.progress(step.done / max(step.total, 1), step.doing)
 
 
 def _open_mistakes(report: Report) -> None:

@@ -8,7 +8,7 @@ from calibrant.alignment.report import Report
 from calibrant.models import Judge, JudgeVersion
 from calibrant.projects.sealing import SEALED_SHARE
 from calibrant.report.alignment import versions_table
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.tasks import Task
 from calibrant.ui.agreement.tables import show_table
 from calibrant.ui.align.activity import check_button
@@ -17,7 +17,12 @@ from calibrant.ui.text import md
 
 
 def report_of(project: Project, version: JudgeVersion) -> Report:
-    return cached(project, ("alignment", version.id), lambda: Report(project, version))
+    return cached(
+        project,
+        ("alignment", version.id),
+        lambda: Report(project, version),
+        Depends("labels", "answers", task=version.tasks[0].id),
+    )
 
 
 def versions_section(project: Project, judge: Judge, task: Task) -> None:

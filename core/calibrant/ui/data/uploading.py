@@ -9,14 +9,17 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from calibrant.errors import FileError
 from calibrant.files import ENCODINGS, SUFFIXES, Decoding, Upload, limits, read_table
 from calibrant.files.workbook import list_sheets
-from calibrant.importing import Imported, Request, expected_names, run_import
+from calibrant.importing import Imported, Request, expected_names
+from calibrant.importing.job import import_job
 from calibrant.importing.lines import without_footer
+from calibrant.jobs import jobs_of
 from calibrant.names import counted
 from calibrant.store import Project
 from calibrant.ui.context import page_link
 from calibrant.ui.data import checking, mapping
 from calibrant.ui.data.form import Form, forget, remembered
 from calibrant.ui.data.grids import text_grid
+from calibrant.ui.jobs import await_job, awaited, jobs_section
 from calibrant.ui.text import md, refusals
 
 PREVIEW_ROWS = 200
@@ -39,10 +42,16 @@ You will see a preview, and any problems, before anything is saved.
 MORE = "Add more rows, labels for the rows that are here, or a judge's answers, with an `original_id` column."
 
 
-def last_import_notice(project: Project) -> None:
-    imported: Imported | None = st.session_state.pop("last_import", None)
-    if imported is None:
-        return
+def imports_section(project: Project) -> bool:
+    """Imports as they go, and as they ended. Returns whether one is under way."""
+    busy = jobs_section(project, lambda: jobs_of(project, "import"))
+    if imported := awaited(project, "import"):
+        st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # a new key empties the uploader
+        _notice(project, imported)
+    return bool(busy)
+
+
+def _notice(project: Project, imported: Imported) -> None:
     st.session_state["tab"] = "Rows"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.success(md(" ".join(imported.summary().splitlines())), icon=":material/check_circle:")
@@ -59,7 +68,7 @@ def last_import_notice(project: Project) -> None:
 
 
 @st.fragment
-def upload_section(project: Project) -> None:
+def upload_section(project: Project, busy: bool) -> None:
     file = st.file_uploader(
         "Upload a file",
         SUFFIXES,
@@ -70,6 +79,9 @@ def upload_section(project: Project) -> None:
     if file is None:
         forget()
         st.markdown(MORE if project.layout.columns else WELCOME)
+        return
+    if busy:
+        st.caption("The file is kept here until the import above has ended.")
         return
     with refusals():
         form = _read(project, file)
@@ -135,8 +147,6 @@ def _finish(form: Form, request: Request, alert: DeltaGenerator) -> None:
     has_work = bool(outcome.additions() or plan.redrawn)
     label = "Import" if plan.problems else f"Import {outcome.additions()}" if has_work else "Nothing new to import"
     if button.button(label, type="primary", disabled=not (ready and has_work), key="import"):
-        with st.spinner("Importing…"):
-            request = replace(plan.request, replace=bool(outcome.changed_ratings))
-            st.session_state["last_import"] = run_import(form.project, form.table, request)
-        st.session_state["imports"] = st.session_state.get("imports", 0) + 1  # a new key empties the uploader
+        request = replace(plan.request, replace=bool(outcome.changed_ratings))
+        await_job("import", import_job(form.project, form.table, request))
         st.rerun()

@@ -14,7 +14,7 @@ from calibrant.llm.keys import Credentials, KeyProblem
 from calibrant.models import Judge
 from calibrant.models.runs import ResultsFormat, RunOptions, Sample
 from calibrant.names import counted
-from calibrant.store import Project
+from calibrant.store import Depends, Project
 from calibrant.ui.context import cached, page_link
 from calibrant.ui.judges.model_picker import judges_key_field
 from calibrant.ui.judges.watching import launch
@@ -29,7 +29,8 @@ def run_section(project: Project, judge: Judge, busy: bool) -> None:
     choices = _choices(project, judge)
     with refusals():
         options = RunOptions(**choices)
-        estimate = Estimate() if busy else cached(project, options, lambda: _estimate(project, options))
+        depends = Depends("labels", "answers", "calls")
+        estimate = Estimate() if busy else cached(project, options, lambda: _estimate(project, options), depends)
         if (coming := as_it_would_run(project, judge).version).id != judge.version.id:
             st.caption(f"The next run is of version {coming.number}, because {md(changes(judge.version, coming))}.")
         with st.container(horizontal=True, vertical_alignment="center"):

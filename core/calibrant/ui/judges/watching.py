@@ -1,21 +1,21 @@
-"""Runs as they go, and as they ended. A run lives on a thread of the server, so closing the tab does not end it."""
+"""Runs as they go, and as they ended."""
 
 import time
-from collections.abc import Callable
-from functools import partial
 
 import streamlit as st
 
 from calibrant.export.views import write_judge_results
 from calibrant.judging.engine import Run
 from calibrant.judging.results import row_results
-from calibrant.judging.run_list import recent_runs, resumable, runs_of, stop_run, what_is_left
-from calibrant.judging.wording import dollars, duration, ending, failure_causes, outcome, progress_line
+from calibrant.judging.run_list import resumable, run_jobs, runs_of, what_is_left
+from calibrant.judging.wording import dollars, duration, ending, failure_causes, outcome
 from calibrant.models import Judge
+from calibrant.models.jobs import JobRecord
 from calibrant.models.runs import RunOptions, RunRecord, RunReport
 from calibrant.names import quote
 from calibrant.store import Project
-from calibrant.ui.context import page_link, visitor
+from calibrant.ui.context import page_link
+from calibrant.ui.jobs import jobs_section
 from calibrant.ui.judges.answers import PAGE, show_results
 from calibrant.ui.judges.model_picker import judges_key_field
 from calibrant.ui.text import md, refusals
@@ -27,11 +27,11 @@ def launch(project: Project, options: RunOptions, resumes: RunRecord | None = No
     run = Run(project, options, resumes=resumes)
 
     def write_views(report: RunReport) -> None:
-        for name in report.judges_with_news if run.listing else ():
+        for name in report.judges_with_news if run.listed else ():
             write_judge_results(project, name, report.run_id, options.results_format)
 
     # A trial is in no list of runs, so the session that started it keeps hold of it.
-    st.session_state[f"trial:{project.folder}"] = None if run.listing else run
+    st.session_state[f"trial:{project.folder}"] = None if run.listed else run
     run.start(then=write_views)
 
 
@@ -39,38 +39,15 @@ def _trial(project: Project) -> Run | None:
     return st.session_state.get(f"trial:{project.folder}")
 
 
-def _live(project: Project) -> list[tuple[RunReport, Callable[[], None], bool]]:
-    """Each run under way, how to stop it, and whether it is stopping."""
-    runs: list[tuple[RunReport, Callable[[], None], bool]] = [
-        (record.report, partial(stop_run, project, record), record.stop_asked) for record in recent_runs(project)
-    ]
-    if trial := _trial(project):
-        runs.append((trial.report, trial.stop, trial.control.stopping))
-    return [run for run in runs if run[0].state == "running"]
-
-
 def live_runs_section(project: Project) -> set[str]:
-    """Returns the ids of the judges that are running."""
-    if live := _live(project):
-        _watch(project, len(live))
-    return {name for report, _, _ in live for name in report.judges}
+    """Returns the ids of the judges that are running. Runs that have ended show with their judge."""
 
+    def find() -> list[JobRecord]:
+        trial = _trial(project)
+        return [job for job in (*run_jobs(project), *([trial.job.record] if trial else ())) if job.state == "running"]
 
-@st.fragment(run_every=1)
-def _watch(project: Project, expected: int) -> None:
-    visitor()
-    if len(live := _live(project)) != expected:
-        st.rerun()
-    for report, stop, stopping in live:
-        with st.container(border=True, gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                doing = "Stopping" if stopping else "Running"
-                text = f"**{doing}: {md(', '.join(report.judges))}** · {md(progress_line(report))}"
-                st.progress(report.done / max(report.total, 1), text)
-                st.button(
-                    "Stop", icon=":material/stop:", on_click=stop, disabled=stopping, key=f"stop:{report.started_at}"
-                )
-            _remarks(report)
+    live = jobs_section(project, find, remarks=lambda job: _remarks(RunReport.model_validate(job.report)))
+    return {name for job in live for name in job.report["judges"]}
 
 
 def ended_runs_section(project: Project, judge: Judge, busy: bool) -> None:
@@ -134,7 +111,7 @@ def _offer_to_resume(project: Project, record: RunRecord, judge: Judge, left: Ru
         if record.report.judges[judge.id].needs_key:
             _ask_for_another_key(judge, "resume")
         if left.max_cost is not None:
-            key = f"resume:{project.folder}:{record.id}:{record.report.seconds}"
+            key = f"resume:{project.folder}:{record.name}:{record.report.seconds}"
             step = 1.0 if left.max_cost >= 1 else 0.01
             more = st.number_input(
                 "Further budget, in US dollars",

@@ -1,0 +1,84 @@
+"""The one widget for jobs. They live on the server's threads or in other processes, so closing the tab ends none."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from calibrant import jobs
+from calibrant.jobs import Job
+from calibrant.models.jobs import JobRecord
+from calibrant.store import Project
+from calibrant.ui.context import visitor
+from calibrant.ui.text import md, refusals
+
+PAID = ("run", "build", "check")
+
+
+def jobs_section(
+    project: Project,
+    find: Callable[[], list[JobRecord]],
+    *,
+    remarks: Callable[[JobRecord], None] = lambda record: None,
+    resume: Callable[[JobRecord], None] | None = None,
+) -> list[JobRecord]:
+    """Draws the jobs that `find` gives, and returns those under way. The page is drawn anew when one of them ends."""
+    found = find()
+    if live := [record for record in found if record.state == "running"]:
+        _watch(project, find, {record.name for record in live}, remarks)
+    for record in found:
+        if record.state in ("stopped", "interrupted"):
+            _unfinished(project, record, resume)
+    return live
+
+
+@st.fragment(run_every=0.5)
+def _watch(
+    project: Project, find: Callable[[], list[JobRecord]], expected: set[str], remarks: Callable[[JobRecord], None]
+) -> None:
+    visitor()
+    live = [record for record in find() if record.state == "running"]
+    if {record.name for record in live} != expected:
+        st.rerun()
+    for record in live:
+        step = record.step
+        if record.stop_asked:
+            step = step._replace(doing="Stopping" + ", once the calls in flight are in" * (record.kind in PAID))
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.progress(min(step.done / max(step.total, 1), 1.0), f"**{md(record.title)}** · {md(step)}")
+                st.button(
+                    "Stop",
+                    f"stop:{record.name}",
+                    icon=":material/stop:",
+                    on_click=jobs.stop,
+                    args=(project, record),
+                    disabled=record.stop_asked,
+                )
+            remarks(record)
+
+
+def _unfinished(project: Project, record: JobRecord, resume: Callable[[JobRecord], None] | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(f"**{md(record.title)}**: {md(jobs.ending(record))}", icon=":material/pause_circle:")
+        again = resume and record.order and st.button("Resume", f"resume:{record.name}", type="primary")
+        st.button("Dismiss", f"dismiss:{record.name}", on_click=jobs.dismiss, args=(project, record))
+    with refusals():
+        if resume and again:
+            resume(record)
+            st.rerun()
+
+
+def await_job(key: str, job: Job[Any]) -> None:
+    """Starts a job whose result this session is to be shown. A quick one ends before any progress is drawn."""
+    st.session_state[f"job:{job.project.folder}:{key}"] = job.start()
+    job.join(0.3)
+
+
+def awaited(project: Project, key: str) -> Any:
+    """The result of that job, once, when it has ended well. Ask after `jobs_section`, so that no ending is missed."""
+    job = st.session_state.get(name := f"job:{project.folder}:{key}")
+    if job is None or job.record.state == "running":
+        return None
+    del st.session_state[name]
+    return job.result
