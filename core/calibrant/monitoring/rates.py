@@ -5,7 +5,6 @@ from dataclasses import replace
 import polars as pl
 
 from calibrant.analysis.rates import Notes, Rate, Sample, check_rates
-from calibrant.analysis.rates import estimate as estimate
 from calibrant.models import JudgeVersion
 from calibrant.monitoring.audits import audit_labels, judged_by, with_parts
 from calibrant.monitoring.weighing import Weighed
