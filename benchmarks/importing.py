@@ -90,8 +90,8 @@ def measure(count, formats):
         figures = {}
         for title, (step, *arguments) in steps.items():
             wall, cpu, memory = figures[title] = apart(step, folder, *arguments)
-            ratio = cpu / figures["bare copy of the CSV"][1]
-            print(f"  {title:22} {wall:6.1f} s, {cpu:6.1f} s of CPU ({ratio:4.1f}× bare), {memory:5.0f} MB", flush=True)
+            ratio = wall / figures["bare copy of the CSV"][0]  # large files are read in another process
+            print(f"  {title:22} {wall:6.1f} s ({ratio:4.1f}× bare), {cpu:6.1f} s of CPU, {memory:5.0f} MB", flush=True)
     return figures
 
 

@@ -1,0 +1,87 @@
+"""How long a save takes beside a large import or edit: from another thread of its process, and from another process."""
+
+import itertools
+import multiprocessing
+import statistics
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from benchmarks.labelling.projects import build
+from calibrant.annotation.entries import Entry, Given
+from calibrant.annotation.session import LabellingSession
+from calibrant.files import read_table
+from calibrant.importing import import_ratings, import_rows
+from calibrant.projects.task_edits import save_task
+from calibrant.store import Project
+
+PEOPLE, LABELS_A_ROW, TARGET_SECONDS = 200, 4, 1
+
+
+def measure(folder: Path, rows: int) -> bool:
+    number = pl.int_range(rows)
+    text = pl.format("Answer {}. A reply of about the length that an assistant gives to a short question.", number)
+    pl.select(id=pl.format("n{}", number), question=pl.format("Question {}?", number), answer=text).write_csv(
+        folder / "rows.csv"
+    )
+    line = pl.int_range(rows * LABELS_A_ROW)
+    for name, outcomes in (("labels", ["good", "bad", "unclear"]), ("mended", ["bad", "good", "unclear"])):
+        pl.select(
+            id=pl.format("n{}", line // LABELS_A_ROW),
+            annotator=pl.format("person {}", line % PEOPLE),
+            verdict=pl.lit(pl.Series(outcomes)).gather(line % 3),
+        ).write_csv(folder / f"{name}.csv")
+
+    with closing(build(folder / "busy", 5000, 100)) as project:
+        task = project.tasks.get("verdict")
+        two = task.model_copy(update={"kind": task.kind.model_copy(update={"outcomes": task.kind.outcomes[:2]})})
+        works: dict[str, Callable[[], Any]] = {
+            "nothing": lambda: time.sleep(3),
+            f"importing {rows:,} rows": lambda: import_rows(project, read_table(folder / "rows.csv")),
+            f"importing {rows * LABELS_A_ROW:,} labels by {PEOPLE} people": lambda: import_ratings(
+                project, read_table(folder / "labels.csv")
+            ),
+            "replacing two thirds of those": lambda: import_ratings(
+                project, read_table(folder / "mended.csv"), replace=True
+            ),
+            "moving a third of them to another outcome": lambda: save_task(project, two, {"unclear": "bad"}),
+        }
+        print("\nSeconds to save a label and be dealt the next rows (median, slowest), beside:")
+        return max(_beside(project, name, work) for name, work in works.items()) <= TARGET_SECONDS
+
+
+def _beside(project: Project, name: str, work: Callable[[], Any]) -> float:
+    spawn = multiprocessing.get_context("spawn")
+    ready, stop, results = spawn.Barrier(3), spawn.Event(), spawn.Queue()
+    threading.Thread(target=_label, args=(project, "thread", ready, stop, results)).start()
+    spawn.Process(target=_label, args=(project.folder, "process", ready, stop, results)).start()
+    ready.wait()
+    start = time.perf_counter()
+    try:
+        work()
+    finally:
+        stop.set()
+    took, saves = time.perf_counter() - start, dict(results.get() for _ in range(2))
+    figures = (f"{who} {statistics.median(seconds):.2f}, {max(seconds):.2f}" for who, seconds in sorted(saves.items()))
+    print(f"  {name} ({took:.0f} s): {'; '.join(figures)}", flush=True)
+    return max(map(max, saves.values()))
+
+
+def _label(where: Project | Path, name: str, ready: Any, stop: Any, results: Any) -> None:
+    project = Project.open(where) if isinstance(where, Path) else where
+    session, task = LabellingSession(project, project.annotators.ensure(name)), project.tasks.get("verdict")
+    answer = Given(task=task.id, kind="choice", guidelines_version=1, value=int(task.encode("good")))
+    row, seconds = session.deal()[0], []
+    ready.wait()
+    for number in itertools.takewhile(lambda _: not stop.wait(0.2), itertools.count()):
+        start = time.perf_counter()
+        receipt = session.record([Entry(key=f"{row}-{number}", row=row, at=time.time(), answers=(answer,))])
+        row = session.deal()[0]
+        seconds.append(time.perf_counter() - start)
+        assert receipt.rows_done == 1
+    results.put((name, seconds))
