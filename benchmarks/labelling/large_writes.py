@@ -16,7 +16,7 @@ from benchmarks.labelling.projects import build
 from calibrant.annotation.entries import Entry, Given
 from calibrant.annotation.session import LabellingSession
 from calibrant.files import read_table
-from calibrant.importing import import_ratings, import_rows
+from calibrant.importing import PersonColumn, import_ratings, import_rows
 from calibrant.projects.task_edits import save_task
 from calibrant.store import Project
 
@@ -44,10 +44,10 @@ def measure(folder: Path, rows: int) -> bool:
             "nothing": lambda: time.sleep(3),
             f"importing {rows:,} rows": lambda: import_rows(project, read_table(folder / "rows.csv")),
             f"importing {rows * LABELS_A_ROW:,} labels by {PEOPLE} people": lambda: import_ratings(
-                project, read_table(folder / "labels.csv")
+                project, read_table(folder / "labels.csv"), PersonColumn("annotator")
             ),
             "replacing two thirds of those": lambda: import_ratings(
-                project, read_table(folder / "mended.csv"), replace=True
+                project, read_table(folder / "mended.csv"), PersonColumn("annotator"), replace=True
             ),
             "moving a third of them to another outcome": lambda: save_task(project, two, {"unclear": "bad"}),
         }

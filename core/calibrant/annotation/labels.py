@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from calibrant.models import Annotator, Rating
 from calibrant.models.labelling import Handout
 from calibrant.store import Project
-from calibrant.store.queue_terms import Needed
+from calibrant.store.queue import Needed
 from calibrant.tasks import Task
 
 

@@ -53,7 +53,7 @@ def open_case(project: Project, task: Task, row: int) -> Case:
         people = {person.rater: person for person in project.annotators.all()}
         judges = {judge.version.answers_under.get(task.id): judge for judge in project.judges.all()}
         ratings = project.ratings.of_rows([row], task=task.id)
-        flags = [mark for mark in project.handouts.marked() if mark.row == row and mark.flagged_at]
+        flags = project.handouts.flagged(row)
         referral = project.referrals.of(task.id).get(row)
         (cells,) = project.rows.get([row])
     standing = [rating for rating in ratings if rating.current and rating.value is not None]
@@ -98,7 +98,7 @@ def dismiss(project: Project, task: Task, row: int) -> Deed:
     """Clears a row's flags, which belong to no one task, and its referral, without a decision."""
     handouts, referrals = project.handouts, project.referrals
     with project.db.write():
-        flags = [mark for mark in handouts.marked() if mark.row == row and mark.flagged_at]
+        flags = handouts.flagged(row)
         deed = Deed(row, flags=flags, referral=referrals.of(task.id).get(row))
         handouts.save(mark._replace(flagged_at=None) for mark in flags)
         referrals.remove(task.id, [row])

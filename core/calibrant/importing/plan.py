@@ -16,7 +16,7 @@ from calibrant.importing.request import ExternalJudge, Person, PersonColumn, Req
 from calibrant.importing.rows import RowPlan
 from calibrant.models import Row
 from calibrant.names import counted, fold, listed, quote
-from calibrant.projects.columns import save_layout
+from calibrant.projects.columns import check_layout, save_layout
 from calibrant.projects.sealing import place_new_rows, taught_by_relatives
 from calibrant.store import Project
 from calibrant.store.staging import Progress, Stage
@@ -169,6 +169,7 @@ def run_import(
 
 def _store(plan: ImportPlan, stage: Stage, progress: Progress, storing: Callable[[], None]) -> ImportPlan:
     project, rows = plan.project, plan.rows
+    check_layout(project, rows.layout)
     slots = stage.begin(
         lambda: _set_up(plan), len(rows.new), sum(len(each.to_store) for each in plan.ratings), progress
     )

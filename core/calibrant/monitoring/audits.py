@@ -1,6 +1,7 @@
 """Audits: random samples of the logs, which people label. No log is passed over, whoever has read it."""
 
 import random
+import time
 from collections.abc import Collection
 
 import polars as pl
@@ -21,13 +22,18 @@ def auditable(project: Project, judge: Judge, since: float = 0.0) -> pl.DataFram
 
 def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, seed: int | None = None) -> Audit:
     """Draws up to `size` logs at random, and puts them first in the annotators' queue."""
-    with project.db.write():
-        logs = auditable(project, judge, since)
+    while True:
+        with project.db.write():  # a moment at which no log is half stored
+            now, earlier = time.time(), project.audits.all()
+        logs = auditable(project, judge, since).filter(pl.col("arrived_at") <= now)
         if logs.is_empty() or size < 1:
             raise InputError("There are no logs to audit here. Choose a longer period, or wait for more calls.")
         keys = random.Random(seed).sample(logs["row"].to_list(), min(size, len(logs)))
-        request_labels(project, keys, "random")
-        audit = project.audits.add(judge.rater, since, keys)
+        with project.db.write():
+            if project.audits.all() == earlier:
+                request_labels(project, keys, "random")
+                audit = project.audits.add(judge.rater, since, keys, now)
+                break
     mark_relatives(project, keys)
     return audit
 

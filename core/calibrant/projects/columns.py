@@ -48,12 +48,18 @@ def with_roles(layout: Layout, roles: Layout) -> Layout:
 
 def check_roles(project: Project, roles: Layout) -> None:
     """Raises what saving them would."""
-    layout = with_roles(project.layout, roles)
+    check_layout(project, with_roles(project.layout, roles))
+
+
+def check_layout(project: Project, layout: Layout) -> None:
+    """A refusal counts every rating, so meet it here, before the write lock."""
     check_group_column(project, layout)
     _refuse_if_rated(project, project.layout, layout)
 
 
 def save_roles(project: Project, roles: Layout, *, ratings_fit: bool = False) -> None:
+    if not ratings_fit:
+        check_roles(project, roles)
     with project.db.write():
         save_layout(project, with_roles(project.layout, roles), ratings_fit=ratings_fit)
 

@@ -1,7 +1,7 @@
 """Changing tasks after labelling has begun, without losing a label unasked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from calibrant.errors import InputError
 from calibrant.models import Rating
 from calibrant.names import counted, quote
 from calibrant.store import Project
+from calibrant.store.ratings import slot_of
+from calibrant.store.staging import Stage
 from calibrant.tasks import Task
 
 Moves = Mapping[str, str | None]
@@ -46,8 +48,7 @@ def usage(project: Project, task: Task) -> Usage:
 
 def orphans(project: Project, task: Task) -> dict[str, Usage]:
     """The answers that the edited task no longer allows, with how many ratings hold each."""
-    before = next((stored for stored in project.tasks.all() if stored.id == task.id), None)
-    if before is None or before.kind.signature() == task.kind.signature():
+    if (before := _with_other_answers(project, task)) is None:
         return {}
     if before.kind.type != task.kind.type:
         if next(project.ratings.history(task=task.id), None):
@@ -63,18 +64,51 @@ def orphans(project: Project, task: Task) -> dict[str, Usage]:
 
 def save_task(project: Project, task: Task, moves: Moves | None = None) -> Task:
     """Adds or updates a task. `moves` must say what becomes of each orphan; history keeps what was given."""
-    moves = moves or {}
+    return _save(project, lambda: task, moves or {})
+
+
+def _save(project: Project, edited: Callable[[], Task], moves: Moves) -> Task:
     with project.db.write():
-        orphaned = orphans(project, task)
+        if not _with_other_answers(project, task := edited()):
+            return project.tasks.save(task)
+    return project.staging.run(lambda stage: _save_and_move(project, edited, moves, stage))
+
+
+def _save_and_move(project: Project, edited: Callable[[], Task], moves: Moves, stage: Stage) -> Task:
+    """People go on labelling meanwhile, so the few ratings that come late are moved under the write lock."""
+    with project.db.read():
+        moment, task = project.imports.moment(), edited()
+        orphaned, before = orphans(project, task), _with_other_answers(project, task)
         if undecided := [f"{held} of {quote(stray)}" for stray, held in orphaned.items() if stray not in moves]:
             raise InputError(
                 f"This change to {quote(task.name)} would orphan {', '.join(undecided[:10])}. "
                 "Make it on the Tasks page, which asks what to do with them."
             )
-        saved = project.tasks.save(task)
-        if orphaned:
-            project.ratings.add(list(_moved(project, saved, moves)))
+        moved = list(_moved(project, task, moves, project.ratings.history(task=task.id))) if orphaned else []
+    slots, askable = set(map(slot_of, moved)), _askable_judges(project)
+    late: list[Rating] = []
+
+    def upsets_the_plan(rating: Rating) -> bool:
+        if slot_of(rating) in slots or (before and before.kind.type != task.kind.type):
+            return True
+        return rating.rater not in askable and any(stray not in moves for stray in _strays(task, rating.value))
+
+    def is_outdated() -> bool:
+        late.extend(project.ratings.history(task=task.id, after=moment.rating))
+        return project.imports.edited_since(moment) or any(map(upsets_the_plan, late))
+
+    saved = stage.begin(lambda: project.tasks.save(task), 0, len(moved))
+    stage.add_ratings(moved)
+    with stage.revealing(is_outdated):
+        standing = project.ratings.of_rows({rating.row for rating in late}, task=task.id)
+        project.ratings.add(list(_moved(project, task, moves, standing)))
     return saved
+
+
+def _with_other_answers(project: Project, task: Task) -> Task | None:
+    """The stored task, if the edit changes what can be answered."""
+    before = next((stored for stored in project.tasks.all() if stored.id == task.id), None)
+    return before if before and before.kind.signature() != task.kind.signature() else None
 
 
 def merge_edit(project: Project, opened: Task, edited: Task, insist: Collection[str] = ()) -> tuple[Task, list[str]]:
@@ -98,7 +132,8 @@ def save_edit(
     project: Project, opened: Task, edited: Task, moves: Moves | None = None, insist: Collection[str] = ()
 ) -> Task:
     """Saves only what this editor changed, so that an edit made meanwhile in another tab is never undone unasked."""
-    with project.db.write():
+
+    def merged() -> Task:
         task, clashes = merge_edit(project, opened, edited, insist)
         # Two editors may have given one id to different new outcomes, so neither's outcomes can replace the other's.
         if refused := [PARTS[part] for part in clashes if part == "kind" or part not in insist]:
@@ -106,7 +141,9 @@ def save_edit(
                 f"The {' and '.join(refused)} of {quote(opened.name)} changed elsewhere while this was open. "
                 "Nothing was saved. Cancel, and open it again."
             )
-        return save_task(project, task, moves)
+        return task
+
+    return _save(project, merged, moves or {})
 
 
 def save_general_guidelines(project: Project, text: str, opened: str | None = None) -> None:
@@ -138,14 +175,13 @@ def _strays(task: Task, value: str | None) -> list[str]:
     return [] if value is None else task.kind.strays(task.kind.decode(value))  # type: ignore[arg-type]
 
 
-def _moved(project: Project, task: Task, moves: Moves) -> Iterator[Rating]:
+def _moved(project: Project, task: Task, moves: Moves, ratings: Iterable[Rating]) -> Iterator[Rating]:
     """A label's blind and later revisions are both given again, in order and at their own times, so each stays so."""
     askable = _askable_judges(project)
     live: dict[tuple, list[Rating]] = defaultdict(list)
-    for rating in project.ratings.history(task=task.id):
+    for rating in ratings:
         if (rating.current or rating.current_blind) and rating.rater not in askable:
-            owner = None if rating.role == "adjudication" else rating.rater
-            live[rating.row, rating.role, owner, rating.version].append(rating)
+            live[slot_of(rating)].append(rating)
     for revisions in live.values():
         if any(_strays(task, rating.value) for rating in revisions):
             yield from (replace(old, value=_move(task, old.value, moves), key=None) for old in revisions)

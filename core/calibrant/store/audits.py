@@ -1,6 +1,5 @@
 """Audits, and the times at which random samples were taken."""
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -15,12 +14,12 @@ from calibrant.tasks import Task
 
 
 class Audits(Part):
-    def add(self, rater: int, since: float, keys: Sequence[int]) -> Audit:
-        values = {"rater": rater, "since": since, "created_at": time.time()}
+    def add(self, rater: int, since: float, keys: Sequence[int], drawn_at: float) -> Audit:
+        values = {"rater": rater, "since": since, "created_at": drawn_at}
         with self.db.write() as connection:
             key = connection.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
             insert_many(connection, audit_rows, ["audit", "row"], ((key, row) for row in keys))
-        return Audit(key, rater, since, values["created_at"], tuple(keys))
+        return Audit(key, rater, since, drawn_at, tuple(keys))
 
     def all(self) -> list[Audit]:
         """Oldest first."""

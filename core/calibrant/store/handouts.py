@@ -9,6 +9,7 @@ from sqlalchemy.dialects.sqlite import insert
 from calibrant.models import Draw
 from calibrant.models.labelling import Handout
 from calibrant.store.database import Part
+from calibrant.store.tables.core import raters
 from calibrant.store.tables.labelling import handouts, holds
 
 _SELECT = select(*(handouts.c[name] for name in Handout._fields))
@@ -37,6 +38,10 @@ class Handouts(Part):
         """Those that are skipped or flagged."""
         mine = [] if rater is None else [handouts.c.rater == rater]
         return self._read(handouts.c.skipped | handouts.c.flagged_at.is_not(None), *mine)
+
+    def flagged(self, key: int) -> list[Handout]:
+        anyone = handouts.c.rater.in_(select(raters.c.id))  # lets the primary key be used
+        return self._read(anyone, handouts.c.row == key, handouts.c.flagged_at.is_not(None))
 
     def release(self, rater: int, keys: Collection[int]) -> None:
         """Ends the person's hold on these rows."""

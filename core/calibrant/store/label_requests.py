@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, case, delete, func, or_, select, u
 
 from calibrant.models import Draw, Population
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.queue_terms import Needed, held_by_others, labelled_by, skipped_by
+from calibrant.store.queue import Needed, held_by_others, labelled_by, skipped_by
 from calibrant.store.tables.core import exposures, ratings, rows
 from calibrant.store.tables.labelling import label_requests as asked
 

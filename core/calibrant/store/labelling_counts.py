@@ -8,7 +8,7 @@ from sqlalchemy import Subquery, func, literal_column, select
 
 from calibrant.models import Population, Role
 from calibrant.store.database import Part
-from calibrant.store.queue_terms import Needed, labelled_by, standing
+from calibrant.store.queue import Needed, labelled_by, standing
 from calibrant.store.tables.core import ratings, rows
 
 _STANDS = ratings.c.current & ratings.c.value.is_not(None)

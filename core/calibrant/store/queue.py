@@ -1,23 +1,49 @@
-"""The ordinary queue: the data set's rows in their seeded random order."""
+"""The ordinary queue: the data set's rows in their seeded random order, and the SQL for who is done with a row."""
 
 import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Select, and_, delete, func, insert, or_, select, text
 
 from calibrant.models.labelling import LabellingPlan
 from calibrant.store.database import Database, Part, batches
-from calibrant.store.queue_terms import Needed, held_by_others, labelled_by, people_on, skipped_by
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import rows
-from calibrant.store.tables.labelling import holds
+from calibrant.store.tables.core import ratings, rows
+from calibrant.store.tables.labelling import STANDING_LABEL, handouts, holds
 
 IN_DATASET = rows.c.population == "dataset"
 END = 2**62
 """A place after every row's."""
 FEW = 1000
+
+Needed = Sequence[Sequence[int]]
+"""Groups of task ids. A person is done with a row once they have a label in each group."""
+
+
+def standing(tasks: Sequence[int], *columns: Any) -> Select[Any]:
+    """A query over the labels that stand now."""
+    return select(*columns).select_from(ratings).where(text(STANDING_LABEL), ratings.c.task.in_(tasks))
+
+
+def labelled_by(rater: Any, row: Any, tasks: Sequence[int]) -> ColumnElement[bool]:
+    return standing(tasks, 1).where(ratings.c.row == row, ratings.c.rater == rater).exists()
+
+
+def people_on(row: Any, tasks: Sequence[int]) -> ColumnElement[int]:
+    # Within one task no person stands twice, and DISTINCT costs a temporary table for each row.
+    count = func.count() if len(tasks) == 1 else func.count(ratings.c.rater.distinct())
+    return standing(tasks, count).where(ratings.c.row == row).scalar_subquery()
+
+
+def held_by_others(rater: int, row: Any) -> ColumnElement[int]:
+    live = select(func.count()).where(holds.c.row == row, holds.c.rater != rater, holds.c.until > time.time())
+    return live.scalar_subquery()
+
+
+def skipped_by(rater: int, row: Any) -> ColumnElement[bool]:
+    return select(1).where(handouts.c.rater == rater, handouts.c.row == row, handouts.c.skipped).exists()
 
 
 class Opening(NamedTuple):

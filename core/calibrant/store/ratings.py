@@ -37,10 +37,9 @@ class Ratings(Part):
                 for record in connection.execute(query.where(ratings.c.row.in_(batch)))
             ]
 
-    def history(self, *, task: int | None = None, rater: int | None = None) -> Iterator[Rating]:
+    def history(self, *, task: int | None = None, rater: int | None = None, after: int = 0) -> Iterator[Rating]:
         """Every revision, oldest first, with few in memory at a time."""
         query = _narrow(_SELECT, task, rater)
-        after = 0
         while True:
             with self.db.read() as connection:
                 batch = connection.execute(query.where(ratings.c.id > after).limit(5000)).all()
@@ -74,7 +73,7 @@ def _narrow(query: Any, task: int | None, rater: int | None) -> Any:
     return query.where(*(ratings.c[name] + 0 == key for name, key in (("task", task), ("rater", rater)) if key))
 
 
-def _slot(rating: Rating) -> tuple:
+def slot_of(rating: Rating) -> tuple:
     """Ratings with equal slots are revisions of one another. A row has one adjudication, whoever made it."""
     return rating.row, rating.task, rating.role, None if rating.role == "adjudication" else rating.rater, rating.version
 
@@ -99,7 +98,7 @@ def work_out(connection: Connection, batch: list[Rating], stored: TableClause) -
     live = _live(connection, batch, stored)
     superseded: dict[int, bool] = {}
     for rating in batch:
-        earlier = live[_slot(rating)]
+        earlier = live[slot_of(rating)]
         overruled = rating.error is not None and any(old.current and old.value is not None for old in earlier)
         rating.current = not overruled
         rating.current_blind = rating.current and rating.blind
@@ -124,7 +123,7 @@ def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> d
     """The revisions that the batch may supersede, by slot. No other rater's are read, however many share the rows."""
     keys: dict[tuple[int, int | None], set[int]] = defaultdict(set)
     for rating in batch:
-        row, task, _, rater, _ = _slot(rating)
+        row, task, _, rater, _ = slot_of(rating)
         keys[task, rater].add(row)
     # As in `_narrow`, an expression in place of the role keeps SQLite on the index by row.
     is_settled = stored.c.role.concat("") == "adjudication"
@@ -135,7 +134,7 @@ def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> d
         query = revisions.where(stored.c.row.in_(of_rows), stored.c.task == task, whose)
         for record in connection.execute(query):
             rating = Rating(*record)
-            live[_slot(rating)].append(rating)
+            live[slot_of(rating)].append(rating)
     return live
 
 

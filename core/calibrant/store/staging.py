@@ -76,7 +76,9 @@ class Stage:
         self._superseded: dict[int, bool] = {}
         self._done, self._free_at = 0, 0.0
 
-    def begin(self, set_up: Callable[[], T], new_rows: int, new_ratings: int, progress: Progress) -> T:
+    def begin(
+        self, set_up: Callable[[], T], new_rows: int, new_ratings: int, progress: Progress = lambda *_: None
+    ) -> T:
         """`set_up` makes the small writes that go with the large one, and returns the keys that the ratings need.
 
         Here it is only rehearsed, and its keys are reserved. It runs again when all is revealed.

@@ -43,7 +43,7 @@ class Chosen:
     def kept(self, what: Hashable, compute: Callable[[], T], *streams: Stream) -> T:
         """A result about this choice, kept until the task's ratings change, or `streams`."""
         task, judge = self.study.task, (self.assessment.version.id, self.assessment.epsilon)
-        key = "agreement", task.id, self.study.evidence.against, judge, what
+        key = self.study, judge, what  # by the study itself: a fragment may still hold an outdated one
         return cached(self.project, key, compute, _scores(task, *streams))
 
 
@@ -64,7 +64,12 @@ def pick_method() -> tuple[Against, float]:
 
 
 def study_of(project: Project, task: Task, against: Against) -> Study:
-    return cached(project, ("study", task.id, against), lambda: Study(Evidence(project, task, against)), _scores(task))
+    return cached(
+        project,
+        ("study", task.model_dump_json(), against),
+        lambda: Study(Evidence(project, task, against)),
+        _scores(task),
+    )
 
 
 def _scores(task: Task, *streams: Stream) -> Depends:

@@ -17,7 +17,10 @@ def pairs_section(project: Project, tasks: list[Task]) -> None:
     named = {task.name: task for task in tasks}
     task = named[st.selectbox("Task", named, width=260)] if len(tasks) > 1 else tasks[0]
     pairs = cached(
-        project, ("pairs", task.id), lambda: pairwise_agreement(project, task), Depends("labels", task=task.id)
+        project,
+        ("pairs", task.model_dump_json()),
+        lambda: pairwise_agreement(project, task),
+        Depends("labels", task=task.id),
     )
     pairs = [pair for pair in pairs if pair.score.value is not None]
     if not pairs:
