@@ -1,15 +1,17 @@
-"""Agreement, drawn again and again: the server's work and memory while nothing, another task or this task changes."""
+"""The server's work and memory over many clicks: while people label this task, or another, or nothing changes."""
 
 from collections.abc import Callable
 from typing import Any
 
 import psutil
 
+from benchmarks.labelling.pages import OPEN
 from calibrant.store import Project
 from tests.support.browser import Server, open_page, settle
 from tests.support.builders import FLAWS, add_labels
 
-MOST_GROWTH = 1.5
+MOST_GROWTH = 2
+TOUR = ["Agreement", "Data", "Team", "Judges", "Review"]
 
 
 def measure(project: Project, server: Server, browser: Any, redraws: int) -> bool:
@@ -20,11 +22,14 @@ def measure(project: Project, server: Server, browser: Any, redraws: int) -> boo
     settle(page)
     first = process.memory_info().rss / 2**20
 
-    def redraw(name: str, times: int, change: Callable[[int], None]) -> float:
+    def redraw(name: str, times: int, change: Callable[[int], None] | None = None) -> float:
         cpu, memory = sum(process.cpu_times()[:2]), []
         for number in range(1, times + 1):
-            change(number)
-            page.keyboard.press("r")
+            if change:
+                change(number)
+                page.keyboard.press("r")
+            else:
+                page.evaluate(OPEN, TOUR[number % len(TOUR)])
             settle(page)
             memory.append(process.memory_info().rss / 2**20)
         cpu = (sum(process.cpu_times()[:2]) - cpu) / times
@@ -36,7 +41,7 @@ def measure(project: Project, server: Server, browser: Any, redraws: int) -> boo
     ends = [
         redraw("a label on this task", 8, lambda row: add_labels(project, task, "late", {row: "good"})),
         redraw("a label on another task", 8, lambda row: add_labels(project, other, "late", {row: ["rude"]})),
-        redraw("no change", redraws, lambda _: None),
+        redraw("going round the pages", redraws),
     ]
     page.context.close()
     project.tasks.delete(other)

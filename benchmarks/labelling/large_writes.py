@@ -39,7 +39,7 @@ def measure(folder: Path, rows: int) -> bool:
 
     with closing(build(folder / "busy", 5000, 100)) as project:
         task = project.tasks.get("verdict")
-        two = task.model_copy(update={"kind": task.kind.model_copy(update={"outcomes": task.kind.outcomes[:2]})})
+        two = task.model_copy(update={"kind": task.kind.revised([(1, "good"), (2, "bad")])})
         works: dict[str, Callable[[], Any]] = {
             "nothing": lambda: time.sleep(3),
             f"importing {rows:,} rows": lambda: import_rows(project, read_table(folder / "rows.csv")),
@@ -57,7 +57,7 @@ def measure(folder: Path, rows: int) -> bool:
 
 def _beside(project: Project, name: str, work: Callable[[], Any]) -> float:
     spawn = multiprocessing.get_context("spawn")
-    ready, stop, results = spawn.Barrier(3), spawn.Event(), spawn.Queue()
+    ready, stop, results = spawn.Barrier(3, timeout=120), spawn.Event(), spawn.Queue()
     threading.Thread(target=_label, args=(project, "thread", ready, stop, results)).start()
     spawn.Process(target=_label, args=(project.folder, "process", ready, stop, results)).start()
     ready.wait()
@@ -66,7 +66,7 @@ def _beside(project: Project, name: str, work: Callable[[], Any]) -> float:
         work()
     finally:
         stop.set()
-    took, saves = time.perf_counter() - start, dict(results.get() for _ in range(2))
+    took, saves = time.perf_counter() - start, dict(results.get(timeout=120) for _ in range(2))
     figures = (f"{who} {statistics.median(seconds):.2f}, {max(seconds):.2f}" for who, seconds in sorted(saves.items()))
     print(f"  {name} ({took:.0f} s): {'; '.join(figures)}", flush=True)
     return max(map(max, saves.values()))

@@ -1,5 +1,6 @@
 """Keeps one thread from meeting a module that another has only half imported."""
 
+import gc
 import importlib
 import pkgutil
 import threading
@@ -16,3 +17,7 @@ def load_ahead(package: str) -> None:
     modules = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     for name in (*WATCHED, *(module.name for module in modules)):
         importlib.import_module(name)
+    # Python looks for old garbage only once it has a quarter more objects, and these libraries have so many that each
+    # click's would pile up. Frozen ones are not counted, and not looked through.
+    gc.freeze()
+    gc.collect()

@@ -146,9 +146,8 @@ def test_a_label_that_arrives_while_an_outcome_is_moved_is_moved_too(project, ta
         elsewhere(add_labels, project, task, late, ["good", "good"])
 
     monkeypatch.setattr(staging.Stage, "add_ratings", interrupted)
-    kind = Choice.of(["good", "bad", "fine"])
     before = project.settings.revision(Depends())
-    edited = task.model_copy(update={"kind": kind.model_copy(update={"outcomes": kind.outcomes[1:]})})
+    edited = task.model_copy(update={"kind": task.kind.revised([(2, "bad"), (None, "fine")])})
     saved = save_task(project, edited, {"good": "fine"})
     assert (labels(project, saved, "ann")[1], labels(project, saved, late)) == ("fine", {1: "fine", 2: "fine"})
     assert project.settings.revision(Depends()) != before

@@ -11,9 +11,7 @@ HistoryKind = Literal["labelled", "flagged", "skipped"]
 def own_rows(project: Project, person: Annotator, kind: HistoryKind, offset: int, limit: int) -> list[int]:
     """Labelled rows come newest first."""
     if kind == "labelled":
-        touches = project.labelling_counts.latest(
-            person.rater, [task.id for task in project.tasks.all()], offset + limit
-        )
+        touches = project.tallies.latest(person.rater, [task.id for task in project.tasks.all()], offset + limit)
         rows = list(dict.fromkeys(touch.row for touch in touches))
     else:
         marks = project.handouts.marked(person.rater)

@@ -135,7 +135,7 @@ class LabellingSession:
         self._requested = requested
 
     def _recount(self, queue: Queue, requested: set[int]) -> None:
-        rater, counts = self.person.rater, self.project.labelling_counts
+        rater, counts = self.person.rater, self.project.tallies
         with self.project.db.read():
             opening = queue.opening()
             also_ordinary = queue.still_open(list(requested), counting_holds=False)

@@ -14,7 +14,7 @@ from calibrant.models.labelling import LabellingPlan
 from calibrant.names import fold, quote
 from calibrant.projects.stale_views import remove_stale_views
 from calibrant.store import Project
-from calibrant.store.labelling_counts import Touch
+from calibrant.store.tallies import Touch
 
 RECENT = 100
 """How many of a person's latest labels tell their pace."""
@@ -69,7 +69,7 @@ def pace(touches: Sequence[Touch]) -> float | None:
 
 
 def team_progress(project: Project) -> list[Member]:
-    effort, members = project.labelling_counts, []
+    effort, members = project.tallies, []
     with project.db.read():
         tasks = project.tasks.all()
         marks = project.handouts.marked()
@@ -109,7 +109,7 @@ def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
     with project.db.read():
         plan, rows = project.settings.get(LabellingPlan), project.rows.count()
         shared, quota = plan.shared_rows(rows), plan.people_per_row or 0
-        coverage = project.labelling_counts.coverage(needed_labels(project.tasks.all()), team, shared)
+        coverage = project.tallies.coverage(needed_labels(project.tasks.all()), team, shared)
     done = sum(c.rows * (c.by_team if c.shared else min(c.by_team + c.by_others, quota)) for c in coverage)
     most = min(quota, len(team))
     spared = sum(c.rows * (most - min(max(quota - c.by_others, 0), most)) for c in coverage if not c.shared)
@@ -118,7 +118,7 @@ def plan_progress(project: Project, members: Sequence[Member]) -> Progress:
 
 
 def contribution(project: Project, person: Annotator) -> Contribution:
-    effort, tasks = project.labelling_counts, project.tasks.all()
+    effort, tasks = project.tallies, project.tasks.all()
     labels = [effort.count(person.rater, task.id, "label") for task in tasks]
     decisions = [effort.count(person.rater, task.id, "adjudication") for task in tasks]
     return Contribution(

@@ -42,7 +42,7 @@ class _Rehearsed(Exception):
 def store_data(project: Project, data: EvalData, overwrite: bool, repeats: Repeats, dry_run: bool) -> Imported:
     if not (overwrite and project.rows.count()):
         return _noted(_add_rows(project, data, repeats, dry_run))
-    if project.standing.any_rating():
+    if project.tallies.any_rating():
         preview = _add_rows(project, data, repeats, dry_run=True)
         if (others := project.rows.count() - preview.known_rows) and (dry_run or not preview.problems):
             raise InputError(
@@ -52,7 +52,7 @@ def store_data(project: Project, data: EvalData, overwrite: bool, repeats: Repea
         return _noted(preview if dry_run else _add_rows(project, data, repeats, dry_run))
     # Nobody has begun to label, and a first label must not arrive for a row that is being replaced.
     with suppress(_Rehearsed), project.db.write():
-        if project.standing.any_rating():
+        if project.tallies.any_rating():
             raise InputError("The project has just got its first rating, so its rows were not replaced.")
         _drop_rows(project)
         imported = _add_rows(project, data, repeats, dry_run)
@@ -91,7 +91,7 @@ def _numbers_in(project: Project, data: EvalData, is_first: bool) -> list[str]:
 
 
 def _drop_rows(project: Project) -> None:
-    project.standing.delete_rows()
+    project.rows.delete_dataset()
     project.settings.save(project.layout.replace(columns=(), id_column=None))
     # The keys will be given to other rows, so labels that a browser still holds for them must not be delivered.
     project.settings.save(project.about.replace(uid=secrets.token_hex(8)))

@@ -35,7 +35,7 @@ def store_tasks(project: Project, eval_task: EvalTask, overwrite: bool) -> None:
         for task in project.tasks.all() if overwrite else ():
             if find_name(task.name, eval_task.task_schemas):
                 continue
-            if project.standing.any_rating(task):
+            if project.tallies.any_rating(task):
                 log.warning("The task %s has ratings, so it stays. The Tasks page can delete it.", quote(task.name))
             else:
                 project.tasks.delete(task)

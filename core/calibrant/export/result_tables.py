@@ -100,7 +100,7 @@ class JudgeTable(ResultTable):
         self.judge, self._results = judge, results
         at = time.time()
         if run_id is None:
-            run_id, at = _run_of(project, judge.rater, project.standing.last_answer(judge.version))
+            run_id, at = _run_of(project, judge.rater, project.tallies.last_answer(judge.version))
         super().__init__(project, _as_answered(project, judge.version), run_id, at)
 
     def lines(self) -> Iterator[Line]:
@@ -140,12 +140,12 @@ class PersonTable(ResultTable):
     def __init__(self, project: Project, person: Annotator) -> None:
         self.person = person
         # Named after the first label, so that each save replaces the last one's files.
-        run_id, _ = _run_of(project, person.rater, project.standing.first_label(person))
+        run_id, _ = _run_of(project, person.rater, project.tallies.first_label(person))
         super().__init__(project, project.tasks.all(), run_id, time.time())
 
     def lines(self) -> Iterator[Line]:
         tasks = {task.id: task for task in self.tasks}
-        for original_id, labels in self.project.standing.labels(self.person):
+        for original_id, labels in self.project.ratings.labels_by(self.person):
             others = {
                 "reason": "\n".join(dict.fromkeys(label.reason for label in labels if label.reason)) or None,
                 "status": "success",

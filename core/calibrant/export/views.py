@@ -58,12 +58,12 @@ class Views:
 
     def results(self) -> None:
         for judge in self.project.judges.all():
-            if self.project.standing.last_answer(judge.version):
+            if self.project.tallies.last_answer(judge.version):
                 self.judge(judge)
 
     def annotations(self) -> None:
         for person in self.project.annotators.all():
-            if self.project.standing.first_label(person):
+            if self.project.tallies.first_label(person):
                 self._person(person)
 
     def judge(self, judge: Judge, run_id: str | None = None) -> Path:

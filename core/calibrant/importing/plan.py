@@ -1,9 +1,11 @@
 """Checks an import whole, and then stores all of it or nothing."""
 
+import heapq
 import shlex
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from calibrant.errors import FileError, InputError, Problem
 from calibrant.files import Table
@@ -175,9 +177,8 @@ def _store(plan: ImportPlan, stage: Stage, progress: Progress, storing: Callable
     )
     rows.keys.update(zip(rows.new, stage.row_keys, strict=True))
     stage.add_rows(rows.new_rows())
-    stage.add_ratings(
-        rating for each, slot in zip(plan.ratings, slots, strict=True) for rating in each.ratings(rows.keys, *slot)
-    )
+    of_each = (each.ratings(rows.keys, *slot) for each, slot in zip(plan.ratings, slots, strict=True))
+    stage.add_ratings(heapq.merge(*of_each, key=attrgetter("row")))
     taught = taught_by_relatives(project, (Row(rows.keys[name], name, cells) for name, cells in rows.new_rows()))
     with stage.revealing(plan.is_stale):
         for version, keys in taught:

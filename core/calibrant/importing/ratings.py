@@ -48,9 +48,9 @@ class RatingPlan:
         return [*self.new, *(self.changed | self.redrawn | self.explained)]
 
     def ratings(self, keys: Mapping[str, int], task: int, rater: int, version: int | None) -> Iterator[Rating]:
-        """What there is to store. `version` is the one that a judge's answers are filed under."""
+        """What there is to store, by row. `version` is the one that a judge's answers are filed under."""
         earlier = self.changed | self.redrawn | self.explained
-        for key in self.to_store:
+        for key in sorted(self.to_store, key=keys.__getitem__):
             value, before = self.answers.given[key][0], earlier.get(key)
             # Mending a label does not change how its row was drawn.
             is_random = self.request.random_sample or (before and before.draw == "random")

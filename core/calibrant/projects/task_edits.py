@@ -182,7 +182,7 @@ def _moved(project: Project, task: Task, moves: Moves, ratings: Iterable[Rating]
     for rating in ratings:
         if (rating.current or rating.current_blind) and rating.rater not in askable:
             live[slot_of(rating)].append(rating)
-    for revisions in live.values():
+    for revisions in sorted(live.values(), key=lambda revisions: revisions[0].row):
         if any(_strays(task, rating.value) for rating in revisions):
             yield from (replace(old, value=_move(task, old.value, moves), key=None) for old in revisions)
 

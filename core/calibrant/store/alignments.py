@@ -6,8 +6,7 @@ from sqlalchemy import delete, func, insert, select
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment
 from calibrant.store.database import Part
-from calibrant.store.tables.aligning import alignments
-from calibrant.store.tables.core import ratings
+from calibrant.store.tables.core import alignments, ratings
 from calibrant.tasks import Task
 
 

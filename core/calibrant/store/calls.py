@@ -41,11 +41,6 @@ class Calls(Part):
         found = (call for batch in batches(digests) for _, call in self._fetch(query.where(calls.c.digest.in_(batch))))
         return {call.digest: call for call in found}
 
-    def newest(self) -> int | None:
-        """Changes with every call that is stored."""
-        with self.db.read() as connection:
-            return connection.scalar(select(func.max(calls.c.id)))
-
     def history(self) -> Iterator[Call]:
         after = 0
         while batch := self._fetch(_SELECT.where(calls.c.id > after).limit(2000)):

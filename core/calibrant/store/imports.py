@@ -47,11 +47,10 @@ class Imports(Part):
 
     def moment(self) -> Moment:
         with self.db.read() as connection:
-            marks, newest = Settings(self.db).marks(), connection.scalar(select(func.max(ratings.c.id)))
-        return Moment([marks.get(topic) for topic in _PLANNED_ON], newest or 0)
+            return Moment(self._edits(), connection.scalar(select(func.max(ratings.c.id))) or 0)
 
     def edited_since(self, moment: Moment) -> bool:
-        return self.moment().edits != moment.edits
+        return self._edits() != moment.edits
 
     def rated_since(self, moment: Moment) -> set[tuple[str, str]]:
         """The rater's name and the row's original id, for each later rating on the data set."""
@@ -60,3 +59,6 @@ class Imports(Part):
         query = select(name, row).where(ratings.c.id > moment.rating, ratings.c.population == "dataset")
         with self.db.read() as connection:
             return {(who, original_id) for who, original_id in connection.execute(query)}
+
+    def _edits(self) -> list[str | None]:
+        return list(map(Settings(self.db).marks().get, _PLANNED_ON))

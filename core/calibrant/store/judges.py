@@ -67,7 +67,8 @@ class Judges(Part):
                 rater = sql.execute(insert(raters).values(values).returning(raters.c.id)).scalar_one()
             else:
                 rater = before.rater
-                sql.execute(update(raters).where(raters.c.id == rater).values(details=details))
+                if details != self._details(rater):  # every run saves its judges, and should empty no cache by that
+                    sql.execute(update(raters).where(raters.c.id == rater).values(details=details))
             if version.id == UNSAVED:
                 version = self._add_version(version.replace(rater=rater))
             if before is None or (use and before.version.id != version.id):

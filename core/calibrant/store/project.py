@@ -21,7 +21,6 @@ from calibrant.store.imports import Imports
 from calibrant.store.jobs import Jobs
 from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
-from calibrant.store.labelling_counts import LabellingCounts
 from calibrant.store.logs import Logs
 from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
@@ -29,7 +28,6 @@ from calibrant.store.referrals import Referrals
 from calibrant.store.rows import Rows
 from calibrant.store.settings import Settings
 from calibrant.store.staging import Staging
-from calibrant.store.standing import Standing
 from calibrant.store.tallies import Tallies
 from calibrant.store.tasks import Tasks
 from calibrant.store.tokens import Tokens
@@ -72,10 +70,8 @@ class Project:
         self.handouts = Handouts(self.db)
         self.tallies = Tallies(self.db)
         self.referrals = Referrals(self.db)
-        self.standing = Standing(self.db)
         self.browsers = Browsers(self.db)
         self.label_requests = LabelRequests(self.db)
-        self.labelling_counts = LabellingCounts(self.db)
         self.view_files = ViewFiles(self.db)
         self.jobs = Jobs(self.db)
         self.imports = Imports(self.db)

@@ -1,16 +1,18 @@
 """Ratings of people and judges alike. A change adds a revision, and history stays."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
-from itertools import count
+from functools import cache
+from itertools import count, groupby
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, TableClause, select, update
+from sqlalchemy import Connection, Select, TableClause, bindparam, func, select, update
 
-from calibrant.models import Rating
+from calibrant.models import Annotator, Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.tables.core import exposures, next_key, ratings, rows, tasks
@@ -19,6 +21,9 @@ _FIELDS = [field.name for field in fields(Rating)]
 _SELECT = select(*(ratings.c[name] for name in _FIELDS)).order_by(ratings.c.id)
 RATING_COLUMNS = ["id", *(name for name in _FIELDS if name != "id")]
 _values = attrgetter(*RATING_COLUMNS[1:])
+
+ANY_TASK = ratings.c.task.in_(select(tasks.c.id))
+"""Always true, but it lets SQLite use the index that starts with the task."""
 
 
 class Ratings(Part):
@@ -48,6 +53,19 @@ class Ratings(Part):
             yield from (Rating(*record) for record in batch)
             after = batch[-1].id
 
+    def labels_by(self, person: Annotator) -> Iterator[tuple[str, list[Any]]]:
+        """Each labelled row's original id, with its latest labels: task, value, reason and created_at."""
+        query = (
+            select(rows.c.original_id, *ratings.c["task", "value", "reason", "created_at"])
+            .join_from(ratings, rows)
+            .where(*given_by(person.rater), ratings.c.population == "dataset", ratings.c.current)
+            .where(ratings.c.value.is_not(None))
+            .order_by(ratings.c.row + 0, ratings.c.id)
+        )
+        with self.db.read() as connection:
+            for original_id, labels in groupby(connection.execute(query), lambda label: label.original_id):
+                yield original_id, list(labels)
+
     def expose(self, rater: int, keys: Collection[int], task: int, *, to_judge: bool) -> None:
         """Records that a person is being shown others' answers, so that their later labels there are not blind."""
         same = {"rater": rater, "task": task, "to_judge": to_judge}
@@ -66,6 +84,12 @@ class Ratings(Part):
             if new := unseen(connection):
                 records = ((key, time.time(), *same.values()) for key in new)
                 insert_many(connection, exposures, ["row", "created_at", *same], records)
+
+
+def given_by(rater: int, task: int | None = None, role: Role = "label") -> list[Any]:
+    """A person's ratings. It names every column of the index by task, which then also gives their order."""
+    of_task = ANY_TASK if task is None else ratings.c.task == task
+    return [of_task, ratings.c.role == role, ratings.c.version.is_(None), ratings.c.rater == rater]
 
 
 def _narrow(query: Any, task: int | None, rater: int | None) -> Any:
@@ -121,21 +145,26 @@ def supersede(connection: Connection, stays_blind: Mapping[int, bool]) -> None:
 
 def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> dict[tuple, list[Rating]]:
     """The revisions that the batch may supersede, by slot. No other rater's are read, however many share the rows."""
-    keys: dict[tuple[int, int | None], set[int]] = defaultdict(set)
-    for rating in batch:
-        row, task, _, rater, _ = slot_of(rating)
-        keys[task, rater].add(row)
+    slots = {(row, task, rater) for row, task, _, rater, _ in map(slot_of, batch)}
+    live: dict[tuple, list[Rating]] = defaultdict(list)
+    for settled in (False, True):
+        if wanted := [slot for slot in slots if (slot[2] is None) == settled]:
+            for record in connection.execute(_in_slots(stored, settled), {"slots": json.dumps(wanted)}):
+                rating = Rating(*record)
+                live[slot_of(rating)].append(rating)
+    return live
+
+
+@cache
+def _in_slots(stored: TableClause, settled: bool) -> Select[Any]:
+    """The live adjudications, or the other live ratings, at a JSON list of [row, task, rater]."""
+    slots = func.json_each(bindparam("slots")).table_valued("value")
+    row, task, rater = (func.json_extract(slots.c.value, f"$[{place}]") for place in range(3))
     # As in `_narrow`, an expression in place of the role keeps SQLite on the index by row.
     is_settled = stored.c.role.concat("") == "adjudication"
-    revisions = select(*(stored.c[name] for name in _FIELDS)).where(stored.c.current | stored.c.current_blind)
-    live: dict[tuple, list[Rating]] = defaultdict(list)
-    for (task, rater), of_rows in keys.items():
-        whose = is_settled if rater is None else ~is_settled & (stored.c.rater == rater)
-        query = revisions.where(stored.c.row.in_(of_rows), stored.c.task == task, whose)
-        for record in connection.execute(query):
-            rating = Rating(*record)
-            live[slot_of(rating)].append(rating)
-    return live
+    whose = is_settled if settled else ~is_settled & (stored.c.rater == rater)
+    query = select(*(stored.c[name] for name in _FIELDS)).where(stored.c.current | stored.c.current_blind)
+    return query.join_from(slots, stored, (stored.c.row == row) & (stored.c.task == task) & whose)
 
 
 def _without_repeats(connection: Connection, batch: list[Rating]) -> list[Rating]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, delete, func, or_, select
 
 from calibrant.models import Cell, Population, Row
 from calibrant.store.database import Part, batches, insert_many
@@ -24,6 +24,10 @@ class Rows(Part):
             first, topic = next_key(connection, rows), "rows" if population == "dataset" else "logs"
             insert_many(connection, rows, ROW_COLUMNS, row_records(new, first, population), [topic])
             return range(first, next_key(connection, rows))
+
+    def delete_dataset(self) -> None:
+        with self.db.write() as connection:
+            connection.execute(delete(rows).where(rows.c.population == "dataset"))
 
     def count(self, population: Population = "dataset", search: str = "") -> int:
         with self.db.read() as connection:

@@ -115,7 +115,10 @@ class Stage:
                 batch, characters = [], 0
 
     def add_ratings(self, new: Iterable[Rating]) -> None:
-        """The caller must make sure, when it reveals them, that nobody has revised the same ratings meanwhile."""
+        """Give them by row, so that a turn changes few pages of the indexes.
+
+        The caller must make sure, when it reveals them, that nobody has revised the same ratings meanwhile.
+        """
         for batch in batches(new, BATCH):
             with self.db.read() as connection:
                 for key, blind in work_out(connection, batch, with_unseen(ratings)).items():

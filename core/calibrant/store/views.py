@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, select
 
 from calibrant.disk import Writer, drafted
 from calibrant.store.database import Part
-from calibrant.store.tables.exchange import view_files
+from calibrant.store.tables.core import view_files
 
 
 def file_digest(path: Path) -> str:

@@ -1,5 +1,6 @@
 """What every page asks first: who is here, and in which project."""
 
+import gc
 import threading
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
@@ -131,6 +132,9 @@ class _Kept(NamedTuple):
     revision: dict[str, str]
     result: Any
 
+    def holds_under(self, marks: dict[str, str]) -> bool:
+        return self.revision == self.depends.among(marks)
+
 
 _results: LRUCache[tuple[Path, Hashable], _Kept] = LRUCache(maxsize=64)
 _results_lock = threading.Lock()
@@ -141,10 +145,14 @@ def cached(project: Project, key: Hashable, compute: Callable[[], T], depends: D
     marks = project.settings.marks()
     with _results_lock:
         # All that is outdated goes at once, and not when it is next asked for: one result can hold 100 MB.
-        for place, kept in list(_results.items()):
-            if place[0] == project.folder and kept.revision != kept.depends.among(marks):
-                del _results[place]
+        outdated = [
+            at for at, kept in list(_results.items()) if at[0] == project.folder and not kept.holds_under(marks)
+        ]
+        for place in outdated:
+            del _results[place]
         found = _results.get((project.folder, key))
+    if outdated:
+        gc.collect()  # a study's parts refer to each other, and the collector counts objects, not their bytes
     if found is None:
         found = _Kept(depends, depends.among(marks), compute())
         with _results_lock:

@@ -203,3 +203,18 @@ tokens = Table(
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
 )
+
+alignments = Table(
+    "alignments",
+    metadata,
+    reference("version", "judge_versions", primary_key=True),
+    Column("record", JSON, nullable=False),  # how the version was chosen; it names rows by their original ids
+)
+
+# The views that Calibrant wrote into the project's folder.
+view_files = Table(
+    "view_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+)
