@@ -4,8 +4,8 @@ import pytest
 
 from calibrant.analysis.pictures import Spot
 from calibrant.analysis.results import Score
+from calibrant.metrics.forms import tied_rows
 from calibrant.metrics.outcomes import of_outcome
-from calibrant.metrics.settling import tied_rows
 from calibrant.tasks import Choice, Scale, Task
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT
 from tests.support.frames import answers, by_metric, reference

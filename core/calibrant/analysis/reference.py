@@ -11,11 +11,11 @@ from calibrant.analysis.pictures import Picture, picture_of
 from calibrant.analysis.results import HUMANS, Difference, Score, about
 from calibrant.errors import InputError
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
+from calibrant.metrics.forms import settled
 from calibrant.metrics.lead import COVERAGE, lead_of
 from calibrant.metrics.lookup import values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
 from calibrant.metrics.sample import Sample
-from calibrant.metrics.settling import settled
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task

@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from calibrant.metrics.settling import tied_rows
+from calibrant.metrics.forms import tied_rows
 from calibrant.models import Judge
 from calibrant.store import Project
 from calibrant.tasks import Task

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from calibrant.tasks.base import BaseKind
+from calibrant.tasks import BaseKind, Task
 
 COMMON = 0.1
 
@@ -111,6 +111,17 @@ def form_type(kind: BaseKind) -> type[Form]:
 
 def form_of(kind: BaseKind, labels: pl.Series) -> Form:
     return form_type(kind)(kind, labels)
+
+
+def settled(form: Form, labels: pl.DataFrame, adjudicated: pl.DataFrame) -> pl.DataFrame:
+    """row, value: the adjudicated answer, else the majority's, else null for a tie."""
+    by_majority = form.settle(labels.join(adjudicated, on="row", how="anti"))
+    return pl.concat([adjudicated.select("row", "value"), by_majority], how="vertical_relaxed")
+
+
+def tied_rows(task: Task, labels: pl.DataFrame) -> list[int]:
+    majority = form_of(task.kind, labels["value"]).settle(labels)
+    return majority.filter(pl.col("value").is_null())["row"].sort().to_list()
 
 
 def codes_of(values: pl.Series, distinct: pl.Series) -> NDArray:

@@ -43,6 +43,7 @@ def _kind_written_as(schema: Any) -> type[BaseKind] | None:
 
 
 def kind_of(schema: Any) -> Any:
+    """The kind of task that an entry of `task_schemas` stands for."""
     kind = _kind_written_as(schema)
     assert kind
     try:
