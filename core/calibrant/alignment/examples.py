@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from calibrant.alignment.teaching import Case, in_turn, reviewed_first
 from calibrant.judging.recipes.prompted import shown_bytes
-from calibrant.judging.recipes.vectors import Shape
 from calibrant.llm.catalog import context_window, count_tokens
 from calibrant.models import Cell, JudgeSpec
+from calibrant.models.content import Shape, parts_text, show_cell
 from calibrant.models.recipes import LabelledExample, PromptedRecipe
-from calibrant.models.rows import show_cell
 from calibrant.tasks import Task
 
 SHOTS = 6
@@ -27,7 +26,7 @@ CUT = " […] "
 
 
 def shape_of(spec: JudgeSpec) -> Shape:
-    return spec.inputs, spec.outputs, spec.split_chats
+    return spec.shape
 
 
 def room_in(spec: JudgeSpec, cases: Sequence[Case]) -> int:
@@ -50,7 +49,7 @@ def examples_recipe(spec: JudgeSpec, task: Task, cases: Sequence[Case], room: in
     examples, left = [], POOL_BYTES
     for case in example_cases(cases):
         cells = example_cells(spec, case, room)
-        if (left := left - shown_bytes(cells, shape_of(spec))) < 0:
+        if (left := left - shown_bytes(cells, spec.shape)) < 0:
             break
         comment = cut(" ".join(case.comments), COMMENT_BYTES) or None
         value = task.encode(case.answer)
@@ -63,15 +62,19 @@ def example_cells(spec: JudgeSpec, case: Case, room: int) -> dict[str, Cell]:
 
 
 def cut_cells(spec: JudgeSpec, case: Case, size: int) -> dict[str, Cell]:
-    """A row's inputs and outputs within about `size` bytes. Short cells stay whole, and long ones share the rest."""
+    """A row's inputs and outputs within about `size` bytes. Short cells stay whole, and long ones share the rest.
+
+    Only the mark of an image is kept, which needs no room.
+    """
     shown = [show_cell(name, case.row.cells.get(name)) for name in _columns(spec)]
     cells: dict[str, Cell] = {}
     for cell, share in zip(shown, _shares([cell.text for cell in shown], size), strict=True):
-        if len(cell.text.encode()) <= share:
+        if len(cell.text.encode()) <= share and all(part.form != "image" for part in cell.parts):
             cells[cell.name] = case.row.cells.get(cell.name)
         elif turns := cell.turns[-LAST_TURNS:]:
-            parts = zip(turns, _shares([turn.content for turn in turns], share), strict=True)
-            chat = [{"role": turn.role, "content": cut(turn.content, part)} for turn, part in parts]
+            texts = [parts_text(turn.parts) for turn in turns]
+            kept = map(cut, texts, _shares(texts, share))
+            chat = [{"role": turn.role, "content": text} for turn, text in zip(turns, kept, strict=True)]
             cells[cell.name] = json.dumps(chat, ensure_ascii=False)
         else:
             cells[cell.name] = cut(cell.text, share)

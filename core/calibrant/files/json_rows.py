@@ -13,7 +13,7 @@ from calibrant.files import limits
 from calibrant.files.source import Upload, with_newlines
 from calibrant.files.table import ABSENT, Table, is_empty
 from calibrant.models import Cell
-from calibrant.models.rows import show_cell
+from calibrant.models.content import show_cell
 from calibrant.names import fold, quote
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
@@ -103,7 +103,7 @@ def _rows_within(only: dict[str, Any]) -> Iterable[Any]:
     """A file's one object may wrap a list of rows, or hold whole columns, as MetaEvaluator and pandas write them."""
     lists = [value for value in only.values() if isinstance(value, list) and value]
     of_objects = [items for items in lists if all(isinstance(item, dict) for item in items)]
-    if any(show_cell("", items[:1]).form == "chat" for items in of_objects):
+    if any(show_cell("", items[:1]).turns for items in of_objects):
         return [only]
     if len(only) > 1 and len(lists) == len(only) and len(set(map(len, lists))) == 1:
         return (dict(zip(only, cells, strict=True)) for cells in zip(*lists, strict=True))

@@ -1,14 +1,15 @@
-"""The form that a judge fills in: how it is asked for, and how a reply is read. Exported judges embed this file."""
+"""The form that a judge fills in: how it is asked for, and how a reply is read."""
 
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from html import unescape
+from functools import partial
 from typing import Any, NamedTuple
 
+from calibrant.judging.portable import read_reply
 from calibrant.names import find_name, fold, quote
-from calibrant.tasks import Answer, Choice, MultiLabel, Task, Text
+from calibrant.tasks import Answer, Task
 
 SAFE_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 """Anthropic's rule for a property's name, and the strictest of any provider."""
@@ -18,24 +19,11 @@ REASON_CHARACTERS = 400
 
 REASON_HINT = "your reasoning, in one or two short sentences"
 
-OFF_FORM = "The reply is not in the form that was asked for."
-RIVALS = "The reply holds more than one answer, or quotes one outside its reason."
-GAP = "\0"
-"""Stands where an answer was taken out of the text around it."""
-
 
 class Reading(NamedTuple):
     answers: dict[int, Answer]
     """By the task's id."""
     reason: str | None = None
-
-
-class Passage(NamedTuple):
-    """A stretch of a reply that may be its answer: a JSON object, or a run of XML elements."""
-
-    start: int
-    end: int
-    values: dict[str, Any]
 
 
 def safe_keys(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
@@ -62,10 +50,12 @@ class AnswerForm:
         while find_name(self.reason_key, self.tasks):
             self.reason_key = f"your_{self.reason_key}"
         self.slots = {
-            key: dict(zip(safe_keys(task.kind.names), task.kind.names, strict=True))
+            key: dict(zip(safe_keys(names), names, strict=True))
             for key, task in self.tasks.items()
-            if isinstance(task.kind, MultiLabel)
+            if (names := list(task.kind.answer_schema().get("properties", ())))
         }
+        """For an answer that is an object of yes-or-no slots, the name behind each slot's key."""
+        self.fits_xml = not any(task.kind.nested for task in tasks)
 
     def schema(self) -> dict[str, Any]:
         """The reason comes first, so that the model has thought before it answers."""
@@ -98,138 +88,44 @@ class AnswerForm:
 
     def write(self, reading: Reading, method: str) -> str:
         """The reply that would be read so. Examples are shown to the model in this form."""
-        values: dict[str, Any] = {self.reason_key: reading.reason} if reading.reason else {}
+        reason = {self.reason_key: reading.reason} if reading.reason else {}
+        return write_reply(reason | self.values(reading.answers), method)
+
+    def values(self, answers: Mapping[int, Answer]) -> dict[str, Any]:
+        """Answers as a reply holds them."""
+        values = {}
         for key, task in self.tasks.items():
-            answer: Any = reading.answers[task.id]
-            slots = self.slots.get(key)
-            values[key] = {s: name in answer for s, name in slots.items()} if slots else task.kind.to_cell(answer)
-        if method == "xml":
-            return "\n".join(f"<{key}>{str(value).replace('<', '&lt;')}</{key}>" for key, value in values.items())
-        return json.dumps(values, ensure_ascii=False)
+            value, slots = task.kind.to_reply(answers[task.id]), self.slots.get(key)
+            values[key] = {slot: value[name] for slot, name in slots.items()} if slots else value
+        return values
 
     def read(self, text: str, row: str = "") -> Reading:
-        """Takes JSON or XML, whichever came. Raises ValueError with the cause.
+        """Takes JSON or XML, whichever came. Raises ValueError with the cause. `row` is what was shown."""
+        fields = {key: (task.name, partial(self._answer, key)) for key, task in self.tasks.items()}
+        answers, reason = read_reply(text, row, fields, self.reason_key)
+        return Reading({task.id: answers[key] for key, task in self.tasks.items()}, reason)
 
-        A row may hold what looks like an answer, and a model may quote it before, after or inside its own. Position
-        does not tell the two apart, so a reply that can be read in two ways is refused. `row` is what was shown.
-        """
-        text = _without_thinking(text.strip(), row)
-        if not text:
-            raise ValueError("The reply was empty.")
-        passages = self._passages(text)
-        answering = [passage for passage in passages if any(map(self._key, passage.values))]
-        around = _around(text, passages)
-        names = "|".join(map(re.escape, self._names))
-        if not answering or re.search(rf"""["']({names})\\?["']\s*:|</?({names})\s*>""", around, re.IGNORECASE):
-            raise ValueError(OFF_FORM)  # a broken answer, of which only a quotation inside it may be whole
-        first, *others = [{t.id: self._answer(key, p.values) for key, t in self.tasks.items()} for p in answering]
-        reason = next(filter(None, (p.values.get(find_name(self.reason_key, p.values) or "") for p in passages)), None)
-        prose = re.sub(r"```\w*|</?[\w.-]+>", "", around)
-        quoted = re.search(r"\w", prose) and all(_is_quoted(text, passage, row, bool(reason)) for passage in answering)
-        if quoted or any(other != first for other in others) or self._contradicts(prose, first):
-            raise ValueError(RIVALS)
-        return Reading(first, _storable(str(reason)).strip() or None if reason else None)
-
-    @property
-    def _names(self) -> list[str]:
-        return [self.reason_key, *self.tasks, *(task.name for task in self.tasks.values())]
-
-    def _key(self, name: str) -> str | None:
-        """Of the task that a reply calls so."""
-        by_name = {task.name: key for key, task in self.tasks.items()}
-        return find_name(name, self.tasks) or by_name.get(find_name(name, by_name) or "")
-
-    def _contradicts(self, prose: str, answers: Mapping[int, Answer]) -> bool:
-        """Whether the text around an answer gives another in plain words, as in `Verdict: fail`."""
-        for key, task in self.tasks.items():
-            label = rf"\b(?:{re.escape(key)}|{re.escape(task.name)})\**\s*(?:[:=]|is\b)[\s*\"']*"
-            for said in re.findall(rf"{label}((?:[^\n{GAP}*\"',;.{{}}]|\.\d)+)", prose, re.IGNORECASE):
-                for words in (said, *said.split()[:1]):
-                    with suppress(ValueError):
-                        if task.parse(words.strip()) not in (None, answers[task.id]):
-                            return True
-                        break
-        return False
-
-    def _answer(self, key: str, values: Mapping[str, Any]) -> Answer:
+    def _answer(self, key: str, value: Any) -> Answer:
         task = self.tasks[key]
-        value = values.get(find_name(key, values) or find_name(task.name, values) or "")
-        if isinstance(value, dict) and key in self.slots:
-            slots = self.slots[key]
+        if isinstance(value, dict) and (slots := self.slots.get(key)):
             value = {slots.get(find_name(slot, slots) or "", slot): chosen for slot, chosen in value.items()}
-        answer = task.parse(_storable(value) if isinstance(value, str) else value)
-        if answer is None and (task.required or not isinstance(task.kind, Text)):
+        elif isinstance(value, str):
+            value = value.encode(errors="replace").decode()  # JSON can spell half a character, which no file can hold
+            if task.kind.exclusive:
+                with suppress(ValueError):
+                    return task.kind.parse(value, task.name)
+                value = value.strip('"')  # the hints show outcomes in quotes, and models copy them
+        answer = task.parse(value)
+        if answer is None and (task.required or not task.kind.free_form):
             raise ValueError(f"The reply has no answer to {quote(task.name)}.")
         return "" if answer is None else answer
 
-    def _passages(self, text: str) -> list[Passage]:
-        """From left to right, so that what an object or an element quotes inside itself is passed over."""
-        tags = "|".join(map(re.escape, (self.reason_key, *self.tasks)))
-        opening = re.compile(rf'\{{\s*"|<({tags})\s*>', re.IGNORECASE)
-        decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_rivals)
-        found: list[Passage] = []
-        end = run_end = 0
-        while match := opening.search(text, end):
-            start, end = match.span()
-            if not match[1]:
-                try:
-                    values, end = decoder.raw_decode(text, start)
-                except json.JSONDecodeError:
-                    continue
-                except RecursionError:
-                    raise ValueError(OFF_FORM) from None
-                if any(find_name(name, values) for name in self._names):
-                    found.append(Passage(start, end, values))
-                continue
-            if not (closing := re.compile(rf"</{re.escape(match[1])}\s*>", re.IGNORECASE).search(text, end)):
-                raise ValueError(OFF_FORM)
-            pairs, end = [self._element(match[1], text[end : closing.start()])], closing.end()
-            if found and found[-1].end == run_end and not re.search(r"[^\W\d]", text[run_end:start]):
-                start, _, earlier = found.pop()
-                pairs = [*earlier.items(), *pairs]
-            found.append(Passage(start, run_end := end, _without_rivals(pairs)))
-        return found
 
-    def _element(self, tag: str, inner: str) -> tuple[str, str]:
-        key, value = find_name(tag, self.tasks) or tag, unescape(inner.strip())
-        # The hints show outcomes in quotes, and models copy them.
-        if key in self.tasks and isinstance(kind := self.tasks[key].kind, Choice) and not kind.find(value):
-            value = value.strip('"')
-        return key, value
-
-
-def _without_rivals(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Left alone, the last of two values for one key would win."""
-    seen: dict[str, str] = {}
-    if any(seen.setdefault(fold(name), repr(value)) != repr(value) for name, value in pairs):
-        raise ValueError(RIVALS)
-    return dict(pairs)
-
-
-def _around(text: str, passages: Sequence[Passage]) -> str:
-    edges = [0, *(edge for passage in passages for edge in (passage.start, passage.end)), len(text)]
-    return GAP.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _is_quoted(text: str, passage: Passage, row: str, has_reason: bool) -> bool:
-    """Of a passage amid other words: it is in the row, or it is a bare value in the middle of a sentence."""
-    said, shown = (re.sub(r"[\s\\]", "", part).casefold() for part in (text[passage.start : passage.end], row))
-    before, after = text[: passage.start].rpartition("\n")[2], text[passage.end :].partition("\n")[0]
-    return said in shown or (not has_reason and bool(re.search(r"[\w,][ `\"']*$", before) or re.search(r"\w", after)))
+def write_reply(values: Mapping[str, Any], method: str) -> str:
+    if method == "xml":
+        return "\n".join(f"<{key}>{str(value).replace('<', '&lt;')}</{key}>" for key, value in values.items())
+    return json.dumps(values, ensure_ascii=False)
 
 
 def _object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _without_thinking(text: str, row: str) -> str:
-    """Some chat templates put the opening tag in the prompt, so that only the closing one is in the reply."""
-    thought, closed, rest = text.partition("</think>")
-    if text.startswith("<think>") or (closed and closed not in row and not thought.startswith(("{", "<", "`"))):
-        return rest.strip()
-    return text
-
-
-def _storable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no file can hold."""
-    return text.encode(errors="replace").decode()

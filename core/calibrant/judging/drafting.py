@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from calibrant.judging.prompts import escape_template
-from calibrant.models.rows import show_row
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -11,8 +10,7 @@ from calibrant.tasks import Task
 def draft_prompt(project: Project, tasks: Sequence[Task]) -> str:
     """It names no column, so each row's inputs and outputs follow it, as annotators see them."""
     layout = project.layout
-    view = show_row({}, layout.inputs, layout.outputs, layout.split_chats)
-    inputs, outputs = (" and ".join(f'"{cell.name}"' for cell in cells) for cells in view)
+    inputs, outputs = (" and ".join(f'"{cell.name}"' for cell in cells) for cells in layout.view({}))
     opening = f"You are a careful judge. Assess {outputs or 'the text'}{f', given {inputs}' if inputs else ''}."
     paragraphs = [opening, project.about.annotation_prompt.strip()]
     for task in tasks:

@@ -1,19 +1,17 @@
-"""The messages that put a row to a judge. Exported judges embed this file.
+"""The messages that put a row to a judge.
 
 What is the same for every row comes first, in the system message, where servers can cache it.
 """
 
-import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 from calibrant.judging.answer_form import AnswerForm, Reading
-from calibrant.models.rows import Cell, Shown, show_cell, show_row
+from calibrant.judging.portable import conversation, row_content, second_try  # noqa: F401
+from calibrant.llm.messages import Message
+from calibrant.models import Cell
 from calibrant.tasks import Answer, Task
-
-Message = dict[str, str]
 
 BRACES = re.compile(r"\{\{[^{}\n]*\}\}|(?P<escape>\\)?\{(?P<name>[^{}\n]+)\}")
 LIKE_A_NAME = re.compile(r" *[^\W\d][\w .()-]*")
@@ -84,51 +82,27 @@ class Prompter:
         named = split_template(self.prompt, {*known, *self.inputs, *self.outputs})[1::2]
         return list(dict.fromkeys(named or (*self.inputs, *self.outputs)))
 
+    def frame(self, known: Collection[str], guidelines: Sequence[str]) -> tuple[str, list[str]]:
+        """The system message, up to the form of the answer, and the template that each row fills."""
+        template = split_template(self.prompt, {*known, *self.inputs, *self.outputs})
+        if len(template) == 1:
+            static, template = template[0], ["", ""]
+        else:  # the paragraph that leads up to the first column stays with the row
+            static, _, template[0] = template[0].rpartition("\n\n")
+        learned = "\n".join(["Guidelines:", *(f"- {line}" for line in guidelines)]) if guidelines else ""
+        return "\n\n".join(filter(None, [static.strip(), learned, FENCE_NOTE])), template
+
     def messages(
         self, cells: Mapping[str, Cell], method: str, lesson: Lesson = NO_LESSON, swapped: bool = False
     ) -> list[Message]:
         if swapped:
             first, second = self.outputs
             cells = {**cells, first: cells.get(second), second: cells.get(first)}
-        parts = split_template(self.prompt, {*cells, *self.inputs, *self.outputs})
-        # The paragraph that leads up to the first column stays with the row.
-        static, _, parts[0] = parts[0].rpartition("\n\n") if len(parts) > 1 else (parts[0], "", "")
-        learned = "\n".join(["Guidelines:", *(f"- {line}" for line in lesson.guidelines)]) if lesson.guidelines else ""
-        system = "\n\n".join(filter(None, [static.strip(), learned, FENCE_NOTE, self.form.instructions(method)]))
-        messages = [{"role": "system", "content": system}]
-        for example in lesson.examples:
-            reply = self.form.write(Reading(example.answers, example.reason), method)
-            messages.append({"role": "user", "content": self._fill(parts, example.cells)})
-            messages.append({"role": "assistant", "content": reply})
-        return [*messages, {"role": "user", "content": self._fill(parts, cells)}]
-
-    def _fill(self, parts: list[str], cells: Mapping[str, Cell]) -> str:
-        if len(parts) == 1:
-            view = show_row(cells, self.inputs, self.outputs, self.split_chats)
-            return _fenced([*view.inputs, *view.outputs])
-        return "".join(_fenced(self._shown(part, cells)) if i % 2 else part for i, part in enumerate(parts)).strip()
-
-    def _shown(self, column: str, cells: Mapping[str, Cell]) -> list[Shown]:
-        if column not in self.split_chats:
-            return [show_cell(column, cells.get(column))]
-        view = show_row(cells, (), (column,), self.split_chats)
-        return [*view.inputs, *view.outputs]
-
-
-def _fenced(cells: Sequence[Shown]) -> str:
-    blocks = []
-    for cell in cells:
-        # Text that could close the usual fence gets one named after its own digest, which it cannot contain.
-        risky = re.search(r"<\s*/\s*data", cell.text, re.IGNORECASE)
-        tag = f"data-{sha256(cell.text.encode(errors='replace')).hexdigest()[:12]}" if risky else "data"
-        blocks.append(f"<{tag} name={json.dumps(cell.name, ensure_ascii=False)}>\n{cell.text}\n</{tag}>")
-    return "\n\n".join(blocks)
-
-
-def second_try(messages: list[Message], cause: str) -> list[Message]:
-    """The same question, with what was wrong with the first reply.
-
-    It adds no turn: a server that is short of context drops earlier turns, and the row would be one of them.
-    """
-    remark = f"A first reply could not be used. {cause} Reply briefly, and exactly in the form that was asked for."
-    return [*messages[:-1], {"role": "user", "content": f"{messages[-1]['content']}\n\n{remark}"}]
+        system, template = self.frame(cells, lesson.guidelines)
+        shape = self.inputs, self.outputs, self.split_chats
+        examples = [
+            (row_content(template, one.cells, shape)[0], self.form.write(Reading(one.answers, one.reason), method))
+            for one in lesson.examples
+        ]
+        system += f"\n\n{self.form.instructions(method)}"
+        return conversation(system, examples, *row_content(template, cells, shape))

@@ -16,6 +16,7 @@ from calibrant.llm.control import Control
 from calibrant.llm.cuts import CutCheck
 from calibrant.llm.faults import Fault, Trouble, classify
 from calibrant.llm.keys import Credentials, KeyProblem
+from calibrant.llm.messages import Message
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import AnsweringMethod, Connection, JudgeSpec
 from calibrant.models.runs import Cause
@@ -97,7 +98,7 @@ class Client:
 
     async def complete(
         self,
-        messages: Callable[[AnsweringMethod], list[dict[str, str]]],
+        messages: Callable[[AnsweringMethod], list[Message]],
         response_format: dict[str, Any] | None,
     ) -> Exchange:
         """Raises CallFailed for this call alone, ProviderError where none can succeed, and Stopped when told to."""
@@ -121,7 +122,7 @@ class Client:
 
     async def _attempt(
         self,
-        render: Callable[[AnsweringMethod], list[dict[str, str]]],
+        render: Callable[[AnsweringMethod], list[Message]],
         response_format: dict[str, Any] | None,
     ) -> Exchange | Fault | None:
         """A reply, a fault that may pass, or None where the request should go again in another form."""
@@ -156,9 +157,7 @@ class Client:
         self._adapt(fault, way, temperature)
         return None
 
-    async def _count(
-        self, way: Way, response_format: dict[str, Any] | None, messages: list[dict[str, str]]
-    ) -> int | None:
+    async def _count(self, way: Way, response_format: dict[str, Any] | None, messages: list[Message]) -> int | None:
         """The tokens that the server reads of these messages. A failure must not lose the answer that is in hand."""
         with suppress(Exception):
             async with self.throttle.deadline(self.timeout):
@@ -166,7 +165,7 @@ class Client:
                 return (await send(way, response_format, **request)).prompt_tokens
         return None
 
-    def _request(self, messages: list[dict[str, str]], temperature: float | None) -> dict[str, Any]:
+    def _request(self, messages: list[Message], temperature: float | None) -> dict[str, Any]:
         request = {
             "llm_client": self.spec.llm_client,
             "model": self.spec.model,

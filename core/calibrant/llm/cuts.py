@@ -9,10 +9,11 @@ from collections.abc import Awaitable, Callable
 
 from calibrant.llm.catalog import KEY_VARIABLES, count_tokens
 from calibrant.llm.keys import variable
+from calibrant.llm.messages import Message, text_of
 from calibrant.llm.wire import Completion
 from calibrant.models import JudgeSpec
 
-Messages = list[dict[str, str]]
+Messages = list[Message]
 
 LEAST_LEFT = 1000
 """Half of the smallest usual context. From an unknown server, a lower count is no cut, but a figure of another kind."""
@@ -36,7 +37,7 @@ class CutCheck:
         read = reply.prompt_tokens
         if read is None or not (reply.from_ollama or (self._watched and read >= LEAST_LEFT)):
             return False
-        text = "\n".join(message["content"] for message in messages)
+        text = "\n".join(map(text_of, messages))
         expected = count_tokens(text, like="gpt-4o")
         # Tokenizers agree closely on ASCII. On other scripts the thriftiest need far fewer tokens than this one.
         size = len(text.encode(errors="replace"))
@@ -52,7 +53,10 @@ class CutCheck:
         # A small loss hides among the differences between tokenizers. But if a longer first turn leaves the count
         # as it was, that turn was dropped, or the prompt was cut to a fixed length.
         padded = [dict(message) for message in messages]
-        padded[turns[0]]["content"] += PADDING
+        first = padded[turns[0]]["content"]
+        padded[turns[0]]["content"] = first + (
+            PADDING if isinstance(first, str) else [{"type": "text", "text": PADDING}]
+        )
         if (again := await count(padded)) is None:
             return share < 0.9
         if again > read:

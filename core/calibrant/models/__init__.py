@@ -1,9 +1,10 @@
 """The types that every layer shares."""
 
 from calibrant.models.base import Frozen, Setting
+from calibrant.models.content import Shown, cell_text
 from calibrant.models.judges import AnsweringMethod, Connection, Judge, JudgeDefaults, JudgeSpec, JudgeVersion
 from calibrant.models.ratings import Annotator, Draw, Rating, Role
-from calibrant.models.rows import Cell, Layout, Population, Row, RowView, Shown, Turn, cell_text
+from calibrant.models.rows import Cell, Layout, Population, Row
 
 __all__ = [
     "Annotator",
@@ -21,9 +22,7 @@ __all__ = [
     "Rating",
     "Role",
     "Row",
-    "RowView",
     "Setting",
     "Shown",
-    "Turn",
     "cell_text",
 ]

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from calibrant.models.base import Frozen, Setting
+from calibrant.models.content import Shape
 from calibrant.models.recipes import Recipe
 from calibrant.tasks import Task
 
@@ -39,6 +40,10 @@ class JudgeSpec(Frozen):
     split_chats: tuple[str, ...] = ()
     recipe: Recipe | None = None
     """What an aligned judge learned: examples, guidelines, calibration or weights."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.inputs, self.outputs, self.split_chats
 
     @property
     def endpoint(self) -> str:

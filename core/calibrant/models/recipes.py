@@ -42,6 +42,11 @@ class PromptedRecipe(Frozen):
     calibration: Curve | None = None
     """The model's scores and people's, both rising."""
 
+    @property
+    def room_left(self) -> int:
+        """After the guidelines."""
+        return self.room - len("\n- ".join(self.guidelines).encode())
+
     def with_guidelines(self, guidelines: tuple[str, ...]) -> "PromptedRecipe":
         parts = ["examples" if self.examples else "plain"]
         parts += ["guidelines"] * bool(guidelines) + ["calibration"] * bool(self.calibration)

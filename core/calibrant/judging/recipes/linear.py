@@ -5,15 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from calibrant.judging.answer_form import Reading
-from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
+from calibrant.judging.recipes.first_reading import opening_vectors
+from calibrant.judging.recipes.vectors import RowVectors, row_vectors
+from calibrant.models.content import Shape
 from calibrant.models.recipes import LinearRecipe, Weights
 from calibrant.models.rows import Cell
-from calibrant.tasks import Answer, Choice, MultiLabel, Scale, Task
-
-# Every feature meets the same penalty, so these set how much each kind may count beside the embeddings.
-RELEVANCE = 3.0
-LENGTH = 0.3
-INTERPLAY = 1.5
+from calibrant.tasks import Answer, Task
 
 
 def features(row: RowVectors, centre: np.ndarray, axes: np.ndarray) -> np.ndarray:
@@ -25,13 +22,13 @@ def features(row: RowVectors, centre: np.ndarray, axes: np.ndarray) -> np.ndarra
     given = row.given.ravel()
     interplay = np.outer(axes @ (row.asked - centre), given).ravel()
     relevance = row.given @ row.asked
-    return np.concatenate(
-        [row.asked, given, RELEVANCE * relevance, LENGTH * np.log1p(row.lengths), INTERPLAY * interplay]
-    )
+    # Every feature meets the same penalty, so the factors set how much each kind may count beside the embeddings.
+    return np.concatenate([row.asked, given, 3.0 * relevance, 0.3 * np.log1p(row.lengths), 1.5 * interplay])
 
 
 def answer_locally(recipe: LinearRecipe, task: Task, cells: Mapping[str, Cell], shape: Shape) -> Reading:
-    answer, reason = LinearModel(recipe.weights).answer(task, row_vectors(cells, shape))
+    read = row_vectors if recipe.reads_conversation else opening_vectors
+    answer, reason = LinearModel(recipe.weights).answer(task, read(cells, shape))
     return Reading({task.id: answer}, reason)
 
 
@@ -50,13 +47,13 @@ class LinearModel:
         """The answer, and the scores behind it in place of a reason."""
         kind = task.kind
         scores = (self.slopes @ self.features(row) + self.intercepts).tolist()
-        if isinstance(kind, Scale):
-            estimate = round(kind.min + scores[0] * (kind.max - kind.min), 6)
+        if kind.span:
+            low, high = kind.span
+            estimate = round(low + scores[0] * (high - low), 6)
             return kind.snap(estimate), f"Estimated at {estimate:.3g} from similar labelled rows."
-        assert isinstance(kind, Choice | MultiLabel)
         named = dict(zip(map(kind.name_of, self.outcomes), scores, strict=True))
         ranked = sorted(named, key=lambda name: -named[name])
         reason = f"Scores from similar labelled rows: {', '.join(f'{name} {named[name]:.2f}' for name in ranked)}."
-        if isinstance(kind, Choice):
+        if kind.exclusive:
             return ranked[0], reason
-        return kind.ordered([name for name in ranked if named[name] >= 0.5]), reason
+        return tuple(name for name in kind.names if named.get(name, 0) >= 0.5), reason

@@ -1,57 +1,61 @@
 """What a recipe adds to a model's prompt, and how it corrects the model's score."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from calibrant.judging.prompts import Example, Lesson
-from calibrant.judging.recipes.vectors import Shape, row_vectors
+from calibrant.judging.recipes.vectors import row_vectors
+from calibrant.models.content import Shape, show_row
 from calibrant.models.recipes import LabelledExample, PromptedRecipe
-from calibrant.models.rows import Cell, show_row
-from calibrant.tasks import Answer, Scale, Task
-
-FENCE_BYTES = 150
-"""About what the fences, the answer and the turn marks around one example take."""
+from calibrant.tasks import Answer, Task
 
 
-def lesson_for(recipe: PromptedRecipe, task: Task, cells: Mapping[str, Cell], shape: Shape) -> Lesson:
-    """The guidelines, and as many examples as fit beside the row. The nearest stands last, next to the row."""
-    shown: list[Example] = []
-    if recipe.examples:
-        room = recipe.room - shown_bytes(cells, shape) - len("\n- ".join(recipe.guidelines).encode())
-        for example in _nearest_in_turn(recipe.examples, cells, shape):
-            size = shown_bytes(example.cells, shape) + len((example.comment or "").encode())
-            if size <= room:
-                room -= size
-                shown.append(Example(example.cells, {task.id: task.decode(example.value)}, example.comment))
-            if len(shown) == recipe.shots:
-                break
-    return Lesson(recipe.guidelines, tuple(reversed(shown)))
+def lesson_for(recipe: PromptedRecipe, task: Task, cells: Mapping[str, Any], shape: Shape) -> Lesson:
+    chosen = recipe.examples and choose_examples(recipe.examples, recipe.shots, recipe.room_left, cells, shape)
+    examples = (Example(one.cells, {task.id: task.decode(one.value)}, one.comment) for one in chosen)
+    return Lesson(recipe.guidelines, tuple(examples))
 
 
-def shown_bytes(cells: Mapping[str, Cell], shape: Shape) -> int:
-    """Bytes follow tokens in any script, where characters do not, and they need no tokenizer."""
-    view = show_row(cells, *shape)
-    return FENCE_BYTES + sum(len(f"{shown.name}{shown.text}".encode()) for shown in view.inputs + view.outputs)
-
-
-def _nearest_in_turn(
-    examples: Iterable[LabelledExample], cells: Mapping[str, Cell], shape: Shape
+def choose_examples(
+    examples: Sequence[LabelledExample], most: int, room: int, cells: Mapping[str, Any], shape: Shape
 ) -> list[LabelledExample]:
-    """The nearest example of each outcome, then the second nearest of each, and so on."""
+    """The nearest of each outcome, then the second nearest of each, while they fit in `room` bytes beside the row.
+
+    The nearest stands last, next to the row.
+    """
     row = row_vectors(cells, shape)
+
+    def distance(example: LabelledExample) -> float:
+        other = row_vectors(example.cells, shape)  # inputs and outputs count alike
+        return -float(row.asked @ other.asked + np.sum(row.given * other.given) / len(row.given))
+
     taken: Counter[str] = Counter()
-    turns = []
-    for example in sorted(examples, key=lambda example: -row.closeness(row_vectors(example.cells, shape))):
+    ranked = []
+    for example in sorted(examples, key=distance):
         taken[example.stratum] += 1
-        turns.append((taken[example.stratum], example))
-    return [example for _, example in sorted(turns, key=lambda turn: turn[0])]
+        ranked.append((taken[example.stratum], example))
+    chosen: list[LabelledExample] = []
+    room -= shown_bytes(cells, shape)
+    for _, example in sorted(ranked, key=lambda pair: pair[0]):
+        if (size := shown_bytes(example.cells, shape) + len((example.comment or "").encode())) <= room:
+            room -= size
+            chosen.insert(0, example)
+        if len(chosen) == most:
+            break
+    return chosen
+
+
+def shown_bytes(cells: Mapping[str, Any], shape: Shape) -> int:
+    """Bytes follow tokens in any script, and need no tokenizer. Fences and an answer take about 150."""
+    return 150 + sum(len(f"{cell.name}{cell.text}".encode()) for side in show_row(cells, *shape) for cell in side)
 
 
 def calibrate(recipe: PromptedRecipe, task: Task, answer: Answer) -> Answer:
     """The score that people give where the model gives this one."""
-    if recipe.calibration is None or not isinstance(task.kind, Scale):
+    if recipe.calibration is None or not task.kind.span:
         return answer
     judged, people = recipe.calibration
     return task.kind.snap(round(float(np.interp(np.asarray(answer), judged, people)), 6))

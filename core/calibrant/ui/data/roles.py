@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from calibrant.models.rows import Layout, show_cell
+from calibrant.models.content import show_cell
+from calibrant.models.rows import Layout
 from calibrant.projects.columns import RatedOutputs, check_roles, save_roles
 from calibrant.store import Project
 from calibrant.ui.context import redraw
@@ -52,7 +53,7 @@ def chat_fields(outputs: Sequence[str], chats: Collection[str], split: Collectio
 def roles_section(project: Project) -> None:
     layout, key = project.layout, f"roles:{project.folder}"
     first = project.rows.page(limit=20)
-    chats = {name for name in layout.columns for row in first if show_cell(name, row.cells.get(name)).form == "chat"}
+    chats = {name for name in layout.columns for row in first if show_cell(name, row.cells.get(name)).turns}
     left, right = st.columns([2, 3], gap="medium")
     with left:
         inputs = inputs_field(layout.columns, layout.inputs, key)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from calibrant.judging.judge_run import messages_for
 from calibrant.judging.plan import as_it_would_run
-from calibrant.judging.prompts import Message
+from calibrant.llm.messages import Message, text_of
 from calibrant.models import Judge
 from calibrant.names import quote
 from calibrant.store import Project
@@ -32,4 +32,4 @@ def show_messages(messages: Sequence[Message]) -> None:
     with st.container(gap="xsmall"):
         for message in messages:
             st.markdown(f"**{ROLES[message['role']]}**")
-            st.code(message["content"], language=None, wrap_lines=True)
+            st.code(text_of(message), language=None, wrap_lines=True)

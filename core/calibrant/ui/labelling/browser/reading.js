@@ -4,7 +4,7 @@ import { fill, h } from "./dom.js";
 export function showCard(reading, card) {
   const pane = (cells, role) => {
     const abreast = role === "outputs" && cells.length > 1;
-    const twoChats = abreast && cells.length === 2 && cells.every(({ form }) => form === "chat");
+    const twoChats = abreast && cells.length === 2 && cells.every(({ turns }) => turns);
     const attributes = { class: `pane ${role}`, tabindex: 0, role: "group", "aria-label": role };
     const views = twoChats ? chatsView(cells) : h("div", { class: abreast && "abreast" }, cells.map(cellView));
     return cells.length > 0 && h("div", attributes, views);
@@ -17,9 +17,7 @@ function cellView(cell) {
 }
 
 function cellBody(cell) {
-  if (cell.form === "json") return h("pre", { class: "json" }, cell.text);
-  if (cell.form === "text") return textView(cell);
-  return cell.turns.map((turn) => turnView(turn));
+  return cell.turns ? cell.turns.map((turn) => turnView(turn)) : partsView(cell.parts);
 }
 
 // Two chats, turn beside turn. What both say alike is shown once, so that the eye goes to where they differ.
@@ -38,13 +36,23 @@ function chatsView(chats) {
 }
 
 function turnView(turn, whose = "", style = "") {
-  const title = h("h3", {}, turn.role, whose && h("small", {}, ` · ${whose}`));
-  return h("div", { class: `turn ${style}`, "data-role": turn.role.toLowerCase() }, title, textView(turn));
+  const notes = [whose, turn.label].filter(Boolean).map((note) => h("small", {}, ` · ${note}`));
+  const title = h("h3", {}, turn.role, notes);
+  return h("div", { class: `turn ${style}`, "data-role": turn.role.toLowerCase() }, title, partsView(turn.parts));
 }
 
-function textView({ text, html }) {
-  if (html === undefined)
-    return text.trim() ? h("div", { class: "text" }, text) : h("div", { class: "blank" }, "empty");
+function partsView(parts) {
+  if (!parts.some(({ text, html, label }) => (html ?? text).trim() || label)) return h("div", { class: "blank" }, "empty");
+  return parts.flatMap((part) =>
+    part.form === "image"
+      ? part.text && h("img", { src: part.text, alt: part.label }) // always a data URL, so nothing is fetched
+      : [part.label && h("div", { class: "label" }, part.label), textView(part)],
+  );
+}
+
+function textView({ form, text, html }) {
+  if (form !== "text") return text && h("pre", { class: form }, text);
+  if (html === undefined) return h("div", { class: "text" }, text);
   const view = h("div", { class: "formatted", dir: "auto" });
   view.innerHTML = html; // made by the server's Markdown parser, which escapes all HTML and makes no links or images
   return view;
