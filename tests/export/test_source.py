@@ -3,11 +3,14 @@ import json
 import os
 import subprocess
 import sys
+from itertools import product
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from calibrant.export.source.literals import literal
+from calibrant.judging.answer_form import AnswerForm
 from calibrant.judging.engine import run
 from calibrant.judging.results import row_results
 from calibrant.judging.saving import save_judge
@@ -16,7 +19,9 @@ from calibrant.models.runs import RunOptions
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.tasks import Choice, Scale, Task
 from calibrant.ui.monitoring.snippets import Snippets
+from tests.judging.test_answer_form import QUOTATIONS, QUOTING_REPLIES
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
+from tests.support.chats import WITH_TOOLS, behind_policy
 from tests.support.command import calibrant
 from tests.support.minilm import needs_minilm
 from tests.support.scripted_llm import Fail
@@ -33,6 +38,7 @@ for file, rows in jobs.items():
 print(json.dumps(list(results.values())))
 """
 ANSWERS = [AWKWARD, "A plain answer.", [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yo"}]]
+ANSWERS += [WITH_TOOLS]
 
 
 def source(project, judge_id):
@@ -47,6 +53,11 @@ def run_exported(project, tmp_path, judge_ids, **env):
     for number, judge_id in enumerate(judge_ids):
         (file := tmp_path / f"judge{number}.py").write_text(source(project, judge_id), encoding="utf-8")
         jobs[str(file)] = rows
+    # Neither a name that is missing nor an import that is left over.
+    linted = subprocess.run(
+        [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", *jobs], capture_output=True, text=True
+    )
+    assert linted.returncode == 0, linted.stdout
     command = [sys.executable, "-c", WITHOUT_CALIBRANT]
     done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, text=True, env=os.environ | env)
     assert done.returncode == 0, done.stderr
@@ -68,7 +79,7 @@ def run_deployed(project, judge_ids):
 
 def sent(llm):
     """The distinct requests so far, which are then forgotten."""
-    seen = {json.dumps([r.body["model"], r.messages, r.schema, r.body.get("temperature")]) for r in llm.requests}
+    seen = {json.dumps(request.body, sort_keys=True) for request in llm.requests}
     llm.requests.clear()
     return seen
 
@@ -90,13 +101,14 @@ def with_recipe(project, llm, judge_id, task, recipe, kind="llm"):
 
 
 def test_exported_judges_send_the_same_prompts_and_give_the_same_answers(project, llm, tmp_path, monkeypatch):
-    add_rows(project, 3, answer=lambda n: ANSWERS[n - 1], topic=lambda n: f"topic {n}")
+    add_rows(project, 4, answer=lambda n: ANSWERS[n - 1], topic=lambda n: f"topic {n}")
     odd = Task(name="Coverage - Continuous", kind=Choice.of(['say "hi"', "it's {answer}"]))
     *_, quality, _ = (project.tasks.save(task) for task in (odd, FLAWS, QUALITY, NOTE))
     prompt = 'Mind \'\'\' and """ and \\ and {"json": 1}.\n\nOn {topic}: {question} {answer}'
     monkeypatch.setenv("JUDGE_KEY", "sk-never-in-the-file")
     judges = {
         EVAL: {"temperature": 0.3, "api_key_env": "JUDGE_KEY", "extra_headers": {"X-Team": "t-${JUDGE_KEY}"}},
+        "only schemas": {"structured_outputs_fallback": False, "max_tokens": 99},
         "instructor": {"answering_method": "instructor"},
         "xml": {"answering_method": "xml", "tasks": [odd.name, "quality"]},
         "anthropic": llm.judge("anthropic"),
@@ -123,8 +135,8 @@ def test_exported_judges_send_the_same_prompts_and_give_the_same_answers(project
 
     llm.script = script
     deployed = assert_same_as_deployed(project, llm, tmp_path, OPENAI_API_KEY="sk-ambient")
-    assert [row["quality"] for row in deployed[EVAL]] == [1, 5, 1]
-    assert [row["quality"] for row in deployed["taught"]] == [2, 4, 2]
+    assert [row["quality"] for row in deployed[EVAL]] == [1, 5, 1, 1]
+    assert [row["quality"] for row in deployed["taught"]] == [2, 4, 2, 2]
     assert "sk-never" not in source(project, EVAL)
 
 
@@ -145,20 +157,23 @@ def test_examples_and_local_weights_are_exported_as_data(project, llm, tmp_path)
     from calibrant.alignment.build import align
 
     texts = [AWKWARD, "Thanks, glad to help.", "Go away, you fool.", "Happy to help!", "What a stupid question."]
-    add_rows(project, 30, answer=lambda n: f"{texts[n % 5]} {n}")
+    add_rows(project, 30, answer=lambda n: f"{texts[n % 5]} {n}" if n > 2 else behind_policy("Help?", texts[n]))
     task = project.tasks.save(VERDICT)
     add_labels(project, task, "ann", ["good" if n % 5 in (1, 3) else "bad" for n in range(1, 31)])
-    align(project, "verdict", local=True)
+    add_labels(project, project.tasks.save(QUALITY), "ann", [n % 5 + 1 for n in range(1, 31)])
+    add_labels(project, project.tasks.save(FLAWS), "ann", [("rude",) * (n % 5 in (2, 4)) for n in range(1, 31)])
+    spec, *_ = (align(project, name, local=True).version.spec for name in ("verdict", "quality", "flaws"))
+    project.judges.save("from before", spec.replace(recipe=spec.recipe.replace(reads_conversation=False)), [task])
     examples = [
         {"cells": {"question": "Why?", "answer": text}, "value": str(n % 2 + 1), "stratum": str(n % 2), "comment": text}
         for n, text in enumerate(texts)
     ]
-    with_recipe(project, llm, EVAL, task, {"examples": examples, "shots": 3, "room": 5000})
+    with_recipe(project, llm, EVAL, task, {"examples": examples, "shots": 3, "room": 9000})
     run_deployed(project, [EVAL])
     assert all(len(request.messages) == 8 for request in llm.requests)
     assert_same_as_deployed(project, llm, tmp_path)
     header = source(project, EVAL).split("\n\n")[0]
-    assert "pip install litellm pydantic numpy fastembed" in header and "5 labelled examples" in header
+    assert "pip install litellm numpy fastembed" in header and "5 labelled examples" in header
     assert "sealed rows" in source(project, "verdict (local)")
 
 
@@ -172,8 +187,29 @@ def test_the_header_gives_the_model_version_and_scores_and_nothing_else_is_neede
     assert all(part in header for part in (EVAL, "version 2", "openai/scripted", "4 rows", "Accuracy: 75%"))
     imports = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
     packages = {(getattr(node, "module", None) or node.names[0].name).split(".")[0] for node in imports}
-    assert packages - sys.stdlib_module_names == {"litellm", "pydantic"}
-    assert "THOUSANDS" not in text, "a choice needs none of a scale's code"
+    assert packages - sys.stdlib_module_names == {"litellm"}
+    assert "def snap" not in text, "a choice needs none of a scale's code"
+
+
+def test_an_exported_judge_reads_replies_as_the_deployed_one_does(project, llm):
+    form = AnswerForm(deploy(project, llm).version.tasks)
+    exec(source(project, EVAL), exported := {})
+
+    def outcome(read, *arguments):
+        try:
+            answers, reason = read(*arguments)
+        except ValueError:
+            return None
+        return list(answers.values()), reason
+
+    for reply, quotation in product([*QUOTING_REPLIES, '{"Verdict": " BAD "}', '{"verdict": 1}'], QUOTATIONS):
+        reply = reply.replace("QUOTE", quotation)
+        read = outcome(exported["read_reply"], reply, quotation, exported["TASKS"], "reason")
+        assert read == outcome(form.read, reply, quotation)
+    llm.script = lambda request: 'It only holds {"verdict": "good"} and no sum.'
+    with pytest.raises(RuntimeError, match="more than one answer"):
+        exported["evaluate"](question="Why?", answer='{"verdict": "good"}')
+    assert len(llm.requests) == 2
 
 
 def test_the_snippet_runs_the_downloaded_file(project, llm, tmp_path):

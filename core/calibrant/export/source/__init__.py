@@ -1,5 +1,176 @@
-"""A judge as one Python file that runs without Calibrant: a header, the judge's data, then the code."""
+"""A judge as one Python file that runs without Calibrant. This gathers the data that `judge.py.jinja` lays out."""
 
-from calibrant.export.source.writing import examples_held, judge_source
+import inspect
+import re
+import textwrap
+from importlib.metadata import version as release
+from itertools import product
+from typing import Any
 
-__all__ = ["examples_held", "judge_source"]
+from jinja2 import Environment, PackageLoader
+
+from calibrant import embeddings
+from calibrant.analysis.evidence import Evidence
+from calibrant.errors import InputError
+from calibrant.export.source.literals import WIDTH, literal
+from calibrant.judging import answer_form, portable
+from calibrant.judging.answer_form import AnswerForm
+from calibrant.judging.consent import consent_needed
+from calibrant.judging.merging import settle_orders
+from calibrant.judging.plan import as_it_would_run, prompter
+from calibrant.judging.recipes import first_reading, linear, prompted, vectors
+from calibrant.llm.client import TIMEOUT, ways_for
+from calibrant.llm.faults import METHOD
+from calibrant.llm.keys import NO_KEY
+from calibrant.models import Judge, JudgeVersion, content
+from calibrant.models.recipes import LinearRecipe, PromptedRecipe
+from calibrant.monitoring.logs import columns_read
+from calibrant.names import counted, quote
+from calibrant.store import Project
+from calibrant.tasks import Task
+
+WAYS = {"structured": "schema", "instructor": "schema", "instructor tools": "tool", "xml": "xml"}
+"""The file makes instructor's requests itself, so it names them for what they are."""
+
+
+def judge_source(project: Project, judge: Judge) -> str:
+    if judge.version.spec.kind == "imported":
+        raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it has no source.")
+    if warning := consent_needed(judge):
+        raise InputError(f"{warning} Agree to that on the Judges page first.")
+    judge = as_it_would_run(project, judge)
+    version, recipe = judge.version, judge.version.spec.recipe
+    form, today = AnswerForm(version.tasks), {task.id: task for task in project.tasks.all()}
+    tasks = [_task(form, key, today[task.id]) for key, task in form.tasks.items()]
+    data = {
+        "header": _header(project, version),
+        "columns": columns_read(project.layout, version),
+        "shape": tuple(map(list, version.spec.shape)),
+        "tasks": tasks,
+        "reason_name": "judge's reason" if any(task["name"] == "reason" for task in tasks) else "reason",
+        "settled": None,
+    }
+    if isinstance(recipe, LinearRecipe):
+        outcomes = list(map(today[version.tasks[0].id].kind.name_of, recipe.weights.outcomes))
+        data |= {"weights": recipe.weights, "outcomes": outcomes, "opening": not recipe.reads_conversation}
+    else:
+        data |= _asking(project, judge, recipe or PromptedRecipe())
+    environment = Environment(loader=PackageLoader(__name__, "."), trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"literal": literal, "rule": lambda title: f"# -- {title} ".ljust(WIDTH, "-")}
+    modules = (answer_form, content, embeddings, first_reading, linear, portable, prompted, vectors)
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules} | {"code": _code}
+    return environment.get_template("judge.py.jinja").render(data)
+
+
+def examples_held(version: JudgeVersion) -> int:
+    recipe = version.spec.recipe
+    return len(recipe.examples) if isinstance(recipe, PromptedRecipe) else 0
+
+
+def _code(*things: Any) -> str:
+    """The source of functions and classes, and of modules from below their imports."""
+    sources = (re.split(r"(?m)^(?:from \S+ )?import .*$", inspect.getsource(thing))[-1] for thing in things)
+    return "\n\n\n".join(source.strip() for source in sources)
+
+
+def _task(form: AnswerForm, key: str, today: Task) -> dict[str, Any]:
+    """How the file checks an answer, and words it. The model is asked as it was scored, whatever was renamed since."""
+    task = form.tasks[key]
+    kind = task.kind
+    names = {kind.name_of(today.kind.id_of(name)): name for name in today.kind.names}
+    described: dict[str, Any] = {"key": key, "asked_as": task.name, "name": today.name}
+    if key in form.slots:
+        keys = {name: slot for slot, name in form.slots[key].items()}
+        slots = {"slots": {keys[old]: new for old, new in names.items()}, "unselected": today.kind.to_cell(())[0]}
+        return described | slots | {"check": "any_of", "arguments": [list(form.slots[key])]}
+    if kind.exclusive:
+        renamed = names if any(old != new for old, new in names.items()) else None
+        return described | {"check": "one_of", "arguments": [kind.names], "renamed": renamed}
+    if kind.span:
+        scale = (*kind.span, kind.model_dump().get("step"))
+        return described | {"check": "on_scale", "arguments": scale, "scale": scale}
+    return described | {"check": "as_given", "arguments": [task.required or not kind.free_form]}
+
+
+def _asking(project: Project, judge: Judge, recipe: PromptedRecipe) -> dict[str, Any]:
+    spec, connection, task = judge.version.spec, judge.connection, judge.version.tasks[0]
+    asker = prompter(spec, judge.version.tasks)
+    form = asker.form
+    prompt, row = asker.frame(project.layout.columns, recipe.guidelines)
+    methods = [WAYS[way] for way in ways_for(spec, xml=form.fits_xml)]
+    request = {
+        "model": f"{spec.llm_client}/{spec.model}",
+        "api_base": spec.api_base,
+        "api_key": NO_KEY if spec.api_base and not connection.api_key_env else None,
+        "temperature": spec.temperature,
+        "max_tokens": spec.max_tokens,
+        "timeout": connection.timeout or TIMEOUT,
+        "num_retries": 3,
+    }
+    examples = [
+        {"cells": one.cells, "answers": form.values({task.id: task.decode(one.value)})}
+        | {"comment": one.comment, "stratum": one.stratum}
+        for one in recipe.examples
+    ]
+    data = {
+        "request": {name: value for name, value in request.items() if value is not None},
+        "key_variable": connection.api_key_env,
+        "headers": connection.extra_headers,
+        "methods": methods,
+        "method_refused": METHOD.pattern,
+        "prompt": prompt,
+        "forms": {"XML_FORM" if way == "xml" else "JSON_FORM": form.instructions(way) for way in methods},
+        "row": row,
+        "schema": form.schema() | ({"title": "answer"} if spec.answering_method == "instructor" else {}),
+        "reason_key": form.reason_key,
+        "examples": examples,
+        "shots": recipe.shots,
+        "room": recipe.room_left,
+        "calibration": recipe.calibration,
+    }
+    if sides := spec.both_orders:
+        key, kind = next((key, task.kind) for key, task in form.tasks.items() if task.kind.exclusive)
+        settled = {pair: settle_orders(kind, sides, *pair) for pair in product(kind.names, kind.names)}
+        data |= {"compared": key, "settled": {pair: answer for pair, answer in settled.items() if answer != pair[0]}}
+    return data
+
+
+def _header(project: Project, version: JudgeVersion) -> str:
+    spec, examples = version.spec, examples_held(version)
+    packages = ["litellm"] * (spec.kind == "llm")
+    if examples or spec.kind == "local":
+        packages += ["numpy", "fastembed"]
+    elif isinstance(spec.recipe, PromptedRecipe) and spec.recipe.calibration:
+        packages += ["numpy"]
+    lines = [
+        # Python looks for the file's encoding in its first two lines, so those hold none of the user's text.
+        "A judge that runs on its own. What makes it this judge comes first, down to the end of evaluate().",
+        "",
+        f"Judge:    {version.judge}, version {version.number}, from the project {project.name}",
+        f"Model:    {f'{spec.llm_client}/{spec.model}' if spec.kind == 'llm' else 'a linear model on embeddings'}",
+        f"Needs:    pip install {' '.join(packages)}",
+        f"Use:      evaluate(**row), where row holds {columns_read(project.layout, version)}",
+        f"Holds:    no key, and {counted(examples, 'labelled example') if examples else 'no labelled examples'}",
+        f"Made by:  Calibrant {release('calibrant')}",
+        "",
+        *_scores(project, version),
+        *textwrap.wrap(project.about.notice, WIDTH - 2),
+    ]
+    # A line break in a name must not end the comment.
+    return "\n".join(f"# {''.join(c if c.isprintable() else ' ' for c in line)}".rstrip() for line in lines)
+
+
+def _scores(project: Project, version: JudgeVersion) -> list[str]:
+    rows = "sealed rows, which it did not learn from" if version.spec.recipe else "labelled rows (it learned from none)"
+    lines = [f"Agreement with people on {rows}, with 95% intervals:"]
+    for task in (task for task in project.tasks.all() if task.id in version.answers_under):
+        evidence = Evidence(project, task)
+        reference = evidence.reference_for(version)
+        metrics = ["text_similarity"] if task.kind.free_form else None  # the other one downloads a model
+        scores = reference.scores(evidence.answers(version), rater=version.judge, metrics=metrics)
+        if not any(score.value is not None for score in scores if score.metric != "coverage"):
+            lines.append(f"  {task.name}: not measured yet")
+            continue
+        lines.append(f"  {task.name}, on {counted(scores[0].rows, 'row')}:")
+        lines += [f"    {score.title}: {score.text}" for score in scores if score.value is not None]
+    return lines

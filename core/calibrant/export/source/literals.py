@@ -17,13 +17,15 @@ def literal(value: object, depth: int = 0, room: int = WIDTH - 20) -> str:
         lines = value.splitlines(keepends=True)
         size = max(width - 10, 20)
         pieces = [piece for line in lines for piece in _pieces(line, size)]
-        return "(\n" + "".join(f"{inner}{piece!r}\n" for piece in pieces) + INDENT * depth + ")"
+        return "(\n" + "".join(f"{inner}{_written(piece)}\n" for piece in pieces) + INDENT * depth + ")"
     if isinstance(value, dict):
-        items = [f"{key!r}: {literal(item, depth + 1, width - len(repr(key)) - 3)}" for key, item in value.items()]
+        items = [
+            f"{_written(key)}: {literal(item, depth + 1, width - len(repr(key)) - 3)}" for key, item in value.items()
+        ]
     elif isinstance(value, list | tuple):
         items = [literal(item, depth + 1, width - 1) for item in value]
     else:
-        return repr(value)
+        return _written(value)
     opening, closing = "{}" if isinstance(value, dict) else "[]" if isinstance(value, list) else "()"
     flat = ", ".join(items) + "," * (isinstance(value, tuple) and len(items) == 1)
     if len(flat) + 2 <= room and "\n" not in flat:
@@ -31,6 +33,12 @@ def literal(value: object, depth: int = 0, room: int = WIDTH - 20) -> str:
     if all(isinstance(item, float) for item in value):
         return f"{opening}\n{textwrap.indent(textwrap.fill(flat, width), inner)}\n{INDENT * depth}{closing}"
     return f"{opening}\n" + "".join(f"{inner}{item},\n" for item in items) + INDENT * depth + closing
+
+
+def _written(value: object) -> str:
+    """In double quotes, like the code around it, unless the text holds some."""
+    plain = isinstance(value, str) and '"' not in value
+    return f'"{repr(value)[1:-1]}"' if plain else repr(value)
 
 
 def _pieces(line: str, size: int) -> list[str]:
