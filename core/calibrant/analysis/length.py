@@ -47,7 +47,9 @@ def length_check(assessment: Assessment) -> LengthCheck:
     else:
         metrics = {outcome: of_outcome("excess", outcome) for outcome in reference.form.outcomes}
     if not metrics:
-        return LengthCheck("A text answer has no higher or lower, so it cannot favour long outputs.")
+        return LengthCheck(
+            f"A {reference.task.kind.title} answer has no higher or lower, so it cannot favour long outputs."
+        )
     (long, long_rows), (short, short_rows) = _halves(assessment)
     if min(len(long_rows), len(short_rows)) < FEWEST_EACH:
         return LengthCheck(

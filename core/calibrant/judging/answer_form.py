@@ -95,7 +95,8 @@ class AnswerForm:
         """Answers as a reply holds them."""
         values = {}
         for key, task in self.tasks.items():
-            value, slots = task.kind.to_reply(answers[task.id]), self.slots.get(key)
+            answer: Any = answers[task.id]
+            value, slots = task.kind.to_reply(answer), self.slots.get(key)
             values[key] = {slot: value[name] for slot, name in slots.items()} if slots else value
         return values
 

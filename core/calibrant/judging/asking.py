@@ -15,12 +15,13 @@ from calibrant.judging.answer_form import AnswerForm
 from calibrant.judging.consent import consent_to_call
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.plan import check_priced
-from calibrant.judging.prompts import NO_LESSON, Lesson, Message, Prompter, second_try
+from calibrant.judging.portable import second_try
+from calibrant.judging.prompts import NO_LESSON, Lesson, Prompter
 from calibrant.judging.wording import CAUSES
 from calibrant.llm.client import CallFailed, Client, Exchange, ways_for
 from calibrant.llm.control import Control, Stopped
 from calibrant.llm.library import litellm
-from calibrant.llm.messages import text_of
+from calibrant.llm.messages import Message, text_of
 from calibrant.models import Cell, Connection, JudgeSpec
 from calibrant.models.runs import Call, Cause, total
 from calibrant.store import Project
@@ -188,7 +189,7 @@ def ask_all(
     if missing:
         litellm()
         control = Control(max_cost)
-        ways = ways_for(spec, xml=not any(question.form.slots for question in missing.values()))
+        ways = ways_for(spec, xml=all(question.form.fits_xml for question in missing.values()))
         control.drive(work(Client(spec, connection, control, ways)), tick, stop)
     tick()
     return [known.get(digest) for digest in digests]

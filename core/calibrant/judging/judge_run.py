@@ -13,7 +13,7 @@ from calibrant.judging.asking import Asked, Probation, Question, ask
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.flow import Journal, for_each
 from calibrant.judging.plan import RunPlan, make_plan, prompter, reasons
-from calibrant.judging.prompts import NO_LESSON, Lesson, Message
+from calibrant.judging.prompts import NO_LESSON, Lesson
 from calibrant.judging.results import by_row, current_ratings, result_of, row_results
 from calibrant.judging.saving import literal_headers
 from calibrant.judging.tally import Tally
@@ -23,6 +23,7 @@ from calibrant.llm.control import TICK, Control, Stopped
 from calibrant.llm.faults import Trouble
 from calibrant.llm.keys import KeyProblem
 from calibrant.llm.library import litellm
+from calibrant.llm.messages import Message
 from calibrant.models import Judge, JudgeVersion, Rating, Row
 from calibrant.models.recipes import LinearRecipe, PromptedRecipe
 from calibrant.models.runs import Call, Cause, JudgeProgress, RunOptions, RunReport, total
@@ -60,7 +61,7 @@ def lesson_for(version: JudgeVersion, row: Row) -> Lesson:
     spec = version.spec
     if not isinstance(spec.recipe, PromptedRecipe):
         return NO_LESSON
-    return recipes.lesson_for(spec.recipe, version.tasks[0], row.cells, (spec.inputs, spec.outputs, spec.split_chats))
+    return recipes.lesson_for(spec.recipe, version.tasks[0], row.cells, spec.shape)
 
 
 def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
@@ -131,7 +132,7 @@ class JudgeRun:
             raise ProviderError(
                 f"{warning} Agree to that on the Judges page, or with `calibrant run --trust-endpoints`."
             )
-        ways = ways_for(self.spec, xml=not self.prompter.form.slots)
+        ways = ways_for(self.spec, xml=self.prompter.form.fits_xml)
         headers = literal_headers(self.project, self.judge)
         self.client = Client(self.spec, self.judge.connection, self.control, ways, self.progress.note, headers)
         self.probation = Probation(self.client)
@@ -182,9 +183,8 @@ class JudgeRun:
 
     def _answer_locally(self, row: Row) -> Call:
         spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
-        shape = (spec.inputs, spec.outputs, spec.split_chats)
         assert isinstance(spec.recipe, LinearRecipe)
-        reading = recipes.answer_locally(spec.recipe, task, row.cells, shape)
+        reading = recipes.answer_locally(spec.recipe, task, row.cells, spec.shape)
         answers = {task.id: task.encode(reading.answers[task.id])}
         return Call(answers=answers, reason=reading.reason, cost=0.0, seconds=time.thread_time() - started)
 

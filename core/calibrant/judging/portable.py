@@ -25,7 +25,8 @@ def row_content(template: Sequence[str], cells: Mapping[str, Any], shape: Shape)
 
     The template is text and column names in turn. An empty name stands for all the inputs and outputs.
     """
-    pieces, images = list(template), {}
+    pieces = list(template)
+    images: dict[str, str] = {}
     for place in range(1, len(pieces), 2):
         asked, given = show_row(cells, [], [pieces[place]], shape[2]) if pieces[place] else show_row(cells, *shape)
         pieces[place] = "\n\n".join(map(_fenced, asked + given))

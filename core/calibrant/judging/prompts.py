@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from calibrant.judging.answer_form import AnswerForm, Reading
-from calibrant.judging.portable import conversation, row_content, second_try  # noqa: F401
+from calibrant.judging.portable import conversation, row_content
 from calibrant.llm.messages import Message
 from calibrant.models import Cell
 from calibrant.tasks import Answer, Task

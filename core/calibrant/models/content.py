@@ -151,6 +151,6 @@ def _parts(content: Any, form: str = "text", label: str = "") -> list[Part]:
     return [Part(form, text, label), *images] if text or label else []
 
 
-def _label(fields: Mapping[str, Any], *without: str) -> str:
+def _label(fields: Mapping[Any, Any], *without: str) -> str:
     keys = sorted((key for key in fields if key not in without), key=lambda key: key != "name")
     return ", ".join(f"{key}: {cell_text(fields[key])}" for key in keys)

@@ -28,6 +28,7 @@ from calibrant.monitoring.logs import columns_read
 from calibrant.names import counted, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
+from calibrant.tasks.multilabel import UNSELECTED
 
 WAYS = {"structured": "schema", "instructor": "schema", "instructor tools": "tool", "xml": "xml"}
 """The file makes instructor's requests itself, so it names them for what they are."""
@@ -42,7 +43,7 @@ def judge_source(project: Project, judge: Judge) -> str:
     version, recipe = judge.version, judge.version.spec.recipe
     form, today = AnswerForm(version.tasks), {task.id: task for task in project.tasks.all()}
     tasks = [_task(form, key, today[task.id]) for key, task in form.tasks.items()]
-    data = {
+    data: dict[str, Any] = {
         "header": _header(project, version),
         "columns": columns_read(project.layout, version),
         "shape": tuple(map(list, version.spec.shape)),
@@ -81,7 +82,7 @@ def _task(form: AnswerForm, key: str, today: Task) -> dict[str, Any]:
     described: dict[str, Any] = {"key": key, "asked_as": task.name, "name": today.name}
     if key in form.slots:
         keys = {name: slot for slot, name in form.slots[key].items()}
-        slots = {"slots": {keys[old]: new for old, new in names.items()}, "unselected": today.kind.to_cell(())[0]}
+        slots = {"slots": {keys[old]: new for old, new in names.items()}, "unselected": UNSELECTED}
         return described | slots | {"check": "any_of", "arguments": [list(form.slots[key])]}
     if kind.exclusive:
         renamed = names if any(old != new for old, new in names.items()) else None
@@ -112,7 +113,7 @@ def _asking(project: Project, judge: Judge, recipe: PromptedRecipe) -> dict[str,
         | {"comment": one.comment, "stratum": one.stratum}
         for one in recipe.examples
     ]
-    data = {
+    data: dict[str, Any] = {
         "request": {name: value for name, value in request.items() if value is not None},
         "key_variable": connection.api_key_env,
         "headers": connection.extra_headers,
