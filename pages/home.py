@@ -6,6 +6,7 @@ import streamlit as st
 
 from calibrant.errors import CalibrantError
 from calibrant.projects.status import project_status
+from calibrant.store import Depends
 from calibrant.ui.context import cached, current_project, deployment, project_name
 from calibrant.ui.export import export_section
 from calibrant.ui.projects import ask_to_delete, create_form, damaged, standing, welcome
@@ -18,7 +19,7 @@ if not workspace.has(project_name() or ""):
 
 try:
     project = current_project()
-    status = cached(project, "status", lambda: project_status(project))
+    status = cached(project, "status", lambda: project_status(project), Depends("labels", "answers"))
 except CalibrantError as error:
     damaged(workspace, project_name() or "", error)
     st.stop()

@@ -6,6 +6,7 @@ import streamlit as st
 
 from calibrant.monitoring.drift import Baseline, drift
 from calibrant.monitoring.traffic import Traffic, judges_by_use
+from calibrant.store import Depends
 from calibrant.ui.context import cached, current_project, empty_state
 from calibrant.ui.monitoring import audits, log_list, overview
 from calibrant.ui.monitoring.run_eval import run_eval_section
@@ -52,7 +53,8 @@ if traffic.logs.is_empty():
 
 overview.counts(traffic)
 overview.backlog_notice(traffic)
-built = cached(project, ("baseline", task.id, version.id), lambda: Baseline(project, task, version))
+depends = Depends("labels", "answers", task=task.id)
+built = cached(project, ("baseline", task.id, version.id), lambda: Baseline(project, task, version), depends)
 
 # Only the open tab is drawn: whoever is shown a log's score can no longer label it blind.
 summary, logs, checks, run_eval = st.tabs(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from calibrant.annotation.review_queues import find_disputes
+from calibrant.store import Depends
 from calibrant.ui.context import cached, current_project, empty_state, onlooker
 from calibrant.ui.review.queues import queue_section
 
@@ -26,5 +27,6 @@ with heading:
     judges = {judge.id: judge for judge in project.judges.all() if project.frames.has_answers(task, judge.version)}
     judge = judges.get(st.selectbox("Judge", judges, width=220) if len(judges) > 1 else next(iter(judges), ""))
 
-disputes = cached(project, ("disputes", task.id, judge and judge.id), lambda: find_disputes(project, task, judge))
+key, depends = ("disputes", task.id, judge and judge.version.id), Depends("labels", "answers", task=task.id)
+disputes = cached(project, key, lambda: find_disputes(project, task, judge), depends)
 queue_section(project, reviewer, task, judge, disputes)

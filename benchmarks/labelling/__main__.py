@@ -23,8 +23,8 @@ def main() -> int:
     options = parser.parse_args()
     parts, held = options.part or PARTS, []
 
-    with tempfile.TemporaryDirectory() as folder:
-        if "writes" in parts:
+    if "writes" in parts:
+        with tempfile.TemporaryDirectory() as folder:
             held.append(large_writes.measure(Path(folder), options.rows))
     if parts == ["writes"]:
         return 0 if all(held) else 1

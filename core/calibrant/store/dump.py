@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import polars as pl
-from sqlalchemy import JSON, Column, MetaData, Table, Text, select, text, type_coerce
+from sqlalchemy import JSON, Column, MetaData, Table, Text, select, type_coerce
 from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
 from calibrant.store import migrations
 from calibrant.store.database import MARKS, Database, Part, insert_many
-from calibrant.store.staging import set_counters
+from calibrant.store.staging import counters, set_counters
 from calibrant.store.tables import metadata
 from calibrant.store.tables.core import UNSEEN, settings
 
@@ -34,9 +34,8 @@ class Dump(Part):
             yield table.name, _schema(table), self._batches(table)
 
     def counters(self) -> dict[str, int]:
-        """The highest id ever given in each table that never reuses one, not even a deleted record's."""
         with self.db.read() as connection:
-            return dict(connection.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
+            return counters(connection)
 
     def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
         columns = (type_coerce(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)

@@ -10,7 +10,7 @@ from itertools import count, groupby
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, Select, TableClause, bindparam, func, select, update
+from sqlalchemy import Connection, TableClause, bindparam, func, select, update
 
 from calibrant.models import Annotator, Rating, Role
 from calibrant.store.changes import topic_of
@@ -137,10 +137,10 @@ def work_out(connection: Connection, batch: list[Rating], stored: TableClause) -
 
 def supersede(connection: Connection, stays_blind: Mapping[int, bool]) -> None:
     """Marks nothing: the revisions that take their place do."""
-    for blind in (True, False):
-        outdated = update(ratings).values(current=False, current_blind=blind).execution_options(topics=())
-        for batch in batches(key for key, stays in stays_blind.items() if stays == blind):
-            connection.execute(outdated.where(ratings.c.id.in_(batch)))
+    for blind in set(stays_blind.values()):
+        keys = func.json_each(json.dumps([key for key, stays in stays_blind.items() if stays == blind]))
+        outdated = update(ratings).where(ratings.c.id.in_(select(keys.table_valued("value"))))
+        connection.execute(outdated.values(current=False, current_blind=blind).execution_options(topics=()))
 
 
 def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> dict[tuple, list[Rating]]:
@@ -156,7 +156,7 @@ def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> d
 
 
 @cache
-def _in_slots(stored: TableClause, settled: bool) -> Select[Any]:
+def _in_slots(stored: TableClause, settled: bool) -> Any:
     """The live adjudications, or the other live ratings, at a JSON list of [row, task, rater]."""
     slots = func.json_each(bindparam("slots")).table_valued("value")
     row, task, rater = (func.json_extract(slots.c.value, f"$[{place}]") for place in range(3))

@@ -12,7 +12,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Table, delete, insert, select, text
 
-from calibrant.errors import InputError
+from calibrant.errors import InputError, StoreError
 from calibrant.models import Cell, Rating
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Database, Part, batches, insert_many
@@ -28,7 +28,6 @@ Progress = Callable[[int, int], None]
 BATCH = 1500
 BATCH_CHARACTERS = 4_000_000
 TRIES = 3
-_COUNTERS = text("SELECT name, seq FROM sqlite_sequence")
 
 
 class Outdated(Exception):
@@ -62,6 +61,10 @@ class Staging(Part):
             held = FileLock(self.db.file.parent / ".locks" / "staging").acquire(timeout=0 if self.db.writing else -1)
         except Timeout:
             raise InputError("An import into this project is under way. Try again when it has finished.") from None
+        except OSError as error:
+            raise StoreError(
+                f"{self.db.file.parent} cannot be written: {error.strerror}. Nothing was stored."
+            ) from error
         with held:
             yield
 
@@ -94,10 +97,10 @@ class Stage:
         return prepared
 
     def _rehearse(self, connection: Connection, set_up: Callable[[], T]) -> T:
-        before = dict(connection.execute(_COUNTERS).all())
+        before = counters(connection)
         connection.exec_driver_sql("SAVEPOINT rehearsal")
         prepared = set_up()
-        after = dict(connection.execute(_COUNTERS).all())
+        after = counters(connection)
         connection.exec_driver_sql("ROLLBACK TO rehearsal")
         self._reserved = {name: iter(range(before.get(name, 0) + 1, last + 1)) for name, last in after.items()}
         set_counters(connection, after)
@@ -169,8 +172,12 @@ class Stage:
         self._free_at = 2 * time.monotonic() - start
 
 
+def counters(connection: Connection) -> dict[str, int]:
+    """The highest key ever given in each table that never reuses one, not even a deleted record's."""
+    return dict(connection.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
+
+
 def set_counters(connection: Connection, highest: Mapping[str, int]) -> None:
-    """For tables that never reuse a key: the next record gets one above these."""
     for name, key in highest.items():
         connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
         connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :key)"), {"name": name, "key": key})
