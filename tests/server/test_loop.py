@@ -36,6 +36,25 @@ def test_a_stuck_judge_and_a_broken_project_hold_up_no_other(project, llm):
         release.set()
 
 
+def test_the_exit_waits_for_a_call_in_flight_and_a_second_signal_gives_it_up(project, llm):
+    deploy(project, llm)
+    release = Event()
+    llm.script = lambda request: request.valid() if release.wait(90) else None
+    (log,) = add_logs(project, "An answer.")
+    with Server(project.folder.parent) as server:
+        eventually(lambda: llm.requests)
+        server.process.terminate()
+        eventually(lambda: "calls in flight" in server.log)
+        server.process.terminate()
+        assert (server.process.wait(60), log_result(project, log).status) == (0, "pending")
+        server.start()
+        eventually(lambda: len(llm.requests) == 2)
+        server.process.terminate()
+        eventually(lambda: server.log.count("calls in flight") == 2)
+        release.set()
+        assert (server.process.wait(60), log_result(project, log).status) == (0, "done")
+
+
 def test_an_accepted_log_is_judged_after_a_kill(project, llm):
     deploy(project, llm)
     killed = Event()

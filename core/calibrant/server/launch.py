@@ -2,13 +2,14 @@
 
 import errno
 import runpy
+import signal
 import socket
 import tomllib
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 from typing import Any
 
 import uvicorn
@@ -42,7 +43,21 @@ def serve(
         config = uvicorn.Config(
             app, log_level="warning", proxy_headers=False, ws_per_message_deflate=False, timeout_graceful_shutdown=3
         )
-        _run(uvicorn.Server(config), listener)
+        with _terminating_as_ctrl_c():
+            _run(uvicorn.Server(config), listener)
+
+
+@contextmanager
+def _terminating_as_ctrl_c() -> Iterator[None]:
+    """Docker and systemd stop a server with SIGTERM, which would otherwise lose the calls in flight."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _run(server: uvicorn.Server, listener: socket.socket) -> None:
@@ -51,7 +66,8 @@ def _run(server: uvicorn.Server, listener: socket.socket) -> None:
 
     def serve_until_told() -> None:
         try:
-            running.set_result(server.run([listener]))
+            server.run([listener])
+            running.set_result(None)
         except BaseException as error:
             running.set_exception(error)
 
