@@ -1,4 +1,7 @@
-"""Builds an aligned judge: learns from the open rows, stores the version, and scores it on the sealed ones."""
+"""Builds an aligned judge: learns from the open rows, stores the version, and scores it on the sealed ones.
+
+Builds and checks are jobs, which are made, listed and resumed here too.
+"""
 
 from calibrant.alignment.checking import MOST_CHECKED, check, unchecked_rows
 from calibrant.alignment.cross_validation import CrossValidation

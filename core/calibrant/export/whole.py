@@ -55,6 +55,7 @@ def _job(project: Project, work: Callable[[Job[T]], T]) -> Job[T]:
 
 def _export(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
     """Every file shows the same moment, and labelling and runs go on meanwhile. A failure leaves nothing behind."""
+    job.advance("Writing the tables", 0, STAGES)
     sweep(folder)
     is_new = not folder.exists()
     if not is_new and (not folder.is_dir() or any(entry.name not in LITTER for entry in folder.iterdir())):

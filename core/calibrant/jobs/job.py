@@ -16,6 +16,8 @@ from calibrant.store import Project
 T = TypeVar("T")
 
 UPDATE_SECONDS = 0.5
+SETTLED = {"settled": True}
+"""The report of a job whose work is stored, and which is only tidying up."""
 _KEPT = "Its answers are kept, so going on pays only for the rest."
 _ENDINGS: dict[JobKind, str] = {
     "run": f"The run was {{}}. {_KEPT}",
@@ -74,7 +76,8 @@ class Job(Generic[T]):
 
     @property
     def record(self) -> JobRecord:
-        return self._record.replace(step=self.step, report=self._report(), stop_asked=self.stop.is_set())
+        report = SETTLED if self._settled else self._report()
+        return self._record.replace(step=self.step, report=report, stop_asked=self.stop.is_set())
 
     def run(self, shown: bool = True) -> T:
         """On this thread, with progress on standard error. A failure is raised, and so is not kept for a page."""
@@ -114,7 +117,7 @@ class Job(Generic[T]):
     def settle(self) -> None:
         """Call in the transaction that stores the work. From then on, nothing can make the job say that it was lost."""
         self._settled = True
-        self.project.jobs.remove(self._record.name)
+        self.project.jobs.save(self.record)
 
     def _execute(self, attended: bool) -> T:
         if self._listed:
@@ -145,10 +148,10 @@ class Job(Generic[T]):
             with suppress(StoreError):
                 if (stored := jobs.find(self._record.name)) and stored.stop_asked:
                     self.stop.set()
-                if (now := self.record) != saved:
+                if self.record != saved:
                     with self.project.db.write():
                         if self._record.state == "running":  # else the name may be another job's by now
-                            jobs.save(saved := now)
+                            jobs.save(saved := self.record)
 
     def _close(self, heard: bool) -> None:
         """Runs are history. Any other record stays only while it has news for someone."""
@@ -183,7 +186,9 @@ def jobs_of(
         if seen.state == "running" and (release := own(project, seen.name)):
             try:
                 # Read again: it may have ended well just before the lock was taken.
-                if (record := jobs.find(seen.name)) and record.state == "running":
+                if (record := jobs.find(seen.name)) and record.report == SETTLED:
+                    jobs.remove(record.name)
+                elif record and record.state == "running":
                     record = record.replace(state="interrupted")
                     jobs.save(recount(project, record) if recount else record)
             finally:

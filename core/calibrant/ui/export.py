@@ -26,7 +26,7 @@ def export_section(project: Project) -> None:
         if st.button("Export project", disabled=bool(busy)):
             await_job("export", archive_job(project, data_format))
             st.rerun()
-        # Offered until the next click on the page, so that an export of an earlier moment is never handed out.
+        # Offered until the next click on the page, so that the session does not keep a large file that grows stale.
         if archive := awaited(project, "export"):
             name = f"{plain_name(project.name)}-export.zip"
             st.download_button(

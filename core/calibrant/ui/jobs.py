@@ -13,6 +13,8 @@ from calibrant.ui.context import visitor
 from calibrant.ui.text import md, refusals
 
 PAID = ("run", "build", "check")
+WATCHED = "jobs:watched"
+"""The names of the jobs that this drawing of the page shows as under way."""
 
 
 def jobs_section(
@@ -24,8 +26,10 @@ def jobs_section(
 ) -> list[JobRecord]:
     """Draws the jobs that `find` gives, and returns those under way. The page is drawn anew when one of them ends."""
     found = find()
-    if live := [record for record in found if record.state == "running"]:
-        _watch(project, find, {record.name for record in live}, remarks)
+    live = [record for record in found if record.state == "running"]
+    st.session_state[WATCHED] = names = {record.name for record in live}
+    if live:
+        _watch(project, find, names, remarks)
     for record in found:
         if record.state in ("stopped", "interrupted"):
             _unfinished(project, record, resume)
@@ -76,9 +80,12 @@ def await_job(key: str, job: Job[Any]) -> None:
 
 
 def awaited(project: Project, key: str) -> Any:
-    """The result of that job, once, when it has ended well. Ask after `jobs_section`, so that no ending is missed."""
+    """The result of that job, once, when it has ended well. Ask after `jobs_section`.
+
+    While the widget shows the job, the result is held back, since the widget's redrawing of the page would wipe it out.
+    """
     job = st.session_state.get(name := f"job:{project.folder}:{key}")
-    if job is None or job.record.state == "running":
+    if job is None or job.record.name in st.session_state[WATCHED] or not job.join(5):
         return None
     del st.session_state[name]
     return job.result
