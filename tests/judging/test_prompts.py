@@ -1,4 +1,7 @@
+import json
 import re
+import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +11,8 @@ from calibrant.errors import InputError
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.judge_run import messages_for
 from calibrant.judging.prompts import Example, Lesson, Prompter, escape_template, split_template
-from tests.support.builders import FLAWS, VERDICT
+from calibrant.tasks import MultiLabel, Task
+from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT
 from tests.support.judging import add_judge, fill
 
 CELLS = {"question": "Why {answer}?", "answer": "As {topic} says.", "topic": "physics"}
@@ -23,6 +27,14 @@ def test_a_prompt_that_names_no_column_gets_the_inputs_and_outputs_but_no_metada
     system, row = texts("Judge it.")
     assert system.startswith("Judge it.")
     assert row == '<data name="question">\nWhy {answer}?\n</data>\n\n<data name="answer">\nAs {topic} says.\n</data>'
+
+
+def test_a_plain_row_gets_the_prompt_that_the_first_release_sent():
+    with zipfile.ZipFile(Path(__file__).parents[1] / "store/formats/0001.zip") as archive:
+        then = json.loads(archive.read("expected.json"))["first_prompt"]
+    tasks = [VERDICT, Task(name="flaws", kind=MultiLabel.of(["rude", "long"])), QUALITY, NOTE]
+    cells = {"question": "Is item 1 fine?", "answer": "The striker scored a goal in the football match, note 1."}
+    assert Prompter("Judge it well.", tasks, ("question",), ("answer",)).messages(cells, "structured") == then
 
 
 def test_a_template_is_filled_in_one_pass_with_its_static_part_first():

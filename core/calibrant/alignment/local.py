@@ -11,11 +11,12 @@ from calibrant.alignment.teaching import Case, folds, reviewed_first
 from calibrant.embeddings import MEGABYTES, download, embed, is_downloaded
 from calibrant.jobs import Job
 from calibrant.judging.recipes.linear import LinearModel, features
-from calibrant.judging.recipes.vectors import RowVectors, Shape, row_vectors
+from calibrant.judging.recipes.vectors import RowVectors, row_vectors
 from calibrant.libraries import importing
 from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.models.alignments import Answers
+from calibrant.models.content import Shape
 from calibrant.models.jobs import Step
 from calibrant.models.recipes import LinearRecipe, Weights
 from calibrant.tasks import Task

@@ -11,9 +11,9 @@ from calibrant.alignment.teaching import Case, gather_cases, labelled_rows, revi
 from calibrant.annotation.requests import request_labels, requested_rows
 from calibrant.jobs import Job
 from calibrant.judging.recipes.linear import LinearModel
-from calibrant.judging.recipes.vectors import Shape
 from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
+from calibrant.models.content import Shape
 from calibrant.projects.sealing import sealed_marks, sealing_of
 from calibrant.store import Project
 from calibrant.tasks import Task

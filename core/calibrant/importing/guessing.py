@@ -13,7 +13,7 @@ from calibrant.importing.proposals import MOST_OUTCOMES, most_slips, possible_an
 from calibrant.importing.rater_columns import RaterColumn, find_rater_columns, fitting_tasks
 from calibrant.importing.words import INPUT, OUTPUT, REMARK, has_word
 from calibrant.models import Layout
-from calibrant.models.rows import show_cell
+from calibrant.models.content import show_cell
 from calibrant.names import find_name, fold
 from calibrant.tasks import Task
 from calibrant.tasks.scale import NUMBER
@@ -54,7 +54,7 @@ def guess_columns(table: Table, layout: Layout, tasks: Sequence[Task], adds_rows
     else:
         inputs, outputs = _shown([name for name in free if name not in labels], samples)
     shown = inputs + outputs
-    chats = [name for name in free if show_cell(name, samples[name][0]).form == "chat"]
+    chats = [name for name in free if show_cell(name, samples[name][0]).turns]
     labels = [name for name in labels if name not in shown]
     spare = [name for name in free if name not in shown + labels and not find_name(name, layout.columns)]
     texts = [name for name in spare if _length(samples[name]) >= PROSE and not has_word(name, REMARK)]

@@ -41,10 +41,6 @@ class Shown(NamedTuple):
     parts: list[Part]
     turns: Sequence[Turn] = ()
 
-    @property
-    def form(self) -> str:
-        return "chat" if self.turns else "text"
-
 
 def cell_text(cell: Any) -> str:
     """Text as it is, nothing for null, and JSON for the rest."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from calibrant.models.base import Setting
-from calibrant.models.content import Shown, show_cell, show_row  # noqa: F401
+from calibrant.models.content import Shown, show_row
 
 Cell = Any
 """Text as it was written, or any JSON value."""
