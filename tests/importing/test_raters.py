@@ -5,6 +5,7 @@ import pytest
 from calibrant.errors import InputError
 from calibrant.importing import ExternalJudge, Person, PersonColumn, import_ratings, import_rows
 from calibrant.importing.copies import propose_rater
+from calibrant.importing.rater_columns import find_rater_columns
 from calibrant.tasks import Choice, Task
 from tests.support.tables import stored_ratings, stored_rows, table
 
@@ -85,6 +86,36 @@ def test_each_column_is_one_raters(project):
     assert "turn" in project.layout.columns
 
 
+def wide(names, agreeing=False):
+    """Columns that are alike but for one line in twelve, or have nothing to do with each other."""
+    bits = [[(n + (n % 12 == c) if agreeing else n >> c) % 2 for c in range(len(names))] for n in range(32)]
+    lines = [",".join(["Q", str(n), *(["good", "bad"][bit] for bit in line)]) for n, line in enumerate(bits)]
+    return table("\n".join([",".join(["q", "a", *names]), *lines]))
+
+
+@pytest.mark.parametrize(
+    ("names", "agreeing", "are_raters"),
+    [
+        (["on_brand", "cites_policy", "apology"], False, False),
+        (["Insight", "Warmth", "Structure"], False, False),
+        (["Fluency", "Coherence"], True, False),
+        (["Alice", "Vincent", "Felicity"], False, True),
+        (["Kwame", "Priya", "Olumide"], False, True),
+        (["jdoe", "msmith"], True, True),
+    ],
+)
+def test_criteria_are_told_from_raters(project, names, agreeing, are_raters):
+    for tasks in ([], project.tasks.all()):
+        assert list(find_rater_columns(wide(names, agreeing), names, tasks)) == (names if are_raters else [])
+
+
+@pytest.mark.parametrize("column", ["evaluator", "Labelled by", "who"])
+def test_lines_are_joined_though_few_rows_were_rated_twice(project, column):
+    lines = [f"Q,{n},ana,good" for n in range(100)] + [f"Q,{n},ben,bad" for n in range(8)]
+    both(project, "\n".join([f"q,a,{column},verdict", *lines]), column)
+    assert (project.rows.count(), len(stored_ratings(project))) == (100, 108)
+
+
 def test_a_named_rater_is_read_from_their_own_column(project):
     import_rows(project, table(WIDE))
     import_ratings(project, table(WIDE), Person("alice"))
@@ -107,6 +138,8 @@ def labels(name, changed=0):
     ("name", "changed", "rater"),
     [
         ("ana_fixed", 15, Person("ana")),
+        ("ana_round2", 5, Person("ana")),
+        ("kimi-k2", 15, ExternalJudge("kimi-k2")),
         ("Ana (1)", 0, Person("ana")),
         ("corrected", 15, Person("ana")),
         ("export 2", 5, Person("ana")),

@@ -90,6 +90,8 @@ def _is_copy(stem: str, overlap: Overlap) -> bool:
     is_nameless = not NAMELESS.sub("", rest)
     if is_nameless and not re.search(r"\d", rest):  # "labels.csv", but not "labels2.csv"
         return True
+    if f" {_unrevised(overlap.name)} " in f" {rest} " and NAMELESS.sub("", _unrevised(overlap.name)):
+        return True  # "maria round 2.csv"
     share = MENDED_SHARE * (2 if is_nameless or rest != words.spaced(stem) else 1)
     return overlap.equal >= 4 and differing <= max(1, overlap.shared * share)
 

@@ -12,7 +12,7 @@ from calibrant.importing.cells import content, contents, id_text, sample
 from calibrant.names import fold, listed, quote
 from calibrant.tasks.scale import NUMBER
 
-SUM = re.compile(r"((grand|overall) )?(average|avg|mean|median|totals?|sum|count|std|stdev)( (score|rating))?[.:]?")
+SUM = re.compile(r"((grand|overall) )?(average|avg|mean|median|totals?|sum|count|std|stdev)( (of )?\w+)?[.:]?")
 FIGURE = re.compile(rf"({NUMBER.pattern}) ?%?|#[A-Z/0]+[!?]?")
 LONGEST_FOOTER = 4
 
@@ -44,20 +44,22 @@ def rotating_column(table: Table, key: Sequence[str], labels: Collection[str]) -
     """
     rows = _numbered(contents(table, key))
     repeats = len(table) - len(set(rows))
-    if repeats < max(2, len(table) // 10):
+    if repeats < 2:
         return None
     for name, cells in table.columns.items():
-        if name in key or name in labels or not _may_namepeople_of(name):
+        if name in key or name in labels or not _may_hold_people(name):
             continue
         names = people_of(table, name)
         few = len(set(names)) <= len(table) / 2 and "" not in names
-        typed = words.has_word(name, f"{words.PERSON}|user") or not any(map(NUMBER.fullmatch, sample(cells)))
-        if few and typed and len(table) - _rows_needed(rows, names) >= 0.9 * repeats:
+        # Under a name that says nothing, a few repeats may differ in the column by chance.
+        is_named = words.has_word(name, f"{words.PERSON}|user")
+        likely = is_named or (repeats >= len(table) // 20 and not any(map(NUMBER.fullmatch, sample(cells))))
+        if few and likely and len(table) - _rows_needed(rows, names) >= 0.9 * repeats:
             return name
     return None
 
 
-def _may_namepeople_of(column: str) -> bool:
+def _may_hold_people(column: str) -> bool:
     other = f"{words.METADATA}|{words.REMARK}|{words.CRITERION}|{words.LABEL}"
     return words.is_word(column, f"{words.PERSON}|user|participant") or not words.has_word(column, other)
 

@@ -1,8 +1,8 @@
 """Ratings that come with their rows' text must not land on rows with other text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
-from difflib import SequenceMatcher
 
 from calibrant.importing.cells import content, readings
 from calibrant.importing.findings import Findings
@@ -10,6 +10,8 @@ from calibrant.names import counted, fold, quote
 from calibrant.store import Project
 
 COMPARED = 30
+SHORT_REPLY = 12
+"""Characters. A column of such texts may hold a rater's replies, and have the output's name by chance."""
 BY_TEXT = "Correct the ids, or remove their column to match by text."
 
 
@@ -48,24 +50,30 @@ def check_ids_against_text(
         edits = sum(_is_edit(project, ids[index], dict(zip(shown, unknown[index], strict=True))) for index in some)
         if edits * 2 >= len(some):
             return
-        if not (is_whole and layout.inputs):
+        are_replies = all(len(text) <= SHORT_REPLY for index in some for text in unknown[index])
+        if are_replies and not (is_whole and layout.inputs):
             names = ", ".join(map(quote, shown.values()))
             findings.notes.append(f"On {counted(len(unknown), 'line')}, {names} is not the text of the stored row.")
             return
     for index in unknown:
         cause = f"The row {quote(ids[index])} has other text than this line, as do most."
-        remedy = "Add the file's rows first" + (
-            "." if own_ids else ', or name this column "original_id" if it is right.'
-        )
+        is_right = "remove the columns of text" if own_ids else 'name this column "original_id"'
+        remedy = f"Add the file's rows first, or {is_right} if the ids are right."
         findings.fault(index, column, f"{cause} {remedy}")
 
 
 def _is_edit(project: Project, key: str, texts: Mapping[str, str]) -> bool:
-    """Whether the texts are the row's own but for a slip, a cut or another way of writing JSON."""
+    """Whether the texts are the row's own but for a cut, an addition, or what saving does to marks and accents.
+
+    Being alike is not enough, when most lines differ: another model's answers to the same questions are alike too.
+    """
     row = project.rows.find(key)
     for name, text in texts.items():
         pair = [fold(cell[:300]) for cell in (text, content(row.cells.get(name) if row else None))]
-        short, long = sorted(pair, key=len)
-        if SequenceMatcher(None, short, long[: len(short) + 2], autojunk=False).ratio() < 0.75:
+        plain = [re.sub(r"[^a-z0-9]", "", cell) for cell in pair]
+        if any(len(kept) * 3 < len(cell) for kept, cell in zip(plain, pair, strict=True)):  # another script
+            plain = [re.sub(r"\W", "", cell) for cell in pair]
+        short, long = sorted(plain, key=len)
+        if not long.startswith(short) or (long and not short):
             return False
     return True

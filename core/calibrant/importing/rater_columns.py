@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from calibrant.files import Table
 from calibrant.importing import words
-from calibrant.importing.cells import marks_missing, sample
+from calibrant.importing.cells import SAMPLE, id_text, marks_missing, sample
 from calibrant.importing.proposals import MOST_OUTCOMES, possible_answers, propose_kind
 from calibrant.importing.request import ExternalJudge, Person
 from calibrant.names import find_name, fold, loosely
@@ -17,6 +18,10 @@ from calibrant.tasks.scale import NUMBER
 UNNAMED_TASK = "label"
 SEPARATOR = r"[\s_:./()\[\]-]+"
 MOST_COMPARED = 300
+ANY_ANSWER = {"yes", "no", "true", "false", "pass", "fail", "good", "bad"}
+"""Outcomes that do not tell one task from another."""
+RATERS_KAPPA = 0.4
+"""Two people's answers to one question mostly agree this well, and the answers to two questions seldom do."""
 
 
 class RaterColumn(NamedTuple):
@@ -36,7 +41,8 @@ def find_rater_columns(
         if not find_name(column, names) and not words.has_word(column, words.REMARK)
         if (cells := [cell for cell in sample(table.columns[column]) if not marks_missing(cell)])
     }
-    found = _numbered(samples, tasks)
+    numbered = _numbered(samples, tasks)
+    found = dict(numbered)
     for column, cells in samples.items():
         if column not in found and (own := _of_stored_task(column, cells, tasks)):
             found[column] = own
@@ -46,7 +52,41 @@ def find_rater_columns(
         if not (column.istitle() or words.has_word(column, words.PERSON) or words.unnumbered(column) != column):
             del found[column]
     found |= _of_new_tasks({column: cells for column, cells in samples.items() if column not in found})
-    return {column: found[column] for column in samples if column in found}
+    doubtful = _maybe_criteria(table, {column: own for column, own in found.items() if column not in numbered}, samples)
+    return {column: found[column] for column in samples if column in found and column not in doubtful}
+
+
+def _maybe_criteria(table: Table, found: Mapping[str, RaterColumn], samples: Mapping[str, list[str]]) -> set[str]:
+    """Columns such as "on_brand" and "apology" hold the same answers too. As raters, they would seem to agree.
+
+    So a task's columns must show whose they are: by half of their names, by agreeing, or by that task's own outcomes.
+    """
+    by_task = defaultdict(list)
+    for column, own in found.items():
+        by_task[own.tasks].append(column)
+
+    def are_raters(tasks: tuple[str, ...], columns: list[str]) -> bool:
+        values = [fold(cell) for column in columns for cell in samples[column]]
+        if tasks != (UNNAMED_TASK,) and not (
+            _are_numbers(values) or sum(v in ANY_ANSWER for v in values) * 2 > len(values)
+        ):
+            return True
+        named = sum(found[c].rater != Person(c) or words.names_person(c) for c in columns)
+        kappas = [_kappa(table, *pair) for pair in pairwise(columns)]
+        return named * 2 >= len(columns) or (bool(kappas) and sum(kappas) >= RATERS_KAPPA * len(kappas))
+
+    return {column for tasks, columns in by_task.items() if not are_raters(tasks, columns) for column in columns}
+
+
+def _kappa(table: Table, *columns: str) -> float:
+    """Cohen's, or 0 where too few lines have both."""
+    lines = zip(*(table.columns[column][: 4 * SAMPLE] for column in columns), strict=True)
+    pairs = [pair for line in lines if all(pair := [fold(id_text(cell)) for cell in line])]
+    if len(pairs) < 10:
+        return 0
+    first, second = map(Counter, zip(*pairs, strict=True))
+    chance = sum(count * second[value] for value, count in first.items()) / len(pairs) ** 2
+    return 0 if chance == 1 else (sum(one == other for one, other in pairs) / len(pairs) - chance) / (1 - chance)
 
 
 def stored_task_columns(

@@ -1,14 +1,20 @@
 """What the name of a column or a file says. Each constant is a pattern of whole words."""
 
+import importlib
+import pkgutil
 import re
+from functools import cache
 
+from calibrant import libraries
 from calibrant.names import fold
 
 OUTPUT = r"answer|response|output|summary|completion|reply|generation|prediction|translation"
 INPUT = r"question|prompt|input|query|context|instruction|article|document|post|title"
 REFERENCE = r"reference|expected|gold|truth|target"
 LABEL = r"label|rating|score|verdict|grade|annotation|judge?ment|winner|correct$|correctness"
-ANNOTATOR = r"annotator|rater|labell?er|worker|coder|grader|assessor"
+ANNOTATOR = (
+    r"annotator|rater|labell?er|worker|coder|grader|assessor|evaluator|(labell?ed|annotated|rated|graded|judged) by"
+)
 PERSON = rf"{ANNOTATOR}|reviewer|human|expert"
 """A reviewer may as well be the author of the text, so only the cells can confirm these."""
 REMARK = r"reason(ing)?|comment|explanation|rationale|justification|note|feedback"
@@ -23,15 +29,19 @@ METADATA = (
 MODEL = (
     r"(chat)?gpt\w*|o[134](?= mini| pro| preview|$)|claude|sonnet|opus|haiku|gemini|gemma\w*|\w*llama\w*|"
     r"mi[sx]tral\w*|qwen\w*|deepseek\w*|phi ?\d\w*|grok\w*|command r|prometheus\w*|smollm\w*|openai|anthropic|"
-    r"llm|judge|\d+b"
+    r"kimi\w*|glm\w*|nemotron\w*|minimax\w*|olmo\w*|llm|judge|\d+b"
 )
-CRITERION = (
-    r"\w{3,}(ness|ity|ncy|acy|ence|ance|ful|less|ive|ous|able|ible|ical|ual|ent|ant|ated|ted|ded|sed|sion|tion|ing)|"
+LIKE_A_QUALITY = (
+    r"\w{3,}(ness|ity|ncy|acy|ence|ance|ful|less|ive|ous|able|ible|ical|ual|ent|ant|ted|ded|sed|[st]ion|ing)"
+)
+"""Vincent and Felicity end so too."""
+ASKED = (
     r"is|has|was|are|does|not|ok|good|bad|pass(ed)?|fail(ed)?|(in)?correct|right|wrong|true|(un)?safe(ty)?|toxic|"
     r"spam|hate|harm|bias|rude|polite|clear|concise|complete|accurate|appropriate|valid|honest|natural|formal|tone|"
     r"style|format|grammar|overall|star|flag(ged)?|fault|flaw|issue|risk|empathy|novelty|depth|detail|logic|humou?r|"
     r"coverage|recall|match|refusal|success|solved|resolved|result|outcome|class|fact|pii|urgent|difficulty|level"
 )
+CRITERION = f"{LIKE_A_QUALITY}|{ASKED}"
 """What is asked about a row, as opposed to who was asked."""
 
 
@@ -60,5 +70,24 @@ def may_name_person(name: str) -> bool:
     """No list holds everyone's name, so this takes any short name that says nothing else."""
     if has_word(name, PERSON):
         return not has_word(name, f"{REMARK}|{METADATA}")
-    says_more = has_word(name, f"{CRITERION}|{LABEL}|{METADATA}|{REMARK}|{INPUT}|{OUTPUT}|{REFERENCE}")
-    return not says_more and "?" not in name and 0 < len(spaced(name).split()) <= 3
+    if has_word(name, f"{ASKED}|{LABEL}|{METADATA}|{REMARK}|{INPUT}|{OUTPUT}|{REFERENCE}") or "?" in name:
+        return False
+    return 0 < len(spaced(name).split()) <= 3 and (not has_word(name, LIKE_A_QUALITY) or names_person(name))
+
+
+def names_person(name: str) -> bool:
+    """As "Expert A", "Kwame", "ana_b" and "JK" do. "Warmth" and "jdoe" may name one, but nothing says so."""
+    first = next(iter(spaced(unnumbered(name)).split()), "")
+    return has_word(name, PERSON) or bool(re.fullmatch(r"[A-Z]{1,3}\d*|[a-z]\d+", name)) or first in _given_names()
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    """About 30,000, from all of Faker's locales."""
+    with libraries.importing:
+        from faker.providers import person
+
+        locales = [f"{person.__name__}.{locale.name}" for locale in pkgutil.iter_modules(person.__path__)]
+        providers = [importlib.import_module(locale).Provider for locale in locales]
+    lists = (getattr(provider, kind, ()) for provider in providers for kind in ("first_names", "first_romanized_names"))
+    return frozenset(fold(name) for names in lists if not isinstance(names, property) for name in names)
