@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from calibrant.export.views import Views
-from calibrant.export.whole import export_archive, export_project
+from calibrant.export.whole import archive_job, export_project
 from calibrant.importing.opening import open_project
 from calibrant.judging.saving import save_judge
 from calibrant.monitoring.logs import NewLog, add_sample_logs
@@ -165,7 +165,7 @@ def test_an_export_takes_the_place_of_one_that_was_killed(filled, tmp_path, exis
 def test_an_export_that_was_unzipped_too_deep_opens_under_the_outer_name(filled, tmp_path):
     outer = tmp_path / "served" / "copy (1)"
     (outer / "__MACOSX").mkdir(parents=True)
-    zipfile.ZipFile(io.BytesIO(export_archive(filled, "json"))).extractall(outer)
+    zipfile.ZipFile(io.BytesIO(archive_job(filled, "json").run())).extractall(outer)
     workspace = Workspace(outer.parent)
     assert (workspace.names(), workspace.only) == (["copy (1)"], None)
     opened = workspace.open("copy (1)")

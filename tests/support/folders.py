@@ -5,9 +5,9 @@ from contextlib import closing
 
 
 def files_in(folder, but=("calibrant.db",)):
-    """Each file's bytes by its path, the store's aside."""
+    """Each file's bytes by its path, the store's and the empty lock files aside."""
     found = (path for path in sorted(folder.rglob("*")) if path.is_file() and not path.name.startswith(but))
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found if path.parent.name != ".locks"}
 
 
 def records_in(project):

@@ -42,10 +42,6 @@ def archive_job(project: Project, data_format: ResultsFormat) -> Job[bytes]:
     return _job(project, work)
 
 
-def export_archive(project: Project, data_format: ResultsFormat) -> bytes:
-    return archive_job(project, data_format).run()
-
-
 def _job(project: Project, work: Callable[[Job[T]], T]) -> Job[T]:
     try:
         return Job(project, "export", "Export", work)
