@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from calibrant.alignment.build import align
-from calibrant.alignment.examples import shape_of
 from calibrant.alignment.local import fit_weights, read_rows
 from calibrant.alignment.queue import most_telling
 from calibrant.alignment.teaching import answer_frame, gather_cases
@@ -30,7 +29,7 @@ class Curve:
 
     def __init__(self, report):
         self.project, self.task, self.reference = report.project, report.task, report.sealed.reference
-        self.shape = shape_of(report.version.spec)
+        self.shape = report.version.spec.shape
         self.cases = gather_cases(self.project, self.task, sealing_of(self.project))
         self.sealed = self.project.rows.get(self.reference.rows)
         self.vectors = read_rows(lambda *step: None, list(self.project.rows.scan()), self.shape)

@@ -6,7 +6,6 @@ Builds and checks are jobs, which are made, listed and resumed here too.
 from calibrant.alignment.checking import MOST_CHECKED, check, unchecked_rows
 from calibrant.alignment.cross_validation import CrossValidation
 from calibrant.alignment.earlier import built_already
-from calibrant.alignment.examples import shape_of
 from calibrant.alignment.judges import judge_id_for, still_fits
 from calibrant.alignment.local import load_embeddings, train_locally
 from calibrant.alignment.planning import BuildPlan, order_for, plan
@@ -36,7 +35,7 @@ def build(spending: Spending, order: Order) -> JudgeVersion:
     written = project.alignments.get(planned.judge.version).written if planned.judge else ()
     if (version := built_already(project, planned, written)) is None:
         if order.kind == "local":
-            trained = train_locally(job.advance, planned.task, planned.cases, shape_of(planned.spec))
+            trained = train_locally(job.advance, planned.task, planned.cases, planned.spec.shape)
         else:
             trained = CrossValidation(
                 spending, planned.spec, planned.connection, planned.task, planned.cases, written

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from calibrant.alignment.distilling import distilling_question, read_guidelines
-from calibrant.alignment.examples import example_cases, examples_recipe, room_in, shape_of
+from calibrant.alignment.examples import example_cases, examples_recipe, room_in
 from calibrant.alignment.ranking import Trained, best, contenders
 from calibrant.alignment.spending import Spending
 from calibrant.alignment.teaching import Case, folds, in_turn
@@ -38,7 +38,7 @@ def tested_cases(task: Task, cases: Sequence[Case]) -> list[Case]:
 
 def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: PromptedRecipe) -> Question:
     """What a judge with this recipe would be asked."""
-    return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, shape_of(spec)))
+    return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, spec.shape))
 
 
 class CrossValidation:

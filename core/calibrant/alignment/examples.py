@@ -7,7 +7,7 @@ from calibrant.alignment.teaching import Case, in_turn, reviewed_first
 from calibrant.judging.recipes.prompted import shown_bytes
 from calibrant.llm.catalog import context_window, count_tokens
 from calibrant.models import Cell, JudgeSpec
-from calibrant.models.content import Shape, parts_text, show_cell
+from calibrant.models.content import parts_text, show_cell
 from calibrant.models.recipes import LabelledExample, PromptedRecipe
 from calibrant.tasks import Task
 
@@ -23,10 +23,6 @@ UNKNOWN_WINDOW = 4096
 RESERVED_TOKENS = 800
 """For the instructions on the answer's form, and the answer."""
 CUT = " […] "
-
-
-def shape_of(spec: JudgeSpec) -> Shape:
-    return spec.shape
 
 
 def room_in(spec: JudgeSpec, cases: Sequence[Case]) -> int:
