@@ -17,7 +17,6 @@ def load_ahead(package: str) -> None:
     modules = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     for name in (*WATCHED, *(module.name for module in modules)):
         importlib.import_module(name)
-    # Python looks for old garbage only once it has a quarter more objects, and these libraries have so many that each
-    # click's would pile up. Frozen ones are not counted, and not looked through.
+    # These objects never go. Frozen, they no longer cost 0.1 s in each collection, nor make full ones rare.
     gc.freeze()
     gc.collect()
