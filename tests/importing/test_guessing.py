@@ -59,6 +59,20 @@ def test_columns_are_guessed_from_names_and_cells(header, row, expected):
         (["Positive", "Negative"] * 5 + ["Postive", "neg", "Neutral"], Choice.of(["Negative", "Neutral", "Positive"])),
         (["pass", "fail"] * 5 + ["fial", "pas", "none"], Choice.of(["fail", "none", "pass"])),
         (["safe"] * 20 + ["unsafe"], Choice.of(["safe", "unsafe"])),
+        *(
+            ([common] * 30 + [rare] * times, Choice.of(sorted([common, rare], key=str.lower)))
+            for common, rare in [
+                ("Strongly agree", "Strongly disagree"),
+                ("Minor hallucination", "Major hallucination"),
+                ("Factually correct", "Factually incorrect"),
+                ("Very satisfied", "Very dissatisfied"),
+                ("intrinsic", "extrinsic"),
+                ("is typical", "is atypical"),
+            ]
+            for times in (1, 10)
+        ),
+        (["Strongly agree", "Agree"] * 9 + ["Strongly agre", "Stronlgy agree"], Choice.of(["Agree", "Strongly agree"])),
+        (["1", "2", "3", "4", "5"] * 8 + ["99"] * 3, Scale(min=1, max=5, step=1)),
         (["model_a"] * 20 + ["model_b"], Choice.of(["model_a", "model_b"])),
         (["rude; long", "wrong"] * 6 + ["rued; long"], MultiLabel.of(["long", "rude", "wrong"])),
         ([PROSE * 2, "Fine."], Text()),
@@ -71,6 +85,10 @@ def test_a_task_is_proposed_from_labels(cells, kind):
 @pytest.mark.parametrize(("value", "meaning"), [("Y", "yes"), ("yes;", "yes"), ("44", "4"), ("45", None), ("?", None)])
 def test_a_slip_has_a_likely_meaning(value, meaning):
     assert likely_meaning(value, ["yes", "no", "4", "5"]) == meaning
+
+
+def test_an_opposite_is_never_offered_as_the_meaning():
+    assert likely_meaning("Strongly disagree", ["Strongly agree", "Neutral"]) is None
 
 
 def raters(read, tasks=()):

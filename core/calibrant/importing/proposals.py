@@ -4,13 +4,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
 from typing import Any
+
+from rapidfuzz.distance import OSA
 
 from calibrant.files.table import is_empty
 from calibrant.importing.cells import MISSING, id_text
 from calibrant.models import Cell, cell_text
-from calibrant.names import fold, nearest
+from calibrant.names import fold
 from calibrant.tasks import Choice, Kind, MultiLabel, Scale, Text
 from calibrant.tasks.multilabel import UNSELECTED, selected_items
 from calibrant.tasks.scale import NUMBER
@@ -51,7 +52,7 @@ def likely_meaning(value: str, answers: Sequence[str]) -> str | None:
     if NUMBER.fullmatch(value):
         return value[0] if len(set(value)) == 1 and value[0] in answers else None  # a key that was held down
     meant = [answer for answer in answers if _is_slip(value, answer)]
-    return meant[0] if len(meant) == 1 else nearest(value, answers)
+    return meant[0] if len(meant) == 1 else None
 
 
 def most_slips(labels: int) -> int:
@@ -77,9 +78,10 @@ def _up_to_outliers(
     kept, beyond = len(ordered), 0
     for cut in range(len(ordered) - 1, 1, -1):
         end, beyond = ordered[cut - 1], beyond + counts[ordered[cut]]
-        if beyond > 2 * slips:
+        # A code for "no answer", such as 99 among ratings of 1 to 5, is commoner than a slip, and farther out.
+        if beyond > max(2 * slips, sum(counts.values()) // 8 * bool(slips)):
             break
-        is_far = abs(ordered[cut] - end) > 2 * abs(end - start)
+        is_far = abs(ordered[cut] - end) > (2 if beyond <= 2 * slips else 5) * abs(end - start)
         if is_far or (end in usual_ends and beyond <= slips and counts[end] >= 5 * beyond):
             kept = cut
     return ordered[:kept]
@@ -118,10 +120,13 @@ def _is_slip(text: str, outcome: str) -> bool:
     if typed.isalpha() and len(typed) <= 3 and meant.isalpha() and len(meant) > 2 and meant.startswith(typed):
         return True
     marks = [re.findall(r"\d+|(?<![^\W_])[^\W_](?![^\W_])|[+<>]", name) for name in (typed, meant)]
-    if marks[0] != marks[1] or NEGATION.sub("", typed) == meant or NEGATION.sub("", meant) == typed:
+    pairs = [sorted(pair, key=len) for pair in zip(typed.split(), meant.split(), strict=False)]
+    if marks[0] != marks[1] or any(short != long and NEGATION.sub("", long) == short for short, long in pairs):
         return False
-    swapped = len(meant) > 2 and sorted(typed) == sorted(meant)
-    return swapped or SequenceMatcher(None, typed, meant).ratio() >= (0.75 if len(meant) <= 5 else 0.84)
+    # Two changed letters already make "minor" of "major", and "extrinsic" of "intrinsic".
+    swapped = len(meant) > 2 and sorted(typed) == sorted(meant) and OSA.distance(typed, meant) <= 2
+    same_start = len(meant) > 7 and len(pairs) == 1 and typed[:4] == meant[:4]
+    return swapped or OSA.distance(typed, meant) <= (0 if len(meant) < 4 else 2 if same_start else 1)
 
 
 def _is_list(text: str) -> bool:
