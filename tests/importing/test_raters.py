@@ -5,6 +5,7 @@ import pytest
 from calibrant.errors import InputError
 from calibrant.importing import ExternalJudge, Person, PersonColumn, import_ratings, import_rows
 from calibrant.importing.copies import propose_rater
+from calibrant.importing.guessing import guess_columns
 from calibrant.importing.rater_columns import find_rater_columns
 from calibrant.tasks import Choice, Task
 from tests.support.tables import stored_ratings, stored_rows, table
@@ -107,6 +108,20 @@ def wide(names, agreeing=False):
 def test_criteria_are_told_from_raters(project, names, agreeing, are_raters):
     for tasks in ([], project.tasks.all()):
         assert list(find_rater_columns(wide(names, agreeing), names, tasks)) == (names if are_raters else [])
+
+
+def test_a_column_like_the_raters_is_not_passed_over_in_silence(project):
+    read = wide(["Alice", "Bob", "Xiaoming"])
+    assert guess_columns(read, project.layout, []).labels == ["Alice", "Bob", "Xiaoming"]
+    import_rows(project, read)
+    assert 'by its name: "Xiaoming". If one is' in import_ratings(project, read).summary()
+
+
+def test_a_mended_copy_says_that_its_empty_cells_take_nothing_back(project):
+    import_rows(project, table("q,a\nQ,x\nQ,y\nQ,z\n"))
+    import_ratings(project, table("original_id,verdict\n1,good\n2,bad\n3,bad\n"), Person("ana"))
+    mended = import_ratings(project, table("original_id,verdict\n1,good\n2,\n"), Person("ana"), replace=True)
+    assert "an empty cell takes nothing back: 1 stored rating." in mended.summary()
 
 
 @pytest.mark.parametrize("column", ["evaluator", "Labelled by", "who"])

@@ -11,6 +11,7 @@ from typing import get_args
 from calibrant.errors import InputError
 from calibrant.files import Table
 from calibrant.importing import lines
+from calibrant.importing.cells import sample
 from calibrant.importing.job import import_job
 from calibrant.importing.naming import (
     find_id_column,
@@ -20,7 +21,7 @@ from calibrant.importing.naming import (
     unused_columns,
 )
 from calibrant.importing.plan import Imported, run_import
-from calibrant.importing.rater_columns import stored_task_columns, takes
+from calibrant.importing.rater_columns import fitting_tasks, stored_task_columns, takes
 from calibrant.importing.request import ExternalJudge, LabelColumn, PersonColumn, Rater, Repeats, Request
 from calibrant.importing.unlabelled import rows_request
 from calibrant.names import find_name, listed, nearest, quote
@@ -153,6 +154,12 @@ def import_ratings(
     if rater is None:
         judges = [label.rater.name for label in labels if isinstance(label.rater, ExternalJudge)]
         imported.notes.append(f"Each of {listed((quote(label.column) for label in labels), 12)} is one rater's column.")
+        answered = [label.task for label in labels]
+        if passed := [c for c in free if c not in taken and fitting_tasks(sample(table.columns[c]), answered)]:
+            imported.notes.append(
+                f"Not taken for a rater's, by its name: {listed(map(quote, passed), 12)}. "
+                "If one is, import it with --annotator NAME --map TASK=COLUMN."
+            )
         imported.notes.extend([f"Taken for judges: {listed(map(quote, dict.fromkeys(judges)), 12)}."] * bool(judges))
     imported.notes.extend(_unused(project, table, request))
     return imported

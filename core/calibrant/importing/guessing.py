@@ -10,7 +10,7 @@ from calibrant.importing import lines, words
 from calibrant.importing.cells import id_text, marks_missing, sample
 from calibrant.importing.naming import find_id_column
 from calibrant.importing.proposals import MOST_OUTCOMES, most_slips, possible_answers, propose_kind
-from calibrant.importing.rater_columns import RaterColumn, find_rater_columns, fitting_tasks
+from calibrant.importing.rater_columns import ANY_ANSWER, RaterColumn, find_rater_columns, fitting_tasks
 from calibrant.importing.words import INPUT, OUTPUT, REMARK, has_word
 from calibrant.models import Layout
 from calibrant.models.content import show_cell
@@ -22,8 +22,6 @@ PROSE = 25
 """The mean length, in characters, from which a column is something to read."""
 
 PAIR = re.compile(r"[ _][abAB12]$")
-ANY_ANSWER = {"yes", "no", "true", "false", "pass", "fail", "good", "bad"}
-"""Outcomes that do not tell one task from another."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,9 @@ def guess_columns(table: Table, layout: Layout, tasks: Sequence[Task], adds_rows
 
     raters = {} if annotator else find_rater_columns(table, [name for name in free if name in labels + spare], tasks)
     labels += [*raters, *(name for name in spare if _stored_task_of(name, samples[name], table, tasks))]
+    # A column like the raters' stays in sight as labels, even where its name does not pass for a rater's.
+    answers = {fold(cell) for name in raters for cell in samples[name]}
+    labels += [name for name in few if answers.issuperset(map(fold, samples[name]))]
     names_a_task = any(find_name(name, [task.name for task in tasks]) for name in labels)
     if (not holds_rows and not names_a_task) or (not labels and not (layout.columns and adds_rows)):
         labels += few

@@ -75,7 +75,11 @@ class ImportPlan:
         self.rows = RowPlan(project, table, request, self.findings)
         answers = read_answers(table, request, self.rows.ids, self.findings)
         people = {fold(person.name): person for person in project.annotators.all()}
-        self.ratings = [RatingPlan(project, table, request, given, Stored(self.rows.keys, people)) for given in answers]
+        by_line = any(isinstance(label.rater, PersonColumn) for label in request.labels)
+        stored = Stored(
+            self.rows.keys, people, () if by_line else {self.rows.keys.get(key, 0) for key in self.rows.ids}
+        )
+        self.ratings = [RatingPlan(project, table, request, given, stored) for given in answers]
         self.people = {who.name: who.model_labelled for given in answers if isinstance(who := given.rater, Person)}
         if people and (new := [name for name in self.people if fold(name) not in people]):
             self._note_new_people(new, answers)
@@ -107,6 +111,8 @@ class ImportPlan:
             notes.append(f"Reasons and comments come from {', '.join(map(quote, reasons))}.")
         if corrected := sum(plan.corrected for plan in self.ratings):
             notes.append(f"Kept as corrected since they were first imported: {counted(corrected, 'rating')}.")
+        if emptied := sum(plan.emptied for plan in self.ratings):
+            notes.append(f"Kept, since an empty cell takes nothing back: {counted(emptied, 'stored rating')}.")
         if redrawn := self.redrawn:
             notes.append(f"Now marked as drawn at random: {counted(redrawn, 'label')}.")
         return Imported(

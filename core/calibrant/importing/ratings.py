@@ -19,6 +19,8 @@ class Stored(NamedTuple):
     rows: Mapping[str, int]
     people: Mapping[str, Annotator]
     """By folded name."""
+    listed: Collection[int]
+    """The stored rows on which the table has a cell for each of its raters."""
 
 
 class RatingPlan:
@@ -34,6 +36,8 @@ class RatingPlan:
         self.known = 0
         self.corrected = 0
         """Answers that were imported before, and that their rater has since corrected in Calibrant."""
+        self.emptied = 0
+        """Stored answers whose cells are empty in this table."""
         self._compare(stored)
 
     def conflicts(self) -> Iterator[Problem]:
@@ -80,6 +84,8 @@ class RatingPlan:
         revisions = list(self.project.imports.revisions(task.id, rater, version))
         current = {revision.row: revision for revision in revisions if revision.current}
         once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
+        answered = {stored.rows.get(key) for key in self.answers.given}
+        self.emptied = sum(row in stored.listed and row not in answered for row, now in current.items() if now.value)
         for key, (value, _, _) in self.answers.given.items():
             now = current.get(stored.rows.get(key, 0))
             if now is None:
