@@ -1,7 +1,9 @@
 """Sentence embeddings from MiniLM, on the CPU. The model downloads on first use, into Hugging Face's usual cache."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,31 @@ DIMENSIONS = 384
 CHARACTERS_READ = 2000
 """About as much as the model takes in. The rest of a text does not count."""
 
+TOLD_EVERY = 25
+"""Texts. Fewer than this are over before anyone could read of their progress."""
+
 _loading = threading.Lock()
+_watcher: ContextVar[Callable[[str, int, int], object] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched(tell: Callable[[str, int, int], object]) -> Iterator[None]:
+    """Tells what is being done, and how many of how many texts, however deep in this block they are embedded."""
+    token = _watcher.set(tell)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
     """One vector of unit length for each text, so that a dot product is a cosine."""
-    return np.array([_vector(text[:CHARACTERS_READ]) for text in texts], dtype=np.float32).reshape(-1, DIMENSIONS)
+    vectors, tell = np.empty((len(texts), DIMENSIONS), dtype=np.float32), _watcher.get()
+    for done, text in enumerate(texts, 1):
+        vectors[done - 1] = _vector(text[:CHARACTERS_READ])
+        if tell and done % TOLD_EVERY == 0:
+            tell("Embedding texts", done, len(texts))
+    return vectors
 
 
 def is_downloaded() -> bool:

@@ -31,8 +31,6 @@ def compare(
 
 
 def score_records(project: Project, tasks: Sequence[str], **options: Any) -> list[dict[str, Any]]:
-    from calibrant.metrics.text import downloading
-    from calibrant.report.comparing import score_project
+    from calibrant.report.comparing import score_project, scoring
 
-    with downloading():
-        return [score.record() for score in score_project(project, tasks, **options).records]
+    return [score.record() for score in scoring(project, lambda: score_project(project, tasks, **options)).records]

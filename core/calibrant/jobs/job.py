@@ -7,6 +7,7 @@ from itertools import count
 from threading import Event, Thread
 from typing import Any, Generic, Self, TypeVar
 
+from calibrant import embeddings
 from calibrant.errors import CalibrantError, InputError, StoreError, user_message
 from calibrant.jobs.ownership import own
 from calibrant.jobs.terminal import progress_shown
@@ -125,7 +126,8 @@ class Job(Generic[T]):
         state: JobState = "interrupted"
         cause = None
         try:
-            self.result = result = self._work(self)
+            with embeddings.watched(self.advance):
+                self.result = result = self._work(self)
             state = "done"
             return result
         except UnfinishedError as error:

@@ -1,7 +1,7 @@
 """A whole project's comparison, ready to be printed or saved."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from calibrant.analysis.study import Study
 from calibrant.disk import write_new, write_whole
 from calibrant.errors import InputError
 from calibrant.files.spreadsheets import csv_bytes
+from calibrant.jobs import Job
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.metrics.text import downloading
 from calibrant.names import quote, suggest
@@ -107,6 +108,12 @@ def score_project(
         return ScoreReport(project, [Study(each, epsilon) for each in evidence])
 
 
+def scoring(project: Project, score: Callable[[], ScoreReport]) -> ScoreReport:
+    """For commands and scripts, which may download the embedding model, and show how far it has come."""
+    with downloading():
+        return Job(project, "embedding", "scores", lambda _: score(), listed=False).run()
+
+
 def compare(
     project: Project,
     config: MetricsConfig | None = None,
@@ -114,11 +121,10 @@ def compare(
     annotators: Collection[str] | None = None,
 ) -> ScoreReport:
     """Scores what the config asks for, and writes the `scores` folder."""
-    with downloading():
-        if config and config.metrics:
-            report = _configured_report(project, config, judges, annotators)
-        else:
-            report = score_project(project, judges=judges, annotators=annotators)
+    if config and config.metrics:
+        report = scoring(project, lambda: _configured_report(project, config, judges, annotators))
+    else:
+        report = scoring(project, lambda: score_project(project, judges=judges, annotators=annotators))
     report.write_folders()
     return report
 
