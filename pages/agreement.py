@@ -11,6 +11,7 @@ from calibrant.ui.agreement import sections
 from calibrant.ui.agreement.choices import Chosen, pick, pick_method, report_buttons, study_of
 from calibrant.ui.agreement.tables import scores_table
 from calibrant.ui.context import current_project, empty_state, page_link
+from calibrant.ui.jobs import embedding_progress
 from calibrant.ui.monitoring.corrected import corrected_rate_section
 from calibrant.ui.text import md
 
@@ -76,7 +77,7 @@ for tab, section in zip(
     st.tabs(list(SECTIONS), key="agreement:section", on_change="rerun"), SECTIONS.values(), strict=True
 ):
     if tab.open:
-        with tab:
+        with tab, embedding_progress():
             section(chosen)
 
 st.caption(md(f"Compared with {AGAINST[against].lower()}. Ranges are 95% intervals."))

@@ -9,7 +9,7 @@ from calibrant.projects.status import project_status
 from calibrant.store import Depends
 from calibrant.ui.context import cached, current_project, deployment, project_name
 from calibrant.ui.export import export_section
-from calibrant.ui.projects import ask_to_delete, create_form, damaged, standing, welcome
+from calibrant.ui.projects import damaged, project_buttons, standing, welcome
 from calibrant.ui.text import md
 
 workspace = deployment().workspace
@@ -27,11 +27,7 @@ status = replace(status, logs=project.rows.count("logs"))  # logs arrive without
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title(md(project.name), anchor=False)
-    if not workspace.only:
-        with st.popover("New project", icon=":material/add:"):
-            create_form(workspace)
-        if st.button("Delete project", icon=":material/delete:"):
-            ask_to_delete(workspace, project.name, status)
+    project_buttons(workspace, project.name, status)
 if project.about.notice:
     st.caption(md(project.about.notice))
 

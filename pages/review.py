@@ -18,9 +18,6 @@ if not project.annotators.all():
     why = "Ties, disagreements and flagged rows come here once people have labelled."
     empty_state("There is nothing to review yet", why, "annotate", "Label rows")
 
-looking = onlooker(project)
-person = looking.person(project)
-reviewer = person if looking.answered else None  # whoever labelled in this tab may have handed it over
 with heading:
     asked = st.query_params.get("task")
     task = tasks[st.selectbox("Task", tasks, index=list(tasks).index(asked) if asked in tasks else 0, width=220)]
@@ -29,4 +26,4 @@ with heading:
 
 key, depends = ("disputes", task.id, judge and judge.version.id), Depends("labels", "answers", task=task.id)
 disputes = cached(project, key, lambda: find_disputes(project, task, judge), depends)
-queue_section(project, reviewer, task, judge, disputes)
+queue_section(project, onlooker(project).reviewer(project), task, judge, disputes)

@@ -49,7 +49,7 @@ def test_a_flag_or_a_referral_reopens_a_settled_row_until_it_is_dismissed(projec
     settle(project, owner, task, 1, "good")
     desk_of(project, "a").record([entry(1, flagged=True, comment="Two answers in one.")])
     send_to_review(project, task, [1, 5, 5], "From a chart.")
-    found, case = queues(project, task), open_case(project, task, 1)
+    found, case = queues(project, task), open_case(project, owner, task, 1)
     assert (found["flagged"], found["sent"]) == ([1], [1, 5])
     assert ([(who.name, why) for who, why in case.flags], case.note) == (
         [("a", "Two answers in one.")],
@@ -94,18 +94,18 @@ def test_a_flag_is_answered_under_every_task_at_once_and_a_dismissal_can_be_undo
     other = project.tasks.save(QUALITY)
     desk_of(project, "a").record([entry(1, flagged=True, comment="Cut off.")])
     send_to_review(project, task, [1], "From a chart.")
-    before = queues(project, task), queues(project, other), open_case(project, task, 1)
+    before = queues(project, task), queues(project, other), open_case(project, owner, task, 1)
     assert before[1] == {"flagged": [1]}
     for act in (lambda: settle(project, owner, task, 1, "good"), lambda: dismiss(project, task, 1)):
         deed = act()
         assert queues(project, other) == {}
         undo(project, task, deed)
-        assert (queues(project, task), queues(project, other), open_case(project, task, 1)) == before
+        assert (queues(project, task), queues(project, other), open_case(project, owner, task, 1)) == before
 
 
 def test_an_undo_brings_back_the_earlier_decision_as_it_was(project, task, owner):
     def state():
-        now = open_case(project, task, 3).decision
+        now = open_case(project, owner, task, 3).decision
         return now and (now.rater, now.value, now.reason, now.blind), project.frames.labels(
             task, role="adjudication"
         ).rows()
@@ -140,5 +140,5 @@ def test_a_correction_keeps_its_reason_and_moves_no_blind_label(project, task, o
         (1, "random", "The judge saw an error that I missed."),
         (5, "targeted", None),
     ]
-    changed = next(opinion for opinion in open_case(project, task, 1).opinions if opinion.person.name == "a")
+    changed = next(opinion for opinion in open_case(project, owner, task, 1).opinions if opinion.person.name == "a")
     assert (task.show(changed.before.value), task.show(changed.label.value)) == ("good", "bad")

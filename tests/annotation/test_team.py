@@ -6,7 +6,7 @@ from calibrant.annotation.review import settle
 from calibrant.annotation.team import (
     Contribution,
     Progress,
-    check_name,
+    annotator_named,
     contribution,
     delete_member,
     plan_progress,
@@ -89,7 +89,7 @@ def test_deleting_a_person_takes_what_was_announced_and_their_invite(project):
 def test_nobody_labels_under_a_models_name(project):
     project.annotators.ensure("Sample A", model_labelled=True)
     with pytest.raises(InputError, match="came from a model"):
-        check_name(project, "sample a")
+        annotator_named(project, "sample a")
 
 
 @pytest.mark.parametrize(

@@ -67,11 +67,11 @@ def test_a_score_is_withheld_from_every_list_until_its_audit_has_a_label(project
     judge, task = deploy(project, llm), project.tasks.get("verdict")
     logs = add_judged_logs(project, judge, task, ["good", "bad"] * 5)
     drawn = start_audit(project, judge, 4).rows
-    traffic = Traffic(project, judge, task)
-    assert {entry.row.id for entry in traffic.reveal(traffic.select()) if entry.answer is None} == set(drawn)
+    traffic, owner = Traffic(project, judge, task), lambda: project.annotators.ensure("owner").rater
+    assert {entry.row.id for entry in traffic.reveal(owner, traffic.select()) if entry.answer is None} == set(drawn)
     assert set(traffic.select(outcome="good") + traffic.select(outcome="bad")) == logs.keys() - set(drawn)
     add_labels(project, task, "ann", {drawn[0]: "good"})
-    (entry,) = Traffic(project, judge, task).reveal(drawn[:1])
+    (entry,) = Traffic(project, judge, task).reveal(owner, drawn[:1])
     assert task.decode(entry.answer.value) == logs[drawn[0]]
 
 

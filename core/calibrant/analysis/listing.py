@@ -1,15 +1,22 @@
-"""What everyone said on some rows."""
+"""What everyone said on some rows, for display. Each listing takes who is looking, and records that they saw it."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
 from calibrant.analysis.people import annotator_names
+from calibrant.annotation.onlookers import Looking, record_exposure
+from calibrant.annotation.review import send_to_review
+from calibrant.judging.results import row_results
+from calibrant.judging.stability import tallies
 from calibrant.models import JudgeVersion, Rating, Row, cell_text
+from calibrant.models.runs import RowResult
+from calibrant.projects.sealing import fixed_sealing
 from calibrant.store import Project
-from calibrant.tasks import Task
+from calibrant.tasks import Answer, Task
 
 
 @dataclass(frozen=True)
@@ -26,21 +33,77 @@ class RatedRow:
     answers: list[Said]
     value: str | None
     """The answer that a person may confirm or correct: that of the version, or else of the last frame."""
+    sealed: bool = False
+
+
+@dataclass(frozen=True)
+class JudgedRow:
+    row: Row
+    result: RowResult
+    answers: list[tuple[Task, Answer, list[Any]]]
+    """For each task that it answered: the answer, and what each repeat said."""
+
+
+def judged_rows(
+    project: Project,
+    looking: Looking,
+    version: JudgeVersion,
+    keys: Sequence[int],
+    unsaved: Sequence[RowResult] | None = None,
+) -> list[JudgedRow]:
+    """A version's stored results on these rows, or those among the `unsaved` ones of a run that stored nothing."""
+    found = row_results(project, version, rows=keys) if unsaved is None else unsaved
+    results = {result.row: result for result in found if result.row in keys}
+    tasks = [task for task in project.tasks.all() if task.id in version.answers_under]
+    for task in tasks:  # also where it failed, since what the model wrote is shown
+        record_exposure(project, looking, task, results.keys())
+    asked, listed = tallies(project, version, list(results)), []
+    for row in project.rows.get(list(results)):
+        said = results[row.id].answers
+        answers = [
+            (task, said[task.id], [answer for answer, _ in asked[row.id].repeats(task)])
+            for task in tasks
+            if task.id in said
+        ]
+        listed.append(JudgedRow(row, results[row.id], answers))
+    return listed
 
 
 def rated_rows(
     project: Project,
+    looking: Looking,
     task: Task,
     keys: Sequence[int],
     version: JudgeVersion | None = None,
     answers: Mapping[str, pl.DataFrame] | None = None,
-    brief: bool = False,
 ) -> list[RatedRow]:
-    """The rows with people's labels, the stored answer of `version`, and the answers in any named frames."""
+    """The rows with people's labels, the stored answer of `version`, and the answers in any named frames, in brief."""
+    sealing = fixed_sealing(project)
+    return [
+        replace(each, sealed=bool(sealing and each.row.population == "dataset" and sealing.seals(each.row)))
+        for each in _listed(project, looking, task, keys, version, answers, brief=True)
+    ]
 
+
+def send_listed(project: Project, looking: Looking, task: Task, keys: Sequence[int]) -> None:
+    """Sends a list's rows to Review. They all count as seen, since its heading may give away all their answers."""
+    record_exposure(project, looking, task, keys)
+    send_to_review(project, task, keys, "Sent from a chart of agreement.")
+
+
+def _listed(
+    project: Project,
+    looking: Looking,
+    task: Task,
+    keys: Sequence[int],
+    version: JudgeVersion | None,
+    answers: Mapping[str, pl.DataFrame] | None,
+    brief: bool,
+) -> list[RatedRow]:
     def shown(value: str | None) -> str:
         return "no answer" if value is None else task.brief(value) if brief else task.show(value)
 
+    record_exposure(project, looking, task, keys)
     names = annotator_names(project)
     ratings = defaultdict(list)
     for rating in project.ratings.of_rows(keys, task=task.id):
@@ -78,10 +141,17 @@ def _speaker(rating: Rating, names: Mapping[int, str]) -> str:
     return names[rating.rater] + ("" if rating.blind else " (after review)")
 
 
-def rows_table(project: Project, listed: Sequence[RatedRow]) -> pl.DataFrame:
+def rows_table(
+    project: Project,
+    looking: Looking,
+    task: Task,
+    keys: Sequence[int],
+    version: JudgeVersion | None = None,
+    answers: Mapping[str, pl.DataFrame] | None = None,
+) -> pl.DataFrame:
     """One line for each row, with a column for each of its cells, and for each rater's answer and reason."""
     columns, records = project.layout.columns, []
-    for each in listed:
+    for each in _listed(project, looking, task, keys, version, answers, brief=False):
         record = {name: cell_text(each.row.cells.get(name)) for name in columns}
         for role, remark, voices in (("label", "comment", each.labels), ("answer", "reason", each.answers)):
             for said in voices:

@@ -1,5 +1,6 @@
 """The annotators: what to call them, and how each two agree."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,6 +9,7 @@ import polars as pl
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score
+from calibrant.metrics import metric_named
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -49,3 +51,13 @@ def pairwise_agreement(project: Project, task: Task, metric: str | None = None) 
         for first, second in combinations(sorted(labels), 2)
         if not rows[first].isdisjoint(rows[second])
     ]
+
+
+def most_different_first(pairs: Iterable[PairAgreement]) -> list[PairAgreement]:
+    """Those with a score, by its interval's better end, so that a pair with one unlucky row in common does not lead."""
+
+    def at_best(pair: PairAgreement) -> float:
+        score = pair.score
+        return (score.high or 0) if metric_named(score.metric).higher_is_better else -(score.low or 0)
+
+    return sorted((pair for pair in pairs if pair.score.value is not None), key=at_best)

@@ -1,9 +1,16 @@
 """People's word on a judge's answer, from which the next aligned judge learns."""
 
+from typing import NamedTuple
+
 from calibrant.annotation.labels import own_labels
 from calibrant.models import Annotator, Rating
 from calibrant.store import Project
 from calibrant.tasks import Answer, Task
+
+
+class Word(NamedTuple):
+    value: str
+    reason: str
 
 
 def correct(project: Project, person: Annotator, task: Task, row: int, answer: Answer, why: str = "") -> None:
@@ -23,3 +30,9 @@ def correct(project: Project, person: Annotator, task: Task, row: int, answer: A
             blind=False,
         )
         project.ratings.add([label])
+
+
+def last_word(project: Project, person: Annotator, task: Task, row: int) -> Word | None:
+    """Their label, if they gave it in view of other answers."""
+    label = own_labels(project, person, [row])[row].get(task.id)
+    return Word(label.value, label.reason or "") if label and label.value is not None and not label.blind else None

@@ -4,11 +4,12 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, ValidationError
 
 from calibrant.annotation.labels import handouts_of, is_done, needed_labels, own_labels
+from calibrant.errors import explain
 from calibrant.models import Annotator, Frozen, Rating
 from calibrant.models.labelling import Handout
 from calibrant.names import quote
@@ -163,3 +164,16 @@ def _stored_form(task: Task, given: Given) -> str | None:
         return None
     value = None if answer is None else task.encode(answer)
     return value if value and json.loads(value) == given.value else None
+
+
+def read_entries(outbox: Sequence[dict[str, Any]]) -> tuple[list[Entry], dict[str, str]]:
+    """With a refusal by key for each damaged one, which must not block those behind it."""
+    entries, refusals = [], {}
+    for sent in outbox:
+        try:
+            entries.append(Entry.model_validate(sent))
+        except ValidationError as error:
+            refusals[str(sent.get("key"))] = (
+                f"An entry in this browser is damaged, and was not stored. {explain(error)}"
+            )
+    return entries, refusals

@@ -1,13 +1,17 @@
-"""What it takes for a row to count as labelled, and a person's own labels."""
+"""What it takes for a row to count as labelled, and a person's own labels and rows."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal
 
 from calibrant.models import Annotator, Rating
 from calibrant.models.labelling import Handout
 from calibrant.store import Project
 from calibrant.store.queue import Needed
 from calibrant.tasks import Task
+
+HistoryKind = Literal["labelled", "flagged", "skipped"]
 
 
 def needed_labels(tasks: Sequence[Task]) -> Needed:
@@ -35,3 +39,28 @@ def handouts_of(project: Project, person: Annotator, rows: Collection[int]) -> d
         first = next(iter(labels.values()))
         found[row] = Handout(row, person.rater, first.draw or "imported", comment=first.reason or "")
     return found
+
+
+def own_rows(project: Project, person: Annotator, kind: HistoryKind, offset: int, limit: int) -> list[int]:
+    """Labelled rows come newest first."""
+    if kind == "labelled":
+        touches = project.tallies.latest(person.rater, [task.id for task in project.tasks.all()], offset + limit)
+        rows = list(dict.fromkeys(touch.row for touch in touches))
+    else:
+        marks = project.handouts.marked(person.rater)
+        rows = [mark.row for mark in marks if (mark.flagged_at if kind == "flagged" else mark.skipped)]
+    return rows[offset : offset + limit]
+
+
+def own_work(project: Project, person: Annotator, keys: Collection[int]) -> dict[int, dict[str, Any]]:
+    """What the person has done on those of the rows that are theirs. No other row may be sent to their screen."""
+    labels = own_labels(project, person, keys)
+    return {
+        row: {
+            "answers": {task: json.loads(label.value) for task, label in labels[row].items() if label.value},
+            "comment": handout.comment,
+            "skipped": handout.skipped,
+            "flagged": handout.flagged_at is not None,
+        }
+        for row, handout in handouts_of(project, person, keys).items()
+    }

@@ -1,14 +1,25 @@
-"""Who is looking at the owner's pages, where no invite says so.
+"""Who is looking at the owner's pages, where no invite says so, and the record of what they were shown.
 
 One person may label in one browser and read answers in another, and two people may share a browser. Any guess would
 either spoil someone's blind labels or pass seen rows off as blind. So a browser is asked once, and remembers.
 """
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.store.browsers import Browser
+from calibrant.tasks import Task
+
+Looking = Callable[[], int]
+"""Gives the rater who is looking. It may have to ask them, so it is called only once there is an answer to show."""
+
+
+def record_exposure(project: Project, looking: Looking, task: Task, rows: Collection[int]) -> None:
+    """For whatever returns a judge's answers for display, before it does: later labels on these rows are not blind."""
+    if rows:
+        project.ratings.expose(looking(), rows, task.id, to_judge=True)
 
 
 @dataclass
@@ -31,6 +42,11 @@ class Onlooker:
         if found is None:  # deleted since
             self.rater, self.answered = None, False
         return found
+
+    def reviewer(self, project: Project) -> Annotator | None:
+        """Only someone who said who they are, since whoever labelled in this tab may have handed it over."""
+        person = self.person(project)
+        return person if self.answered else None
 
     def might_be(self, project: Project) -> list[Annotator]:
         """The people to ask about before an answer is shown. None of them, once that is settled."""

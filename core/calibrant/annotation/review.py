@@ -29,7 +29,8 @@ class Case:
     note: str | None
     """Why the row was sent to Review, if it was."""
     decision: Rating | None
-    answers: list[tuple[Judge, Rating]]
+    judged: bool
+    """`judges_answers` has something to show."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,18 @@ def send_to_review(project: Project, task: Task, rows: Iterable[int], note: str 
     return project.referrals.add(task.id, rows, note)
 
 
-def open_case(project: Project, task: Task, row: int) -> Case:
+def open_case(project: Project, reviewer: Annotator, task: Task, row: int) -> Case:
+    """Records that the reviewer saw what other people said. The judges' answers are left out."""
     with project.db.read():
         people = {person.rater: person for person in project.annotators.all()}
-        judges = {judge.version.answers_under.get(task.id): judge for judge in project.judges.all()}
+        judged = bool(_answers(project, task, row))
         ratings = project.ratings.of_rows([row], task=task.id)
         flags = project.handouts.flagged(row)
         referral = project.referrals.of(task.id).get(row)
         (cells,) = project.rows.get([row])
     standing = [rating for rating in ratings if rating.current and rating.value is not None]
     blind = {rating.rater: rating for rating in ratings if rating.role == "label" and rating.current_blind}
-    return Case(
+    case = Case(
         row=cells,
         opinions=[
             Opinion(people[label.rater], label, _if_changed(blind.get(label.rater), label))
@@ -68,8 +70,24 @@ def open_case(project: Project, task: Task, row: int) -> Case:
         flags=[(people[flag.rater], flag.comment) for flag in flags],
         note=referral.note if referral else None,
         decision=next((rating for rating in standing if rating.role == "adjudication"), None),
-        answers=[(judges[r.version], r) for r in standing if r.role == "answer" and r.version in judges],
+        judged=judged,
     )
+    if case.decision or any(opinion.person != reviewer for opinion in case.opinions):
+        project.ratings.expose(reviewer.rater, [row], task.id, to_judge=False)
+    return case
+
+
+def judges_answers(project: Project, reviewer: Annotator, task: Task, row: int) -> list[tuple[Judge, Rating]]:
+    """Records that the reviewer saw them, after which their decision on the row is not blind."""
+    if answers := _answers(project, task, row):
+        project.ratings.expose(reviewer.rater, [row], task.id, to_judge=True)
+    return answers
+
+
+def _answers(project: Project, task: Task, row: int) -> list[tuple[Judge, Rating]]:
+    judges = {judge.version.answers_under.get(task.id): judge for judge in project.judges.all()}
+    standing = (r for r in project.ratings.of_rows([row], task=task.id) if r.current and r.value is not None)
+    return [(judges[r.version], r) for r in standing if r.role == "answer" and r.version in judges]
 
 
 def _if_changed(blind: Rating | None, label: Rating) -> Rating | None:

@@ -1,7 +1,7 @@
 """Which rows wait in Review. Disputes are found among blind labels, as scores are."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
@@ -93,3 +93,14 @@ def open_queues(project: Project, task: Task, disputes: Disputes) -> dict[QueueN
         "judge": [row for row in disputes.judge if row not in settled],
         "settled": sorted(settled),  # an order that changing a decision does not change
     }
+
+
+def queues_for(task: Task, has_judge: bool) -> list[QueueName]:
+    if task.kind.free_form:
+        return ["flagged", "sent", "settled"]
+    return [name for name in get_args(QueueName) if has_judge or name != "judge"]
+
+
+def first_queue(names: list[QueueName], queues: dict[QueueName, list[int]]) -> QueueName:
+    """The one to open unasked. Never the judge's: a glance at it would end a row's blindness."""
+    return next((name for name in names if queues[name] and name not in ("judge", "settled")), names[0])

@@ -1,4 +1,4 @@
-"""Each person's progress and pace."""
+"""The people who label: their names, plan, progress and pace."""
 
 import math
 import statistics
@@ -56,10 +56,23 @@ class Contribution:
     earlier_revisions: int
 
 
-def check_name(project: Project, name: str) -> None:
-    """A person's labels must not be filed under a name that is shown as a model's."""
+def annotator_named(project: Project, name: str) -> Annotator:
+    """Added if new. A person's labels must not be filed under a name that is shown as a model's."""
     if (known := project.annotators.find(name)) and known.model_labelled:
         raise InputError(f"The labels of {quote(known.name)} came from a model. Use a name of your own.")
+    return project.annotators.ensure(name)
+
+
+def use_plan(project: Project, plan: LabellingPlan) -> None:
+    """Labels given so far count towards it."""
+    project.settings.save(plan)
+
+
+def revoke_invite(project: Project, name: str) -> None:
+    """The person's labels stay."""
+    for invite in project.tokens.active("invite"):
+        if fold(invite.name) == fold(name):
+            project.tokens.revoke(invite)
 
 
 def pace(touches: Sequence[Touch]) -> float | None:
@@ -131,8 +144,6 @@ def contribution(project: Project, person: Annotator) -> Contribution:
 def delete_member(project: Project, person: Annotator) -> None:
     """Removes the person with all their labels and decisions, their files, and their invite."""
     with project.db.write():
-        for invite in project.tokens.active("invite"):
-            if project.annotators.find(invite.name) == person:
-                project.tokens.revoke(invite)
+        revoke_invite(project, person.name)
         project.annotators.delete(person)
     remove_stale_views(project, person)

@@ -81,4 +81,4 @@ def token(
         for active in project.tokens.active("rest"):
             print(tokens.describe_token(active))
     else:
-        print(project.tokens.create("rest", name.strip()))
+        print(tokens.make_token(project, name))

@@ -7,7 +7,7 @@ import typer
 
 from calibrant.cli.common import print_json, say
 from calibrant.errors import InputError, StoreError, user_message
-from calibrant.export.views import write_judge_results
+from calibrant.export.views import write_run_results
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.engine import run
 from calibrant.judging.estimates import estimate_run
@@ -62,8 +62,7 @@ def run_to_the_end(project: Project, options: RunOptions) -> bool:
         if not options.save_results:
             print_json(_records(project, report))
             return not report.short
-        for name in report.judges_with_news:
-            write_judge_results(project, name, report.run_id, options.results_format)
+        write_run_results(project, options, report)
         return _judge_logs(project, options, report) and not report.short
     except KeyboardInterrupt:
         say("Stopped by Ctrl-C.")

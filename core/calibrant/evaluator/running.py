@@ -6,7 +6,7 @@ from calibrant.evaluator.results import JudgeResults
 from calibrant.evaluator.storing import stored_data
 from calibrant.evaluator.task import EvalTask
 from calibrant.export.result_tables import JudgeTable
-from calibrant.export.views import write_judge_results
+from calibrant.export.views import write_run_results
 from calibrant.judging import engine, wording
 from calibrant.judging.plan import rows_in_scope
 from calibrant.models.runs import JudgeProgress, RunOptions, RunReport
@@ -30,8 +30,7 @@ def run(project: Project, options: RunOptions) -> RunReport:
     report = engine.run(project, options)
     for judge_id, progress in report.judges.items():
         _tell(judge_id, progress)
-    for judge_id in report.judges_with_news if options.save_results else ():
-        write_judge_results(project, judge_id, report.run_id, options.results_format)
+    write_run_results(project, options, report)
     return report
 
 

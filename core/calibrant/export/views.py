@@ -12,7 +12,7 @@ from calibrant.export.row_tables import id_column, write_rows
 from calibrant.files.batches import write_batches
 from calibrant.files.safe_names import distinct_name
 from calibrant.models import Annotator, Judge
-from calibrant.models.runs import ResultsFormat
+from calibrant.models.runs import ResultsFormat, RunOptions, RunReport
 from calibrant.names import quote
 from calibrant.projects.folders import MAIN_STATE
 from calibrant.projects.stale_views import remove_stale_views
@@ -37,6 +37,12 @@ Destination = Callable[[str, bytes | Writer], Path]
 def write_judge_results(project: Project, judge_id: str, run_id: str, data_format: ResultsFormat = "json") -> Path:
     """Writes all of a judge's current answers into the project's `results/`, under the run that has just ended."""
     return views_in_place(project, data_format).judge(project.judges.get(judge_id), run_id)
+
+
+def write_run_results(project: Project, options: RunOptions, report: RunReport) -> None:
+    """What follows a run, from wherever it was started."""
+    for judge_id in report.judges_with_news if options.save_results else ():
+        write_judge_results(project, judge_id, report.run_id, options.results_format)
 
 
 def views_in_place(project: Project, data_format: ResultsFormat) -> "Views":

@@ -20,6 +20,10 @@ def auditable(project: Project, judge: Judge, since: float = 0.0) -> pl.DataFram
     return project.logs.traffic(judge.rater, since).filter(~pl.col("row").is_in(_drawn(project)))
 
 
+def last_audit_at(project: Project, judge: Judge) -> float | None:
+    return next((audit.created_at for audit in reversed(project.audits.all()) if audit.rater == judge.rater), None)
+
+
 def start_audit(project: Project, judge: Judge, size: int, since: float = 0.0, seed: int | None = None) -> Audit:
     """Draws up to `size` logs at random, and puts them first in the annotators' queue."""
     while True:

@@ -7,6 +7,11 @@ from calibrant.store import Project
 from calibrant.store.tokens import Token
 
 
+def make_token(project: Project, name: str) -> str:
+    """Returns the secret, of which only a hash is stored."""
+    return project.tokens.create("rest", name.strip())
+
+
 def describe_token(token: Token) -> str:
     made = datetime.fromtimestamp(token.created_at, UTC)
     return f"Token {token.id}{f' ({token.name})' if token.name else ''}, made {made:%Y-%m-%d %H:%M} UTC"

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from calibrant.analysis.rates import MEAN, has_outcome
+from calibrant.annotation.onlookers import Looking, record_exposure
 from calibrant.metrics.corrected import mean_interval
 from calibrant.metrics.weights import jeffreys_interval
 from calibrant.models import Judge, JudgeVersion, Rating, Row
@@ -81,8 +82,8 @@ class Traffic:
             logs = logs.filter(~pl.col("row").is_in(self.withheld))
         return logs["row"].reverse().to_list()
 
-    def reveal(self, keys: Sequence[int]) -> list[Entry]:
-        """The logs with their answers, but for those that wait for an audit's label."""
+    def reveal(self, looking: Looking, keys: Sequence[int]) -> list[Entry]:
+        """The logs with their answers, but for those that wait for an audit's label. Records who saw them."""
         states = {state.row: state for state in self.store.evals(keys) if state.rater == self.judge.rater}
         filed_under = {version.id: version.answers_under[self.task.id] for version in self.versions}
         answers = {
@@ -91,6 +92,7 @@ class Traffic:
             if rating.current and rating.value is not None and rating.row not in self.withheld
             if rating.version == filed_under.get(states[rating.row].version or 0)
         }
+        record_exposure(self.project, looking, self.task, answers.keys())
         logs = self.logs.filter(pl.col("row").is_in(keys))
         times = dict(logs.select("row", "logged_at").iter_rows())
         return [

@@ -146,6 +146,18 @@ def save_edit(
     return _save(project, merged, moves or {})
 
 
+def asks_judges_again(project: Project, before: Task, task: Task) -> bool:
+    """Whether the edit changes the possible answers of a task that a judge will be asked."""
+    askable = _askable_judges(project)
+    asked = any(judge.rater in askable and task.id in judge.version.answers_under for judge in project.judges.all())
+    return asked and task.kind.signature() != before.kind.signature()
+
+
+def delete_task(project: Project, task: Task) -> None:
+    """Its ratings go with it, history included. `usage` counts them beforehand."""
+    project.tasks.delete(task)
+
+
 def save_general_guidelines(project: Project, text: str, opened: str | None = None) -> None:
     """`opened` is the text that the editor started from."""
     with project.db.write():

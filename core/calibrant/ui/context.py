@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
@@ -11,7 +11,7 @@ import streamlit as st
 from cachetools import LRUCache
 from streamlit.errors import StreamlitAPIException
 
-from calibrant.annotation.onlookers import Onlooker
+from calibrant.annotation.onlookers import Looking, Onlooker
 from calibrant.models import Annotator
 from calibrant.names import quote
 from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
@@ -19,7 +19,6 @@ from calibrant.server.deployment import deployment as deployment
 from calibrant.store import Project
 from calibrant.store.changes import EVERYTHING, Depends
 from calibrant.store.tokens import digest, new_secret
-from calibrant.tasks import Task
 from calibrant.ui.text import md
 
 T = TypeVar("T")
@@ -96,10 +95,9 @@ def seen_by(project: Project) -> int:
     return looking.seen_by(project)
 
 
-def record_exposure(project: Project, task: Task, rows: Collection[int], *, to_judge: bool) -> None:
-    """Call before showing others' answers. What a visitor sees before giving a name becomes theirs with the name."""
-    if rows:
-        project.ratings.expose(seen_by(project), rows, task.id, to_judge=to_judge)
+def looker(project: Project) -> Looking:
+    """For the core's listings of answers. What a visitor sees before giving a name becomes theirs with the name."""
+    return lambda: seen_by(project)
 
 
 def _address(query: dict[str, str]) -> dict[str, str]:

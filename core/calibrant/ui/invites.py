@@ -4,6 +4,7 @@ import json
 
 import streamlit as st
 
+from calibrant.annotation.team import revoke_invite
 from calibrant.server.access import Access
 from calibrant.store import Project
 from calibrant.ui.context import MADE_FIRST_INVITE, deployment
@@ -31,7 +32,7 @@ def invites_section(project: Project) -> None:
     for invite in project.tokens.active("invite"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(invite.name, width=320)
-            st.button("Revoke", key=f"revoke-{invite.id}", on_click=project.tokens.revoke, args=(invite,))
+            st.button("Revoke", key=f"revoke-{invite.id}", on_click=revoke_invite, args=(project, invite.name))
 
 
 def _invite(access: Access, project: Project, name: str) -> None:

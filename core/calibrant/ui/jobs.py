@@ -1,11 +1,13 @@
 """The one widget for jobs. They live on the server's threads or in other processes, so closing the tab ends none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
 from calibrant import jobs
+from calibrant.embeddings import watched
 from calibrant.jobs import Job
 from calibrant.models.jobs import JobRecord
 from calibrant.store import Project
@@ -71,6 +73,15 @@ def _unfinished(project: Project, record: JobRecord, resume: Callable[[JobRecord
         if resume and again:
             resume(record)
             st.rerun()
+
+
+@contextmanager
+def embedding_progress() -> Iterator[None]:
+    """A bar for as long as the block embeds texts, which scores of free text may do for minutes."""
+    place = st.empty()
+    with watched(lambda doing, done, total: place.progress(done / total, f"{doing}: {done:,} of {total:,}")):
+        yield
+    place.empty()
 
 
 def await_job(key: str, job: Job[Any]) -> None:

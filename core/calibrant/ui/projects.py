@@ -63,12 +63,16 @@ def damaged(workspace: Workspace, name: str, error: CalibrantError) -> None:
     st.title(md(name), anchor=False)
     st.markdown("This project does not open.")
     show_error(error)
+    with st.container(horizontal=True):
+        project_buttons(workspace, name, None)
+
+
+def project_buttons(workspace: Workspace, name: str, status: Status | None) -> None:
     if not workspace.only:
-        with st.container(horizontal=True):
-            with st.popover("New project", icon=":material/add:"):
-                create_form(workspace)
-            if st.button("Delete project", icon=":material/delete:"):
-                ask_to_delete(workspace, name, None)
+        with st.popover("New project", icon=":material/add:"):
+            create_form(workspace)
+        if st.button("Delete project", icon=":material/delete:"):
+            ask_to_delete(workspace, name, status)
 
 
 @st.dialog("Delete this project?")

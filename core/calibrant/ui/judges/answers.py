@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from calibrant.judging.results import row_results
-from calibrant.judging.stability import stability, tallies
+from calibrant.analysis.listing import judged_rows
+from calibrant.judging.stability import stability
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.runs import RowResult
 from calibrant.store import Depends, Project
-from calibrant.tasks import Task
-from calibrant.ui.context import cached, record_exposure
-from calibrant.ui.labelling.reading import show_row
+from calibrant.tasks import Answer, Task
+from calibrant.ui.context import cached, looker
+from calibrant.ui.labelling.reading import paged, show_in_card
 from calibrant.ui.text import md
 
-PAGE = 5
 LONG_ROW = 500
 """Characters past which a row scrolls in its card."""
 
@@ -40,37 +39,28 @@ def answers_section(project: Project, judge: Judge) -> None:
     if shown is None:
         st.caption("A label that you give after seeing a judge's answer is not blind, and is scored apart.")
         return
-    keys, cards = lists[shown], st.container()
-    page = st.pagination(-(-len(keys) // PAGE), key=f"answers:{version.id}:{shown}") if len(keys) > PAGE else 1
+    show_results(project, version, lists[shown], f"answers:{version.id}:{shown}")
+
+
+def show_results(
+    project: Project, version: JudgeVersion, rows: Sequence[int], key: str, unsaved: Sequence[RowResult] | None = None
+) -> None:
+    cards, shown = st.container(), paged(rows, key)
     with cards:
-        show_results(project, version, list(row_results(project, version, rows=keys[(page - 1) * PAGE : page * PAGE])))
-
-
-def show_results(project: Project, version: JudgeVersion, results: Sequence[RowResult]) -> None:
-    keys = [result.row for result in results]
-    tasks = [task for task in project.tasks.all() if task.id in version.answers_under]
-    for task in tasks:
-        record_exposure(project, task, keys, to_judge=True)
-    asked = tallies(project, version, keys)
-    for row, result in zip(project.rows.get(keys), results, strict=True):
-        with st.container(border=True):
-            left, right = st.columns([3, 2], gap="medium")
+        for each in judged_rows(project, looker(project), version, shown, unsaved):
+            left, right = st.container(border=True).columns([3, 2], gap="medium")
             with left:
-                view = project.layout.view(row.cells)
-                long = sum(len(shown.text) for shown in view.inputs + view.outputs) > LONG_ROW
-                show_row(project, row, height=220 if long else None)
+                show_in_card(project, each.row, LONG_ROW)
             with right, st.container(gap="xsmall"):
-                st.caption(f"Row {md(row.original_id)}")
-                for task in tasks:
-                    _answer(task, result, [answer for answer, _ in asked[row.id].repeats(task)])
-                _reason_or_failure(result)
+                st.caption(f"Row {md(each.row.original_id)}")
+                for task, answer, repeats in each.answers:
+                    _answer(task, answer, repeats)
+                _reason_or_failure(each.result)
 
 
-def _answer(task: Task, result: RowResult, repeats: list) -> None:
-    if task.id not in result.answers:
-        return
-    answer = md(task.show(task.encode(result.answers[task.id])))
-    st.markdown(f"{md(task.name)}: {answer if task.kind.free_form else f'**{answer}**'}")
+def _answer(task: Task, answer: Answer, repeats: list) -> None:
+    said = md(task.show(task.encode(answer)))
+    st.markdown(f"{md(task.name)}: {said if task.kind.free_form else f'**{said}**'}")
     if len(set(repeats)) > 1 and not task.kind.free_form:
         st.caption(f"Its repeats: {md(' · '.join(map(task.kind.show, repeats)))}")
 

@@ -6,11 +6,12 @@ import polars as pl
 import streamlit as st
 
 from calibrant.judging.consent import consent_needed
-from calibrant.judging.results import usage
+from calibrant.judging.results import Usage, usage
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge, JudgeSpec
 from calibrant.names import counted
 from calibrant.store import Depends, Project
+from calibrant.store.tallies import JudgeCount
 from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
@@ -34,38 +35,43 @@ def _model(spec: JudgeSpec) -> str:
     return {"llm": name, "local": "Runs on this machine", "imported": f"Imported {name}".strip()}[spec.kind]
 
 
-def _figures(project: Project, judge: Judge) -> dict[str, object]:
-    def measure() -> dict[str, object]:
-        used, rows = usage(project, judge.version), project.tallies.rows_of_judge(judge.version)
-        return {
-            "Answered": rows.answered,
-            "Failed": rows.failed,
-            "Cost": "unknown" if used.cost is None else dollars(used.cost),
-            "Seconds a row": "unknown" if used.seconds_per_row is None else f"{used.seconds_per_row:.2f}",
-        }
-
-    return cached(project, ("judge figures", judge.version.id), measure, Depends("answers", "calls"))
+def _figures(project: Project, judge: Judge) -> tuple[JudgeCount, Usage]:
+    """The rows that it answered and failed on, and what that took."""
+    return cached(
+        project,
+        ("judge figures", judge.version.id),
+        lambda: (project.tallies.rows_of_judge(judge.version), usage(project, judge.version)),
+        Depends("answers", "calls"),
+    )
 
 
 def judge_summary(project: Project, judge: Judge, running: bool) -> None:
     """While it runs, the counts are left to the progress bar, which keeps them current."""
     parts = [_model(judge.version.spec), f"version {judge.version.number}"]
     if not running:
-        figures = _figures(project, judge)
+        rows, used = _figures(project, judge)
         parts += [
-            f"{figures['Answered']:,} of {counted(project.rows.count(), 'row')} answered",
-            f"{figures['Failed']:,} failed" if figures["Failed"] else "",
-            "" if figures["Cost"] == "unknown" else f"{figures['Cost']} spent",
+            f"{rows.answered:,} of {counted(project.rows.count(), 'row')} answered",
+            f"{rows.failed:,} failed" if rows.failed else "",
+            "" if used.cost is None else f"{dollars(used.cost)} spent",
         ]
     st.caption(md(" · ".join(filter(None, parts))))
 
 
 def all_judges_section(project: Project, judges: Sequence[Judge]) -> None:
-    records = [
-        {"Judge": one.id, "Model": _model(one.version.spec), "Version": one.version.number, **_figures(project, one)}
-        for one in judges
-    ]
-    st.dataframe(pl.DataFrame(records), hide_index=True)
+    def line(judge: Judge) -> dict[str, object]:
+        rows, used = _figures(project, judge)
+        return {
+            "Judge": judge.id,
+            "Model": _model(judge.version.spec),
+            "Version": judge.version.number,
+            "Answered": rows.answered,
+            "Failed": rows.failed,
+            "Cost": "unknown" if used.cost is None else dollars(used.cost),
+            "Seconds a row": "unknown" if used.seconds_per_row is None else f"{used.seconds_per_row:.2f}",
+        }
+
+    st.dataframe(pl.DataFrame(list(map(line, judges))), hide_index=True)
 
 
 def has_consent(project: Project, judge: Judge) -> bool:

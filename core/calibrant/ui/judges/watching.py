@@ -4,9 +4,8 @@ import time
 
 import streamlit as st
 
-from calibrant.export.views import write_judge_results
+from calibrant.export.views import write_run_results
 from calibrant.judging.engine import Run
-from calibrant.judging.results import row_results
 from calibrant.judging.run_list import resumable, run_jobs, runs_of, what_is_left
 from calibrant.judging.wording import dollars, duration, ending, failure_causes, outcome
 from calibrant.models import Judge
@@ -16,7 +15,7 @@ from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.ui.context import page_link
 from calibrant.ui.jobs import jobs_section
-from calibrant.ui.judges.answers import PAGE, show_results
+from calibrant.ui.judges.answers import show_results
 from calibrant.ui.judges.model_picker import judges_key_field
 from calibrant.ui.text import md, refusals
 
@@ -25,14 +24,9 @@ FAILURES_SHOWN = 3
 
 def launch(project: Project, options: RunOptions, resumes: RunRecord | None = None) -> None:
     run = Run(project, options, resumes=resumes)
-
-    def write_views(report: RunReport) -> None:
-        for name in report.judges_with_news if run.listed else ():
-            write_judge_results(project, name, report.run_id, options.results_format)
-
     # A trial is in no list of runs, so the session that started it keeps hold of it.
     st.session_state[f"trial:{project.folder}"] = None if run.listed else run
-    run.start(then=write_views)
+    run.start(then=lambda report: write_run_results(project, options, report) if run.listed else None)
 
 
 def _trial(project: Project) -> Run | None:
@@ -76,14 +70,9 @@ def _show_trial(project: Project, trial: Run, judge: Judge) -> None:
         _ask_for_another_key(judge, "trial")
     in_use = {one.version.id for one in project.judges.all()}
     for part in (part for part in trial.judges if part.version.id in in_use):
-        if trial.options.save_results:
-            results = list(row_results(project, part.version, rows=trial.options.rows))
-        else:
-            results = trial.report.results.get(part.judge.id, [])
-        cards = st.container()
-        page = st.pagination(-(-len(results) // PAGE), key=f"trial:{part.version.id}") if len(results) > PAGE else 1
-        with cards:
-            show_results(project, part.version, results[(page - 1) * PAGE : page * PAGE])
+        unsaved = None if trial.options.save_results else trial.report.results.get(part.judge.id, [])
+        rows = (trial.options.rows or ()) if unsaved is None else [result.row for result in unsaved]
+        show_results(project, part.version, rows, f"trial:{part.version.id}", unsaved)
 
 
 def _last_run(project: Project, record: RunRecord, judge: Judge) -> None:

@@ -1,16 +1,14 @@
-"""What the labelling screen is told: a row's inputs and outputs, and the annotator's own answers.
+"""What the labelling screen is told: a row's inputs and outputs. `own_work` adds the annotator's own answers.
 
 Nothing else is ever sent, so that no metadata and nobody else's answer can be read from the browser.
 """
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
 
-from calibrant.annotation.labels import handouts_of, own_labels
-from calibrant.models import Annotator, Layout, Row, Shown
+from calibrant.models import Layout, Row, Shown
 from calibrant.models.content import Part, parts_text
 from calibrant.store import Project
 from calibrant.store.database import batches
@@ -66,17 +64,3 @@ def excerpt(layout: Layout, row: Row) -> str:
         for shown in inputs + outputs
     )
     return " · ".join(" ".join(text[:120].split()) for text in texts if text)[:240]
-
-
-def own_work(project: Project, person: Annotator, keys: Collection[int]) -> dict[int, Json]:
-    """What the person has done on those of the rows that are theirs."""
-    labels = own_labels(project, person, keys)
-    return {
-        row: {
-            "answers": {task: json.loads(label.value) for task, label in labels[row].items() if label.value},
-            "comment": handout.comment,
-            "skipped": handout.skipped,
-            "flagged": handout.flagged_at is not None,
-        }
-        for row, handout in handouts_of(project, person, keys).items()
-    }

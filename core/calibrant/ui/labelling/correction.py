@@ -1,11 +1,8 @@
 """Confirming or correcting a judge's answer, under wherever it is shown."""
 
-from typing import NamedTuple
-
 import streamlit as st
 
-from calibrant.annotation.corrections import correct
-from calibrant.annotation.labels import own_labels
+from calibrant.annotation.corrections import Word, correct, last_word
 from calibrant.models import Annotator
 from calibrant.names import quote
 from calibrant.store import Project
@@ -16,11 +13,6 @@ from calibrant.ui.labelling.names import ask_name
 from calibrant.ui.text import md, refusals
 
 
-class _Word(NamedTuple):
-    value: str
-    reason: str
-
-
 def correction_control(project: Project, task: Task, row: int, judge_value: str | None, key: str) -> None:
     """`judge_value` is the judge's answer in its stored form, or None where it failed.
 
@@ -28,7 +20,7 @@ def correction_control(project: Project, task: Task, row: int, judge_value: str 
     """
     key = f"correction:{key}:{row}"
     person = viewer(project)
-    last = _last_word(project, person, task, row) if person else None
+    last = last_word(project, person, task, row) if person else None
     with st.container():
         if not st.session_state.get(f"{key}:open"):
             given = _buttons(person, task, judge_value, last, key)
@@ -50,7 +42,7 @@ def _set_open(key: str, is_open: bool) -> None:
 
 
 def _buttons(
-    person: Annotator | None, task: Task, judge_value: str | None, last: _Word | None, key: str
+    person: Annotator | None, task: Task, judge_value: str | None, last: Word | None, key: str
 ) -> tuple[Answer, str] | None:
     """The judge's answer, once it is confirmed."""
     given = None
@@ -67,7 +59,7 @@ def _buttons(
     return given
 
 
-def _correction_form(person: Annotator, task: Task, last: _Word | None, key: str) -> tuple[Answer, str] | None:
+def _correction_form(person: Annotator, task: Task, last: Word | None, key: str) -> tuple[Answer, str] | None:
     """The answer and the reason, once they are saved."""
     with st.container(border=True):
         answer = answer_input(task, key, task.decode(last.value) if last else None)
@@ -79,9 +71,3 @@ def _correction_form(person: Annotator, task: Task, last: _Word | None, key: str
         if saved and answer is None:
             st.error("Give the right answer first.")
     return (answer, why) if saved and answer is not None else None
-
-
-def _last_word(project: Project, person: Annotator, task: Task, row: int) -> _Word | None:
-    """Their label, if they gave it in view of other answers."""
-    label = own_labels(project, person, [row])[row].get(task.id)
-    return _Word(label.value, label.reason or "") if label and label.value is not None and not label.blind else None

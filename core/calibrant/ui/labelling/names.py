@@ -2,17 +2,12 @@
 
 import streamlit as st
 
-from calibrant.annotation.team import check_name
+from calibrant.annotation.team import annotator_named
 from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.store.annotators import LONGEST_NAME
 from calibrant.ui.context import onlooker, viewer
 from calibrant.ui.text import md, refusals
-
-
-def annotator_named(project: Project, name: str) -> Annotator:
-    check_name(project, name)
-    return project.annotators.ensure(name)
 
 
 def name_form(project: Project, button: str, key: str) -> Annotator | None:

@@ -7,15 +7,15 @@ import zlib
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from calibrant.annotation.entries import LONGEST_TEXT, Entry, Key
-from calibrant.annotation.history import HistoryKind, own_rows
+from calibrant.annotation.entries import LONGEST_TEXT, Key, read_entries
+from calibrant.annotation.labels import HistoryKind, own_rows, own_work
 from calibrant.annotation.session import LabellingSession
-from calibrant.errors import StoreError, explain
+from calibrant.errors import StoreError
 from calibrant.models import Frozen
 from calibrant.ui.kinds import question
-from calibrant.ui.labelling.cards import Json, cards, excerpt, own_work
+from calibrant.ui.labelling.cards import Json, cards, excerpt
 
 HISTORY_PAGE = 30
 
@@ -41,7 +41,7 @@ class Request(Frozen):
 
 def respond(desk: LabellingSession, request: Request) -> Json:
     try:
-        entries, refusals = _read(request.entries)
+        entries, refusals = read_entries(request.entries)
         refusals |= desk.record(entries).refusals
         if request.return_skipped:
             desk.return_skipped()
@@ -51,18 +51,6 @@ def respond(desk: LabellingSession, request: Request) -> Json:
     receipt = {"reply_to": request.id, "received": [sent.get("key") for sent in request.entries], "refusals": refusals}
     with desk.project.db.read():
         return receipt | _describe(desk, request, {entry.row for entry in entries})
-
-
-def _read(outbox: list[Json]) -> tuple[list[Entry], dict[str, str]]:
-    entries, refusals = [], {}
-    for sent in outbox:
-        try:
-            entries.append(Entry.model_validate(sent))
-        except ValidationError as error:
-            refusals[str(sent.get("key"))] = (
-                f"An entry in this browser is damaged, and was not stored. {explain(error)}"
-            )
-    return entries, refusals
 
 
 def _describe(desk: LabellingSession, request: Request, changed: set[int]) -> Json:

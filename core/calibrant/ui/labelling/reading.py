@@ -9,6 +9,8 @@ from calibrant.models.content import Part
 from calibrant.store import Project
 from calibrant.ui.text import md
 
+CARDS_TO_A_PAGE = 5
+
 
 def show_row(project: Project, row: Row, height: int | None = None) -> None:
     """With a `height` in pixels, a longer row scrolls."""
@@ -20,6 +22,20 @@ def show_row(project: Project, row: Row, height: int | None = None) -> None:
         for place, shown in zip(places, view.outputs, strict=True):
             with place, st.container(gap="xsmall"):
                 _show_cell(shown)
+
+
+def show_in_card(project: Project, row: Row, longest: int) -> None:
+    """A row of more characters than `longest` scrolls."""
+    view = project.layout.view(row.cells)
+    long = sum(len(shown.text) for shown in view.inputs + view.outputs) > longest
+    show_row(project, row, height=220 if long else None)
+
+
+def paged(rows: Sequence[int], key: str) -> Sequence[int]:
+    """Draws the page numbers of a list of cards, and gives the rows of the chosen page."""
+    pages = -(-len(rows) // CARDS_TO_A_PAGE)
+    page = st.pagination(pages, key=key) if pages > 1 else 1
+    return rows[(page - 1) * CARDS_TO_A_PAGE : page * CARDS_TO_A_PAGE]
 
 
 def _show_cell(shown: Shown) -> None:

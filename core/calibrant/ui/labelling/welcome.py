@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from calibrant.annotation.team import annotator_named
 from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.ui.context import onlooker, visitor
-from calibrant.ui.labelling.names import annotator_named, name_form
+from calibrant.ui.labelling.names import name_form
 from calibrant.ui.text import md, refusals
 
 

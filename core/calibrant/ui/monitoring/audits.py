@@ -7,7 +7,14 @@ import streamlit as st
 from calibrant import charts
 from calibrant.analysis.results import Score
 from calibrant.models import Judge
-from calibrant.monitoring.audits import auditable, awaiting_labels, close_audits, skipped_by_anyone, start_audit
+from calibrant.monitoring.audits import (
+    auditable,
+    awaiting_labels,
+    close_audits,
+    last_audit_at,
+    skipped_by_anyone,
+    start_audit,
+)
 from calibrant.monitoring.drift import Drift
 from calibrant.store import Project
 from calibrant.ui.context import page_link
@@ -32,8 +39,8 @@ def start_section(project: Project, judge: Judge, period: str, since: float) -> 
             st.button("Stop asking", on_click=close_audits, args=(project,), help=help_text)
 
     periods = {period: since}
-    if earlier := [audit.created_at for audit in project.audits.all() if audit.rater == judge.rater]:
-        periods = {"Since the last audit": earlier[-1]} | periods
+    if earlier := last_audit_at(project, judge):
+        periods = {"Since the last audit": earlier} | periods
     available = {name: count for name, start in periods.items() if (count := len(auditable(project, judge, start)))}
     if not available:
         st.caption("Every log of this period has been drawn already.")

@@ -8,7 +8,7 @@ import streamlit as st
 from calibrant.models import cell_text
 from calibrant.monitoring.pending import ask_again
 from calibrant.monitoring.traffic import Entry, Traffic
-from calibrant.ui.context import record_exposure
+from calibrant.ui.context import looker
 from calibrant.ui.kinds import view_of
 from calibrant.ui.labelling.correction import correction_control
 from calibrant.ui.labelling.reading import show_row
@@ -31,9 +31,7 @@ def logs_section(traffic: Traffic) -> None:
     newer = f" Refresh to see {len(keys) - len(listed):,} more." if len(keys) > len(listed) else ""
     st.caption(f"Matching logs, newest first: {len(listed):,}.{newer}")
 
-    entries = traffic.reveal(listed[(page - 1) * PAGE : page * PAGE])
-    record_exposure(traffic.project, traffic.task, [entry.row.id for entry in entries if entry.answer], to_judge=True)
-    for entry in entries:
+    for entry in traffic.reveal(looker(traffic.project), listed[(page - 1) * PAGE : page * PAGE]):
         _card(traffic, entry)
 
 

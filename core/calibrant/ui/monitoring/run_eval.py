@@ -4,10 +4,10 @@ import streamlit as st
 
 from calibrant.export.source import examples_held, judge_source
 from calibrant.models import Judge
-from calibrant.monitoring.tokens import describe_token
+from calibrant.monitoring.tokens import describe_token, make_token, revoke_token
 from calibrant.store import Depends, Project
 from calibrant.tracing.client import TOKEN_VARIABLE
-from calibrant.ui.context import cached, deployment, visitor
+from calibrant.ui.context import cached, deployment, redraw, visitor
 from calibrant.ui.monitoring.snippets import SOURCE_FILE, Snippets
 from calibrant.ui.text import md, refusals
 
@@ -75,10 +75,11 @@ def _tokens(project: Project, judge: Judge) -> None:
             name = st.text_input("What is the token for?", placeholder="production", key=f"token-name-{judge.rater}")
             make = st.button("Make a token", key=f"token-{judge.rater}")
         if make:
-            st.code(f"export {TOKEN_VARIABLE}={project.tokens.create('rest', name.strip())}", "bash")
+            st.code(f"export {TOKEN_VARIABLE}={make_token(project, name)}", "bash")
             st.caption("Run this where the snippet will run. Copy it now: only its hash is stored.")
         for token in project.tokens.active("rest"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption(md(describe_token(token)))
-                key = f"revoke-{judge.rater}-{token.id}"
-                st.button("Revoke", type="tertiary", key=key, on_click=project.tokens.revoke, args=(token,))
+                if st.button("Revoke", type="tertiary", key=f"revoke-{judge.rater}-{token.id}"):
+                    revoke_token(project, token.id)
+                    redraw()

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from calibrant.annotation.review import Case, Deed, dismiss, open_case, settle
+from calibrant.annotation.review import Case, Deed, dismiss, judges_answers, open_case, settle
 from calibrant.models import Annotator, Judge, Rating
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import record_exposure
 from calibrant.ui.kinds import answer_input
 from calibrant.ui.labelling.reading import show_row
 from calibrant.ui.text import md, refusals
@@ -20,7 +19,7 @@ def show_case(
     project: Project, reviewer: Annotator, task: Task, row: int, about: Judge | None, position: Callable[[], None]
 ) -> Deed | None:
     """What the reviewer did, if anything. `about` is the judge whose queue this is. `position` leads to other rows."""
-    case = open_case(project, task, row)
+    case = open_case(project, reviewer, task, row)
     key = f"case:{task.id}:{row}"  # with the row in every key, a late click cannot land on the next row
     reading, deciding = st.columns([3, 2])
     with reading:
@@ -29,8 +28,9 @@ def show_case(
             position()
         show_row(project, case.row, height=HEIGHT)
     with deciding, st.container(gap="xsmall"):
-        _people(project, reviewer, task, case)
-        _judges(project, task, case, about, key)
+        _people(task, case)
+        if case.judged:
+            _judges(project, reviewer, task, row, about, key)
         with st.container(border=True):
             deed = _decision(project, reviewer, task, case, key)
         if task.guidelines or project.about.annotation_prompt:
@@ -44,9 +44,7 @@ def _said(name: str, task: Task, rating: Rating, colour: str, aside: str = "") -
     return words + (f"  \n:gray[{md(' '.join(rating.reason.split()))}]" if rating.reason else "")
 
 
-def _people(project: Project, reviewer: Annotator, task: Task, case: Case) -> None:
-    if case.decision or any(opinion.person != reviewer for opinion in case.opinions):
-        record_exposure(project, task, [case.row.id], to_judge=False)
+def _people(task: Task, case: Case) -> None:
     for person, comment in case.flags:
         st.markdown(f":orange[:material/flag:] Flagged by {md(person.name)}{f': {md(comment)}' if comment else ''}")
     if case.note:
@@ -59,14 +57,11 @@ def _people(project: Project, reviewer: Annotator, task: Task, case: Case) -> No
         st.caption("Nobody has labelled this row.")
 
 
-def _judges(project: Project, task: Task, case: Case, about: Judge | None, key: str) -> None:
-    if not case.answers:
-        return
+def _judges(project: Project, reviewer: Annotator, task: Task, row: int, about: Judge | None, key: str) -> None:
     cost = "Once you have seen a judge's answer, your decision on this row counts only in the scores “after review”."
     if about is None and not st.toggle("Show the judges' answers", key=f"{key}:reveal", help=cost):
         return
-    record_exposure(project, task, [case.row.id], to_judge=True)
-    for judge, answer in case.answers:
+    for judge, answer in judges_answers(project, reviewer, task, row):
         if about is None or judge.id == about.id:
             st.markdown(_said(judge.id, task, answer, "blue"))
 

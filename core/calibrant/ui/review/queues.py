@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from calibrant.annotation.review import Deed, undo
-from calibrant.annotation.review_queues import Disputes, QueueName, open_queues
+from calibrant.annotation.review_queues import Disputes, QueueName, first_queue, open_queues, queues_for
 from calibrant.errors import InputError
 from calibrant.models import Annotator, Judge
 from calibrant.names import quote
@@ -121,16 +121,13 @@ def _last_deed(project: Project, reviewer: Annotator, task: Task, deeds: list[De
 
 
 def _pick_queue(task: Task, queues: dict[QueueName, list[int]], has_judge: bool) -> QueueName:
-    """Never opens the judge's queue unasked: a glance at it would end a row's blindness."""
-    names = [name for name in TITLES if has_judge or name != "judge"]
+    names = queues_for(task, has_judge)
     if task.kind.free_form:
-        names = ["flagged", "sent", "settled"]
         st.caption("Texts nearly always differ, so none counts as a dispute. Agreement lists the least alike.")
     key = f"queue:{task.id}"
     if st.session_state.get(key) not in names:
-        waiting = (name for name in names if queues[name] and name not in ("judge", "settled"))
         asked = st.query_params.pop("queue", None)
-        st.session_state[key] = asked if asked in names else next(waiting, names[0])
+        st.session_state[key] = asked if asked in names else first_queue(names, queues)
     st.segmented_control(
         "Queue",
         names,

@@ -9,6 +9,8 @@ from calibrant.names import listed, quote
 from calibrant.projects.task_edits import (
     PARTS,
     Usage,
+    asks_judges_again,
+    delete_task,
     guideline_versions,
     merge_edit,
     orphans,
@@ -108,7 +110,7 @@ def delete_dialog(project: Project, task: Task) -> None:
     )
     st.markdown(f"**{md(task.name)}**  \n{loss}")
     if _confirmed("Delete the task", "Keep it"):
-        project.tasks.delete(task)
+        delete_task(project, task)
         _close()
 
 
@@ -122,18 +124,13 @@ def _confirmed(yes: str, no: str | None, disabled: bool = False) -> bool:
 
 def _ask_about_orphans(project: Project, before: Task, task: Task, key: str) -> dict[str, str | None] | None:
     """What becomes of each orphaned answer, or None until the user has said."""
-    if task.kind.signature() != before.kind.signature() and _has_asked_judges(project, task):
+    if asks_judges_again(project, before, task):
         st.caption("The possible answers change, so each judge's next run asks about this task again.")
     if not (orphaned := orphans(project, task)):
         return {}
     total = Usage(*map(sum, zip(*orphaned.values(), strict=True)))
     st.warning(f"This change would orphan {total}. Say what becomes of them; the history keeps what was given.")
     return view_of(task.kind).ask_moves(task.kind, orphaned, key)
-
-
-def _has_asked_judges(project: Project, task: Task) -> bool:
-    versions = [judge.version for judge in project.judges.all()]
-    return any(version.spec.kind != "imported" and task.id in version.answers_under for version in versions)
 
 
 def _earlier_guidelines(project: Project, task: Task) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibrant import charts
-from calibrant.analysis.people import pairwise_agreement
+from calibrant.analysis.people import most_different_first, pairwise_agreement
 from calibrant.metrics import metric_named
 from calibrant.store import Depends, Project
 from calibrant.tasks import Task
@@ -19,16 +19,13 @@ def pairs_section(project: Project, tasks: list[Task]) -> None:
     pairs = cached(
         project,
         ("pairs", task.model_dump_json()),
-        lambda: pairwise_agreement(project, task),
+        lambda: most_different_first(pairwise_agreement(project, task)),
         Depends("labels", task=task.id),
     )
-    pairs = [pair for pair in pairs if pair.score.value is not None]
     if not pairs:
         st.caption("No two people have labelled the same row yet, so there is nothing to compare.")
         return
     metric = metric_named(pairs[0].score.metric)
-    # By the interval's better end, so that a pair with one unlucky row in common does not lead the list.
-    pairs.sort(key=lambda pair: (pair.score.high or 0) if metric.higher_is_better else -(pair.score.low or 0))
     st.caption(
         f"{md(metric.title)} on blind labels, with its 95% interval. The pairs that most surely differ come first."
     )

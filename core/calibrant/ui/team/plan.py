@@ -3,6 +3,7 @@
 import streamlit as st
 
 from calibrant.annotation.outlook import Outlook, outlook
+from calibrant.annotation.team import use_plan
 from calibrant.models.labelling import LabellingPlan
 from calibrant.names import counted
 from calibrant.store import Project
@@ -23,7 +24,7 @@ def plan_section(project: Project, rows: int, team: int) -> None:
     with choosing:
         plan = _chosen(stored, key)
         if st.button("Use this plan", type="primary", disabled=plan == stored):
-            project.settings.save(plan)
+            use_plan(project, plan)
             st.rerun()
         st.caption(
             "This plan is in use." if plan == stored else "Not in use yet. Labels given so far count towards it."
