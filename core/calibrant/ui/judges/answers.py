@@ -19,11 +19,11 @@ LONG_ROW = 500
 
 
 def answers_section(project: Project, judge: Judge) -> None:
-    version, calls = judge.version, project.calls
-    if not (rated := calls.rated_rows(version, "dataset")):
+    version = judge.version
+    if not (rated := project.calls.rated_rows(version, "dataset")):
         st.info("This version has no answers yet. Try it on five rows, under Run.")
         return
-    lists = {"All": rated, "Failed": calls.rated_rows(version, "dataset", failed=True)}
+    lists = {"All": rated, "Failed": project.calls.rated_rows(version, "dataset", failed=True)}
     for check in cached(
         project, ("stability", version.id), lambda: stability(project, version), Depends("answers", "calls")
     ):
