@@ -9,9 +9,10 @@ from calibrant.errors import InputError
 from calibrant.importing import ExternalJudge, LabelColumn, Person, PersonColumn, Rater
 from calibrant.importing.copies import Proposal, propose_rater
 from calibrant.importing.guessing import Guess, task_name_for
+from calibrant.importing.label_columns import tasks_for_raters
 from calibrant.importing.naming import find_reason_column
 from calibrant.importing.proposals import propose_kind
-from calibrant.importing.rater_columns import UNNAMED_TASK, rater_named
+from calibrant.importing.rater_columns import rater_named
 from calibrant.names import find_name
 from calibrant.tasks import Task
 from calibrant.ui.data import roles
@@ -40,10 +41,7 @@ def label_fields(
     if proposal.why and rater == proposal.rater:
         st.info(md(f"{proposal.why} If it is another rater's, type their name."), icon=":material/content_copy:")
 
-    if rater and len(columns) > 1:  # one rater answers a task once, so these columns are not several raters'
-        meant |= {column: column for column in columns if column in guess.raters}
-    elif not (rater or guess.raters.keys() & set(columns)):
-        meant = dict.fromkeys(columns, next((task.name for task in stored.values()), UNNAMED_TASK))
+    meant = tasks_for_raters(meant, list(stored.values()), guess, one_rater=bool(rater))
     names: dict[str, str] = {}
     raters, places = {}, {}
     for column in columns:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from calibrant.errors import InputError
-from calibrant.importing import LabelColumn, Request
-from calibrant.importing.guessing import Guess, task_name_for
+from calibrant.importing import Request
+from calibrant.importing.guessing import Guess
+from calibrant.importing.label_columns import other_labels
 from calibrant.importing.naming import require_row_reference, shown_columns, unused_columns
 from calibrant.models import Layout
 from calibrant.names import find_name, listed, quote
@@ -44,7 +45,7 @@ def annotated_form(form: Form) -> Request:
     if column is None:
         raise InputError("Choose the column that holds the annotation.")
     labels = label_fields(form, guess, [column], id_column, _shown(form, layout), key)
-    left_out = _other_labels(form, labels)
+    left_out = other_labels(form.table, form.tasks, guess, labels)
     if left_out and not form.layout.columns:
         st.caption(md(f'Left out: {", ".join(left_out)}. "{FULL}" imports several label columns at once.'))
     return Request(
@@ -65,7 +66,7 @@ def full_form(form: Form) -> Request:
         left_out = st.multiselect("Leave out", form.columns, help=hint, placeholder="None", key=f"{key}:left out")
     layout = _with_chats(layout, guess, key)
     labels = label_fields(form, guess, columns, id_column, _shown(form, layout), key)
-    if others := _other_labels(form, labels):
+    if others := other_labels(form.table, form.tasks, guess, labels):
         st.caption(md(f"Left out, since labels are never stored with the rows: {', '.join(others)}."))
     lines_by = guess.lines_by if labels else None
     return Request(
@@ -133,11 +134,3 @@ def _match_stored_columns(form: Form) -> None:
 
 def _shown(form: Form, layout: Layout | None) -> set[str]:
     return shown_columns(form.table, layout or form.layout)
-
-
-def _other_labels(form: Form, labels: Sequence[LabelColumn]) -> list[str]:
-    """Columns that answer one of the tasks and are not being imported, such as a second annotator's."""
-    guess, taken = form.guess(), {label.column for label in labels}
-    meant = {name: task_name_for(name, form.table, form.tasks, guess) for name in [*guess.labels, *taken]}
-    wanted = {task.name for task in form.tasks} | {name for c in labels for name in (c.task.name, meant[c.column])}
-    return [name for name in guess.labels if name not in taken and meant[name] in wanted]
