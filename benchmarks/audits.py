@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from calibrant.models import JudgeSpec, Rating
+from calibrant.models import LlmSpec, Rating
 from calibrant.monitoring.audits import awaiting_labels, start_audit
 from calibrant.monitoring.drift import Baseline, drift
 from calibrant.monitoring.logs import NewLog, add_sample_logs
@@ -74,7 +74,7 @@ def aligned_judge(project, rng, case):
     keys = add_rows(project, TAUGHT + SEALED)
     task = project.tasks.save(QUALITY if case.scale else VERDICT)
     project.settings.save(sealing_of(project))
-    spec = JudgeSpec(kind="local", inputs=("question",), outputs=("answer",), recipe={"name": "plain"})
+    spec = LlmSpec(inputs=("question",), outputs=("answer",), recipe={"name": "plain"})
     version = project.judges.save("judge", spec, [task])
     project.judges.mark_learned(version, keys[:TAUGHT])
     pairs = {row: pair(rng, case) for row in keys[TAUGHT:]}

@@ -20,7 +20,7 @@ from sklearn import metrics
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.study import Study
 from calibrant.analysis.verdict import verdict_on
-from calibrant.models import JudgeSpec, Layout
+from calibrant.models import ImportedSpec, Layout
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
 from calibrant.store.database import insert_many
@@ -55,7 +55,7 @@ def build(folder: Path, rows: int) -> None:
         if name in ANNOTATORS:
             fixed |= {"rater": project.annotators.ensure(name).rater, "role": "label", "draw": "random"}
         else:
-            version = project.judges.save(name, JudgeSpec(kind="imported"), [task])
+            version = project.judges.save(name, ImportedSpec(), [task])
             fixed |= {"rater": version.rater, "role": "answer", "version": version.id, "reason": "It reads well. " * 4}
         with project.db.write() as connection:
             records = ((key, values[code], *fixed.values()) for key, code in zip(keys, codes.tolist(), strict=True))

@@ -60,7 +60,7 @@ if not chosen.assessment.reference.row_count:
     st.stop()
 reference = chosen.assessment.reference
 answered = chosen.kept("answered", lambda: len(reference.answered(chosen.assessment.answers)))
-if answered < reference.row_count / 2 and version.spec.kind != "imported":
+if answered < reference.row_count / 2 and version.spec.runnable:
     page_link("judges", "Run this judge", judge=version.judge)
 
 SECTIONS = {

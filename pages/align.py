@@ -34,8 +34,10 @@ with next(tab for tab in tabs if tab.open):
         create_section(project, list(tasks.values()))
         st.stop()
 
-    newest_aligned_first = sorted(project.judges.all(), key=lambda judge: (not judge.version.spec.recipe, -judge.rater))
-    judges = {judge.id: judge for judge in newest_aligned_first if run_eval.open or judge.version.spec.recipe}
+    newest_aligned_first = sorted(
+        project.judges.all(), key=lambda judge: (not judge.version.spec.aligned, -judge.rater)
+    )
+    judges = {judge.id: judge for judge in newest_aligned_first if run_eval.open or judge.version.spec.aligned}
     if not judges:
         empty_state("There is no eval yet", "Build one on the **Create** tab. Twenty labelled rows are enough.")
     with top:

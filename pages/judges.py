@@ -39,13 +39,17 @@ with st.container(horizontal=True, vertical_alignment="center"):
         ask_to_delete(project, judge)
 judge_summary(project, judge, judge.id in running)
 
-kind = judge.version.spec.kind
-TABS = {
-    "llm": ["Run", "Prompt", "Answers", "Settings", "Run Eval", "All judges"],
-    "local": ["Run", "Answers", "Run Eval", "All judges"],
-    "imported": ["Answers", "All judges"],
+spec = judge.version.spec
+offered = {
+    "Run": spec.runnable,
+    "Prompt": spec.calls_model,
+    "Answers": True,
+    "Settings": spec.calls_model,
+    "Run Eval": spec.runnable,
+    "All judges": True,
 }
-tabs = dict(zip(TABS[kind], st.tabs(TABS[kind], key=f"judges:{kind}:{judge.rater}", on_change="rerun"), strict=True))
+names = [name for name, applies in offered.items() if applies]
+tabs = dict(zip(names, st.tabs(names, key=f"judges:{spec.kind}:{judge.rater}", on_change="rerun"), strict=True))
 name = next(name for name, tab in tabs.items() if tab.open)
 
 with tabs[name]:
@@ -59,7 +63,7 @@ with tabs[name]:
         prompt_section(project, judge)
     elif name == "Answers":
         answers_section(project, judge)
-    elif name == "Settings" and judge.version.spec.recipe:
+    elif name == "Settings" and spec.aligned:
         st.markdown("This judge was built from labels. Its model, guidelines and versions are on the Align page.")
         page_link("align", "Go to Align")
     elif name == "Settings" and has_consent(project, judge):

@@ -6,7 +6,7 @@ import pytest
 
 from calibrant.alignment.teaching import gather_cases, labelled_logs
 from calibrant.annotation.corrections import correct
-from calibrant.models import JudgeSpec, Layout
+from calibrant.models import Layout, LlmSpec
 from calibrant.projects.sealing import Sealing, keep_sealing, place_new_rows, relatives, sealing_of
 from tests.support.builders import VERDICT, add_labels
 
@@ -93,7 +93,7 @@ def test_a_later_row_between_both_sides_neither_teaches_nor_is_scored(project):
     add(project, families(30))
     sealing, rows = fix(project), list(project.rows.scan())
     sealed, taught = (next(row for row in rows if sealing.seals(row) is side) for side in (True, False))
-    version = project.judges.save("aligned", JudgeSpec(recipe={"name": "plain"}), [task])
+    version = project.judges.save("aligned", LlmSpec(recipe={"name": "plain"}), [task])
     project.judges.mark_learned(version, relatives(project, sealing, [taught]))
 
     (both,) = add(project, [f"{sealed.cells['answer']} {taught.cells['answer']}"])

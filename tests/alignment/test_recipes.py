@@ -4,7 +4,6 @@ from collections import Counter
 
 import pytest
 
-from calibrant.alignment.checking import MOST_CHECKED
 from calibrant.alignment.cross_validation import MOST_TESTED
 from calibrant.annotation.corrections import correct
 from calibrant.errors import ProviderError
@@ -194,7 +193,7 @@ def test_a_cut_chat_stays_a_chat_with_its_last_reply(project, build, llm):
 
 
 def test_the_calls_that_choose_a_recipe_do_not_grow_with_the_project(project, build, llm, monkeypatch):
-    monkeypatch.setitem(MOST_CHECKED, "llm", 10)
+    monkeypatch.setattr("calibrant.alignment.checking.MOST_PAID", 10)
     fill(project, 200)
     report = build(project)
     assert len(llm.requests) == 3 * MOST_TESTED + 6 + 2 * 10

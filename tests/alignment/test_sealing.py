@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from calibrant.alignment.teaching import gather_cases
 from calibrant.annotation.corrections import correct
 from calibrant.errors import InputError
-from calibrant.models import JudgeSpec, Row
+from calibrant.models import LlmSpec, Row
 from calibrant.projects.sealing import (
     Sealing,
     check_group_column,
@@ -106,7 +106,7 @@ def test_a_group_column_is_refused_while_an_aligned_judge_rests_on_the_seal_and_
     add_rows(project, 60, chat=lambda n: f"chat {n // 2}")
     grouped = project.layout.replace(group_column="chat")
     keep_sealing(project, sealing_of(project))
-    project.judges.save("aligned", JudgeSpec(recipe={"name": "plain"}), [task])
+    project.judges.save("aligned", LlmSpec(recipe={"name": "plain"}), [task])
     with pytest.raises(InputError, match=r'grouped by "chat".*"aligned".*Delete every aligned judge'):
         check_group_column(project, grouped)
 

@@ -12,7 +12,7 @@ from calibrant.analysis.study import Study
 from calibrant.analysis.verdict import verdict_on
 from calibrant.metrics.goals import bar_keys, stated_goals
 from calibrant.metrics.outcomes import of_outcome
-from calibrant.models import JudgeSpec
+from calibrant.models import ImportedSpec, LlmSpec
 from calibrant.tasks import Choice, Scale, Task
 from tests.support.builders import FLAWS, QUALITY, VERDICT, add_answers, add_labels, add_rows
 
@@ -161,7 +161,7 @@ def test_a_judge_is_never_offered_its_own_answers_to_compare_with(project):
     task = labelled(project, {})
     add_answers(project, task, "gpt", judge())
     project.tasks.save(FLAWS)
-    version = project.judges.save("gpt", JudgeSpec(kind="imported"), project.tasks.all())
+    version = project.judges.save("gpt", ImportedSpec(), project.tasks.all())
     assert version.number == 2
     assert Study(Evidence(project, task)).rivals(version) == []
 
@@ -171,7 +171,7 @@ def test_a_judge_is_never_offered_its_own_answers_to_compare_with(project):
 
 def test_the_verdict_says_when_a_judge_does_not_read_what_people_judged(project):
     task = labelled(project, {})
-    spec = JudgeSpec(prompt="Is {question} good?", inputs=("question",), outputs=("answer",))
+    spec = LlmSpec(prompt="Is {question} good?", inputs=("question",), outputs=("answer",))
 
     verdict = verdict_on(Assessment(Evidence(project, task), project.judges.save("gpt", spec, [task])))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from calibrant.annotation.review import settle as settle_row
-from calibrant.models import JudgeSpec
+from calibrant.models import LlmSpec
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
 from calibrant.tasks import Choice, Scale, Task
@@ -98,7 +98,7 @@ def test_from_the_verdict_to_the_rows_behind_a_cell(project, server, page):
 def test_the_report_opens_offline_with_its_charts_and_prompts(project, page, tmp_path):
     fill(project)
     project.judges.save(
-        "asked", JudgeSpec(llm_client="openai", model="m", prompt="Is <b>{answer}</b> good?"), project.tasks.all()
+        "asked", LlmSpec(llm_client="openai", model="m", prompt="Is <b>{answer}</b> good?"), project.tasks.all()
     )
     file = score_project(project).save(tmp_path / "report.html")
     problems = []

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from calibrant.alignment.build import align_jobs, resumed
-from calibrant.models import JudgeSpec
+from calibrant.models import ImportedSpec
 from tests.support.aligning import fill, imitate
 from tests.support.builders import NOTE
 from tests.support.command import calibrant
@@ -122,5 +122,5 @@ def test_rows_that_are_all_of_one_group_are_refused(project):
 
 def test_a_users_own_judge_of_that_name_is_left_alone(project):
     task = fill(project, 24)
-    project.judges.save("verdict (local)", JudgeSpec(kind="imported"), [task])
+    project.judges.save("verdict (local)", ImportedSpec(), [task])
     assert "was not aligned on this task" in calibrant("align", project.folder, "verdict", "--local").err

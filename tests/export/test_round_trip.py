@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from calibrant import HumanAnnotationResults, JudgeResults
 from calibrant.export.whole import export_project
 from calibrant.importing.opening import open_project
-from calibrant.models import JudgeSpec, Layout, Rating
+from calibrant.models import Layout, LlmSpec, Rating
 from calibrant.models.runs import Call
 from calibrant.names import fold
 from calibrant.store import Project
@@ -69,7 +69,7 @@ def fill(project, draw):
     project.settings.save(Layout(columns=("question", "=answer"), inputs=("question",), outputs=("=answer",)))
     rows = project.rows.add((name, {"question": draw(CELLS), "=answer": draw(CELLS)}) for name in draw(NAMES))
     person = project.annotators.ensure(draw(NAMES)[0])
-    version = project.judges.save(draw(NAMES)[0], JudgeSpec(prompt=draw(ANY_TEXT)), tasks)
+    version = project.judges.save(draw(NAMES)[0], LlmSpec(prompt=draw(ANY_TEXT)), tasks)
     for task in tasks * 3:
         row, notes = draw(st.sampled_from(rows)), {"reason": draw(st.none() | ANY_TEXT), "created_at": draw(TIMES)}
         label, answer = (draw(st.none() | answers_to(task).map(task.encode)) for _ in range(2))

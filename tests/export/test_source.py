@@ -14,7 +14,7 @@ from calibrant.judging.answer_form import AnswerForm
 from calibrant.judging.engine import run
 from calibrant.judging.results import row_results
 from calibrant.judging.saving import save_judge
-from calibrant.models import JudgeSpec, Layout
+from calibrant.models import Layout, LlmSpec
 from calibrant.models.runs import RunOptions
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.tasks import Choice, Scale, Task
@@ -93,8 +93,8 @@ def assert_same_as_deployed(project, llm, tmp_path, **env):
     return deployed
 
 
-def with_recipe(project, llm, judge_id, task, recipe, kind="llm"):
-    spec = JudgeSpec(kind=kind, prompt="Judge it.", inputs=("question",), outputs=("answer",), **llm.judge())
+def with_recipe(project, llm, judge_id, task, recipe):
+    spec = LlmSpec(prompt="Judge it.", inputs=("question",), outputs=("answer",), **llm.judge())
     project.judges.save(
         judge_id, spec.replace(recipe={"name": "examples" if "examples" in recipe else "plain", **recipe}), [task]
     )

@@ -6,7 +6,7 @@ import pytest
 from calibrant import JudgeResults
 from calibrant.annotation.team import delete_member
 from calibrant.export.views import views_in_place, write_judge_results
-from calibrant.models import JudgeSpec, Rating
+from calibrant.models import LlmSpec, Rating
 from calibrant.projects.stale_views import remove_stale_views
 from calibrant.report.comparing import score_project
 from calibrant.tasks import Scale, Task
@@ -72,7 +72,7 @@ def test_each_save_replaces_a_persons_last_files(project):
 def test_answers_are_written_with_the_range_that_they_were_given_on(project):
     add_rows(project, 1)
     task = project.tasks.save(Task(name="score", kind=Scale(min=0, max=1)))
-    version = project.judges.save("j", JudgeSpec(), [task])
+    version = project.judges.save("j", LlmSpec(), [task])
     project.ratings.add([Rating(1, task.id, version.rater, task.encode(0.25), "answer", version.id)])
     project.tasks.save(task.model_copy(update={"name": "stars", "kind": Scale(min=1, max=5, step=1)}))
 

@@ -12,7 +12,7 @@ from calibrant.importing import (
     plan_import,
     run_import,
 )
-from calibrant.models import JudgeSpec, Rating
+from calibrant.models import LlmSpec, Rating
 from calibrant.tasks import Choice, Task
 from tests.support.builders import add_labels
 from tests.support.tables import stored_ratings, table, workbook
@@ -143,7 +143,7 @@ def test_a_judge_keeps_its_model_reasons_and_earlier_tasks(project):
 
 
 def test_answers_cannot_be_slipped_under_a_judge_that_calibrant_runs(project):
-    project.judges.save("mini", JudgeSpec(model="m"), project.tasks.all())
+    project.judges.save("mini", LlmSpec(model="m"), project.tasks.all())
     with pytest.raises(InputError, match="another id"):
         rate(project, "original_id,verdict\n7,good\n", ExternalJudge("mini"))
 

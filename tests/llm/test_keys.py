@@ -8,7 +8,7 @@ from calibrant.errors import ProviderError, explain
 from calibrant.llm import keys
 from calibrant.llm.catalog import context_window, price
 from calibrant.llm.probe import probe
-from calibrant.models import Connection, JudgeSpec
+from calibrant.models import Connection, LlmSpec
 from tests.support.judging import add_judge, fill, number_of, run_one
 from tests.support.scripted_llm import Fail
 
@@ -106,7 +106,7 @@ def test_a_project_from_elsewhere_sends_no_key_until_the_user_agrees(project, ll
 
 
 def test_a_key_is_tested_with_one_call(llm, provider):
-    spec = JudgeSpec(**llm.judge(provider))
+    spec = LlmSpec(**llm.judge(provider))
     assert probe(spec, Connection()) > 0
     llm.script = lambda request: Fail(401)
     with pytest.raises(ProviderError, match="The key was refused"):

@@ -1,7 +1,7 @@
 import pytest
 
 from calibrant.errors import InputError
-from calibrant.models import JudgeSpec, Rating
+from calibrant.models import LlmSpec, Rating
 from calibrant.projects.task_edits import (
     Usage,
     guideline_versions,
@@ -65,7 +65,7 @@ def test_a_moved_label_stays_blind_and_its_later_change_stays_the_latest(project
 
 
 def test_a_judge_that_can_be_asked_again_keeps_its_answers_as_given(project, tone):
-    version = project.judges.save("llm", JudgeSpec(model="m"), [tone])
+    version = project.judges.save("llm", LlmSpec(model="m"), [tone])
     project.ratings.add([Rating(1, tone.id, version.rater, tone.encode("icy"), role="answer", version=version.id)])
     save_task(project, with_outcomes(tone, (1, "warm"), (2, "cold")), {"icy": "cold"})
     assert stored_ratings(project, "tone")["r1", "llm"] == "icy"

@@ -1,6 +1,6 @@
 import pytest
 
-from calibrant.models import JudgeSpec, Rating
+from calibrant.models import LlmSpec, Rating
 from calibrant.tasks import Choice, Outcome
 from tests.support.builders import QUALITY, VERDICT, add_answers, add_labels, add_rows
 
@@ -65,7 +65,7 @@ def test_a_failed_transaction_stores_nothing(project, task):
 
 
 def test_adding_a_task_keeps_the_other_answers_and_changing_outcomes_does_not(project, task):
-    spec = JudgeSpec(model="m")
+    spec = LlmSpec(model="m")
     first = project.judges.save("j", spec, [task])
     quality = project.tasks.save(QUALITY)
     second = project.judges.save("j", spec, [task, quality])

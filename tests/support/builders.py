@@ -1,6 +1,6 @@
 """Short ways to fill a project."""
 
-from calibrant.models import JudgeSpec, Layout, Rating
+from calibrant.models import ImportedSpec, Layout, Rating
 from calibrant.tasks import Choice, MultiLabel, Scale, Task, Text
 
 VERDICT = Task(name="verdict", kind=Choice.of(["good", "bad"]))
@@ -29,7 +29,7 @@ def add_labels(project, task, name, answers, draw="random", **fields):
 
 def add_answers(project, task, judge_id, answers, **fields):
     """As `add_labels`, for an imported judge. An answer of None is a failure."""
-    version = project.judges.save(judge_id, JudgeSpec(kind="imported"), project.tasks.all())
+    version = project.judges.save(judge_id, ImportedSpec(), project.tasks.all())
     common = {"role": "answer", "version": version.answers_under[task.id], **fields}
     project.ratings.add(
         Rating(row, task.id, version.rater, None, error="No reply.", **common)

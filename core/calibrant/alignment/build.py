@@ -3,7 +3,7 @@
 Builds and checks are jobs, which are made, listed and resumed here too.
 """
 
-from calibrant.alignment.checking import MOST_CHECKED, check, unchecked_rows
+from calibrant.alignment.checking import check, most_checked, unchecked_rows
 from calibrant.alignment.cross_validation import CrossValidation
 from calibrant.alignment.earlier import built_already
 from calibrant.alignment.judges import judge_id_for, still_fits
@@ -17,7 +17,7 @@ from calibrant.errors import InputError
 from calibrant.jobs import Job, ending, jobs_of
 from calibrant.judging.wording import dollars
 from calibrant.metrics import lead_of
-from calibrant.models import JudgeVersion
+from calibrant.models import JudgeSpec, JudgeVersion, LocalSpec
 from calibrant.models.alignments import Alignment, Order
 from calibrant.models.jobs import JobRecord
 from calibrant.models.runs import new_run_id
@@ -34,7 +34,7 @@ def build(spending: Spending, order: Order) -> JudgeVersion:
     load_embeddings(job)
     written = project.alignments.get(planned.judge.version).written if planned.judge else ()
     if (version := built_already(project, planned, written)) is None:
-        if order.kind == "local":
+        if isinstance(planned.spec, LocalSpec):
             trained = train_locally(job.advance, planned.task, planned.cases, planned.spec.shape)
         else:
             trained = CrossValidation(
@@ -42,7 +42,7 @@ def build(spending: Spending, order: Order) -> JudgeVersion:
             ).hold()
         version = _store(spending, planned, trained, written)
     scored = sum(map(bool, project.alignments.get(version).before.values()))
-    check(spending, version, unchecked_rows(project, version, max(0, MOST_CHECKED[order.kind] - scored)))
+    check(spending, version, unchecked_rows(project, version, max(0, most_checked(version.spec) - scored)))
     return version
 
 
@@ -99,9 +99,9 @@ def build_job(project: Project, order: Order) -> Job[JudgeVersion]:
     return Job(
         project,
         "build",
-        _title(project, order.task, order.kind),
+        _title(project, order.task, order.builds),
         lambda job: build(Spending(job, run_id, order.max_cost), order),
-        name=job_name(order.task, order.kind),
+        name=job_name(order.task, order.builds),
         order=order.model_dump(),
         report=lambda: {"run_id": run_id},
     )
@@ -114,7 +114,7 @@ def check_job(project: Project, version: JudgeVersion) -> Job[JudgeVersion]:
         check(Spending(job, run_id), version, unchecked_rows(project, version))
         return version
 
-    name, order = job_name(version.tasks[0].id, version.spec.kind), {"judge": version.judge, "version": version.id}
+    name, order = job_name(version.tasks[0].id, type(version.spec)), {"judge": version.judge, "version": version.id}
     return Job(project, "check", version.judge, work, name=name, order=order, report=lambda: {"run_id": run_id})
 
 
@@ -127,9 +127,9 @@ def resumed(project: Project, record: JobRecord) -> Job[JudgeVersion]:
     raise InputError("That judge has been deleted, so there is nothing to resume.")
 
 
-def job_name(task: int, kind: str) -> str:
+def job_name(task: int, kind: type[JudgeSpec]) -> str:
     """An aligned judge has one build or check at a time, since two would pay for the same calls."""
-    return f"align-{task}-{kind}"
+    return f"align-{task}-{kind.title.lower()}"
 
 
 def align_jobs(project: Project) -> list[JobRecord]:
@@ -137,11 +137,11 @@ def align_jobs(project: Project) -> list[JobRecord]:
     return jobs_of(project, "build", "check", "embedding", recount=_recount)
 
 
-def job_on(project: Project, task: int, kind: str) -> JobRecord | None:
+def job_on(project: Project, task: int, kind: type[JudgeSpec]) -> JobRecord | None:
     return next((job for job in align_jobs(project) if job.name == job_name(task, kind)), None)
 
 
-def is_busy(project: Project, task: int, kind: str) -> bool:
+def is_busy(project: Project, task: int, kind: type[JudgeSpec]) -> bool:
     return bool((job := job_on(project, task, kind)) and job.state == "running")
 
 
@@ -151,7 +151,7 @@ def _recount(project: Project, job: JobRecord) -> JobRecord:
     return job.replace(error=f"{ending(job)} {stored}") if calls else job
 
 
-def _title(project: Project, task_id: int, kind: str) -> str:
+def _title(project: Project, task_id: int, kind: type[JudgeSpec]) -> str:
     for task in project.tasks.all():
         if task.id == task_id:
             return judge_id_for(project, task, kind)

@@ -11,7 +11,7 @@ from calibrant.alignment.teaching import labels_since
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price
-from calibrant.models import Frozen, Judge, Setting
+from calibrant.models import Frozen, Judge, JudgeSpec, Setting
 from calibrant.names import counted
 from calibrant.store import Project
 
@@ -25,13 +25,13 @@ class Rule(Frozen):
     tried_at: float = 0.0
     """A build that failed is not tried again until as many labels more have come."""
 
-    def describe(self, kind: str) -> str:
+    def describe(self, spec: JudgeSpec) -> str:
         if not self.builds_left:
             return "Its builds are used up. Turn it off and on again for more."
         pace = f"A candidate every {counted(self.every, 'new label')}, with {counted(self.builds_left, 'build')} left."
         if self.max_cost is not None:
             return f"{pace} Each stops at {dollars(self.max_cost)}."
-        return pace + " The model's price is unknown, so only their number is limited." * (kind == "llm")
+        return pace + " The model's price is unknown, so only their number is limited." * spec.calls_model
 
 
 class Rules(Setting):
@@ -47,7 +47,7 @@ def rule_of(project: Project, judge: Judge) -> Rule | None:
 
 def set_rule(project: Project, judge: Judge, rule: Rule | None) -> None:
     spec = judge.version.spec
-    if rule and rule.max_cost is not None and price(spec.llm_client, spec.model) is None:
+    if rule and rule.max_cost is not None and not (spec.calls_model and price(spec.llm_client, spec.model)):
         rule = rule.replace(max_cost=None)
     if rule and consent_needed(judge, unattended=True) and not consent_needed(judge):
         project.judges.confirm(judge.version)  # turning the rule on is the new owner's own order to spend
@@ -69,7 +69,7 @@ def build_due(project: Project, stop: Event | None = None) -> None:
         if rule is None or (stop and stop.is_set()) or not _is_due(project, judge, rule):
             continue
         order = order_like(judge, rule.max_cost)
-        if not is_busy(project, order.task, order.kind):
+        if not is_busy(project, order.task, order.builds):
             _save(project, judge, rule.replace(builds_left=rule.builds_left - 1, tried_at=time.time()))
             build_job(project, order).start().join()
 

@@ -7,19 +7,23 @@ from calibrant.alignment.cross_validation import question_about
 from calibrant.alignment.spending import Spending
 from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
-from calibrant.models import JudgeVersion, Row
+from calibrant.models import JudgeSpec, JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 
-MOST_CHECKED = {"llm": 200, "local": 2000}
-"""The rows of one check. The next check takes as many more."""
+MOST_PAID, MOST_FREE = 200, 2000
+
+
+def most_checked(spec: JudgeSpec) -> int:
+    """The rows of one check. The next check takes as many more."""
+    return MOST_PAID if spec.calls_model else MOST_FREE
 
 
 def unchecked_rows(project: Project, version: JudgeVersion, most: int | None = None) -> list[Row]:
     """What a check would take: rows that lack the version's answer, and sealed ones that lack the baseline's."""
-    return list(islice(_unchecked(project, version), MOST_CHECKED[version.spec.kind] if most is None else most))
+    return list(islice(_unchecked(project, version), most_checked(version.spec) if most is None else most))
 
 
 def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
@@ -43,7 +47,7 @@ def check(spending: Spending, version: JudgeVersion, rows: list[Row]) -> None:
 
 def _baseline(spending: Spending, version: JudgeVersion, record: Alignment, rows: list[Row]) -> Answers:
     project, task, spec = spending.job.project, version.tasks[0], version.spec
-    if spec.kind == "local":
+    if not spec.calls_model:
         return {row.id: record.constant for row in rows}
     if spec.recipe == PromptedRecipe():  # it is its own baseline, and a second asking would show chance as a change
         own = dict(project.frames.answers(task, version).iter_rows())

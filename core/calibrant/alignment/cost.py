@@ -1,6 +1,6 @@
 """What a build would cost, before it is made."""
 
-from calibrant.alignment.checking import MOST_CHECKED
+from calibrant.alignment.checking import most_checked
 from calibrant.alignment.cross_validation import question_about, tested_cases
 from calibrant.alignment.distilling import distilling_question
 from calibrant.alignment.examples import SHOTS, example_cases, examples_recipe, room_in
@@ -16,17 +16,15 @@ from calibrant.store import Project
 
 def cost_sentence(project: Project, planned: BuildPlan) -> str:
     cost = str(expected_cost(project, planned))
-    return (
-        cost
-        if planned.spec.kind == "local"
-        else f"Expect {cost} Less if a short recipe wins, or earlier answers can be reused."
-    )
+    if not planned.spec.calls_model:
+        return cost
+    return f"Expect {cost} Less if a short recipe wins, or earlier answers can be reused."
 
 
 def expected_cost(project: Project, planned: BuildPlan) -> Estimate:
     """As if the longest recipe won. Any examples will do for counting tokens, so nothing is embedded."""
     spec, task, cases = planned.spec, planned.task, planned.cases
-    if spec.kind == "local":
+    if not spec.calls_model:
         return Estimate()
     room, tested = room_in(spec, cases), tested_cases(task, cases)
     shown = examples_recipe(spec, task, example_cases(cases)[:SHOTS], room).examples
@@ -37,7 +35,7 @@ def expected_cost(project: Project, planned: BuildPlan) -> Estimate:
     distilling_call = estimate_questions(project, spec, [distilling_question(spec, task, cases, {}, (), room)])
 
     open_rows = {case.row.id for case in cases}
-    sealed = project.rows.get(sorted(labelled_rows(project, task) - open_rows)[: MOST_CHECKED["llm"]])
+    sealed = project.rows.get(sorted(labelled_rows(project, task) - open_rows)[: most_checked(spec)])
     plain = [question_about(spec, task, row, PromptedRecipe()) for row in (*(case.row for case in tested), *sealed)]
     answered = project.alignments.get(planned.judge.version).tested if planned.judge else open_rows
     for_the_holder = sum(case.row.id not in answered for case in tested)

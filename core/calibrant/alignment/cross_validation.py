@@ -15,7 +15,7 @@ from calibrant.judging.asking import Question
 from calibrant.judging.plan import prompter
 from calibrant.judging.recipes import calibrate, lesson_for
 from calibrant.libraries import importing
-from calibrant.models import Connection, JudgeSpec, Row
+from calibrant.models import Connection, LlmSpec, Row
 from calibrant.models.alignments import Answers
 from calibrant.models.recipes import Curve, PromptedRecipe
 from calibrant.models.runs import Call
@@ -36,7 +36,7 @@ def tested_cases(task: Task, cases: Sequence[Case]) -> list[Case]:
     return (in_turn(cases) if task.kind.exclusive and by_recall else list(cases))[:MOST_TESTED]
 
 
-def question_about(spec: JudgeSpec, task: Task, row: Row, recipe: PromptedRecipe) -> Question:
+def question_about(spec: LlmSpec, task: Task, row: Row, recipe: PromptedRecipe) -> Question:
     """What a judge with this recipe would be asked."""
     return Question.about(prompter(spec, [task]), row.cells, lesson_for(recipe, task, row.cells, spec.shape))
 
@@ -47,7 +47,7 @@ class CrossValidation:
     def __init__(
         self,
         spending: Spending,
-        spec: JudgeSpec,
+        spec: LlmSpec,
         connection: Connection,
         task: Task,
         cases: Sequence[Case],

@@ -9,7 +9,7 @@ from calibrant.alignment.examples import COMMENT_BYTES, cut, cut_cells
 from calibrant.alignment.teaching import Case, in_turn, reviewed_first
 from calibrant.judging.answer_form import Reading
 from calibrant.judging.asking import Question
-from calibrant.models import JudgeSpec
+from calibrant.models import LlmSpec
 from calibrant.models.runs import Call
 from calibrant.tasks import Task, Text
 
@@ -34,7 +34,7 @@ OWNERS = "\n\nThe project's owner wrote these guidelines. Keep what they say: {w
 
 
 def distilling_question(
-    spec: JudgeSpec,
+    spec: LlmSpec,
     task: Task,
     cases: Sequence[Case],
     judged: Mapping[int, Reading],
@@ -76,8 +76,8 @@ def _most_telling(task: Task, cases: Sequence[Case], judged: Mapping[int, Readin
     return list({case.row.id: case for case in (*reviewed, *mistakes, *rest)}.values())
 
 
-def _evidence(spec: JudgeSpec, task: Task, case: Case, judged: Reading | None) -> dict[str, Any]:
-    evidence = {"row": cut_cells(spec, case, CASE_BYTES), "people": task.show(task.encode(case.answer))}
+def _evidence(spec: LlmSpec, task: Task, case: Case, judged: Reading | None) -> dict[str, Any]:
+    evidence = {"row": cut_cells(spec, case.row, CASE_BYTES), "people": task.show(task.encode(case.answer))}
     if case.comments:
         evidence["comments"] = cut(" ".join(case.comments), COMMENT_BYTES)
     if judged:

@@ -12,7 +12,7 @@ def built_already(project: Project, planned: BuildPlan, written: tuple[str, ...]
 
     A later build needs no such care: it asks the same questions again, and finds their answers stored.
     """
-    if planned.judge is None or planned.spec.kind != "llm":
+    if planned.judge is None or not planned.spec.calls_model:
         return None
     task = planned.task
     built = [(project.alignments.get(version), version) for version in project.judges.versions(planned.judge_id)]
@@ -22,6 +22,7 @@ def built_already(project: Project, planned: BuildPlan, written: tuple[str, ...]
         bool(record.contenders)
         and not record.whole_chats
         and record.written == written
+        and version.spec.aligned
         and version.spec.replace(recipe=None) == planned.spec
         and still_fits(version, task)
         and version.tasks[0].goals == task.goals

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from calibrant.alignment.teaching import Case, in_turn, reviewed_first
 from calibrant.judging.recipes.prompted import shown_bytes
 from calibrant.llm.catalog import context_window, count_tokens
-from calibrant.models import Cell, JudgeSpec
+from calibrant.models import Cell, LlmSpec, Row
 from calibrant.models.content import parts_text, show_cell
 from calibrant.models.recipes import LabelledExample, PromptedRecipe
 from calibrant.tasks import Task
@@ -25,7 +25,7 @@ RESERVED_TOKENS = 800
 CUT = " […] "
 
 
-def room_in(spec: JudgeSpec, cases: Sequence[Case]) -> int:
+def room_in(spec: LlmSpec, cases: Sequence[Case]) -> int:
     """The bytes that the model's context has left for guidelines, examples and the row."""
     sample = " ".join(
         show_cell(name, case.row.cells.get(name)).text[:1000] for case in cases[:20] for name in _columns(spec)
@@ -41,10 +41,10 @@ def example_cases(cases: Sequence[Case]) -> list[Case]:
     return in_turn(case for case in reviewed_first(cases) if case.reviewed or not case.tied)[:MOST_EXAMPLES]
 
 
-def examples_recipe(spec: JudgeSpec, task: Task, cases: Sequence[Case], room: int) -> PromptedRecipe:
+def examples_recipe(spec: LlmSpec, task: Task, cases: Sequence[Case], room: int) -> PromptedRecipe:
     examples, left = [], POOL_BYTES
     for case in example_cases(cases):
-        cells = example_cells(spec, case, room)
+        cells = example_cells(spec, case.row, room)
         if (left := left - shown_bytes(cells, spec.shape)) < 0:
             break
         comment = cut(" ".join(case.comments), COMMENT_BYTES) or None
@@ -53,20 +53,20 @@ def examples_recipe(spec: JudgeSpec, task: Task, cases: Sequence[Case], room: in
     return PromptedRecipe(name="examples", examples=tuple(examples), shots=SHOTS, room=room)
 
 
-def example_cells(spec: JudgeSpec, case: Case, room: int) -> dict[str, Cell]:
-    return cut_cells(spec, case, min(EXAMPLE_BYTES, room // (SHOTS + 2)))
+def example_cells(spec: LlmSpec, row: Row, room: int) -> dict[str, Cell]:
+    return cut_cells(spec, row, min(EXAMPLE_BYTES, room // (SHOTS + 2)))
 
 
-def cut_cells(spec: JudgeSpec, case: Case, size: int) -> dict[str, Cell]:
+def cut_cells(spec: LlmSpec, row: Row, size: int) -> dict[str, Cell]:
     """A row's inputs and outputs within about `size` bytes. Short cells stay whole, and long ones share the rest.
 
     Only the mark of an image is kept, which needs no room.
     """
-    shown = [show_cell(name, case.row.cells.get(name)) for name in _columns(spec)]
+    shown = [show_cell(name, row.cells.get(name)) for name in _columns(spec)]
     cells: dict[str, Cell] = {}
     for cell, share in zip(shown, _shares([cell.text for cell in shown], size), strict=True):
         if len(cell.text.encode()) <= share and all(part.form != "image" for part in cell.parts):
-            cells[cell.name] = case.row.cells.get(cell.name)
+            cells[cell.name] = row.cells.get(cell.name)
         elif turns := cell.turns[-LAST_TURNS:]:
             texts = [parts_text(turn.parts) for turn in turns]
             kept = map(cut, texts, _shares(texts, share))
@@ -95,5 +95,5 @@ def _shares(texts: Sequence[str], size: int) -> list[int]:
     return shares
 
 
-def _columns(spec: JudgeSpec) -> tuple[str, ...]:
+def _columns(spec: LlmSpec) -> tuple[str, ...]:
     return *spec.inputs, *spec.outputs

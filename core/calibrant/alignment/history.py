@@ -11,7 +11,6 @@ from calibrant.analysis.results import Difference, Score
 from calibrant.judging.plan import prompter
 from calibrant.judging.prompts import Lesson
 from calibrant.models import JudgeVersion
-from calibrant.models.recipes import PromptedRecipe
 
 FEWEST_IN_A_STRETCH = 15
 MOST_STRETCHES = 6
@@ -61,9 +60,9 @@ def prompt_difference(before: JudgeVersion, after: JudgeVersion) -> str:
 
 def describe(version: JudgeVersion) -> str:
     """A version's instructions, and an outline of what else it learned. It shows no row's label."""
-    spec, recipe = version.spec, recipe_of(version)
-    lines = [f"Model: {'/'.join(filter(None, [spec.llm_client, spec.model]))}", f"Recipe: {recipe.name}"]
-    if isinstance(recipe, PromptedRecipe):
+    spec = version.spec
+    lines = [f"Model: {spec.model_name}", f"Recipe: {recipe_of(version).name}"]
+    if spec.calls_model and (recipe := spec.recipe):
         if recipe.examples:
             lines.append(f"Examples: for each row, up to {recipe.shots} of {len(recipe.examples)}")
         if curve := recipe.calibration:

@@ -4,36 +4,35 @@ from collections.abc import Iterable
 
 from calibrant.alignment.distilling import tidy
 from calibrant.errors import InputError
-from calibrant.models import Judge, JudgeVersion
+from calibrant.models import Judge, JudgeSpec, JudgeVersion
 from calibrant.models.alignments import Order
 from calibrant.models.recipes import PromptedRecipe, Recipe
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.tasks import Task
 
-SUFFIXES = {"llm": "LLM", "local": "local"}
 GUIDELINES_CHARACTERS = 4000
 
 
 def aligned_judges(project: Project, task: Task) -> list[Judge]:
     """Found by the task's id, so they outlast its renaming."""
-    return [judge for judge in project.judges.all() if judge.version.spec.recipe and judge.task_ids == (task.id,)]
+    return [judge for judge in project.judges.all() if judge.version.spec.aligned and judge.task_ids == (task.id,)]
 
 
-def aligned_judge(project: Project, task: Task, kind: str) -> Judge | None:
-    return next((judge for judge in aligned_judges(project, task) if judge.version.spec.kind == kind), None)
+def aligned_judge(project: Project, task: Task, kind: type[JudgeSpec]) -> Judge | None:
+    return next((judge for judge in aligned_judges(project, task) if isinstance(judge.version.spec, kind)), None)
 
 
 def recipe_of(version: JudgeVersion) -> Recipe:
     """Of a version that was aligned."""
-    assert version.spec.recipe
-    return version.spec.recipe
+    assert version.recipe
+    return version.recipe
 
 
-def judge_id_for(project: Project, task: Task, kind: str) -> str:
+def judge_id_for(project: Project, task: Task, kind: type[JudgeSpec]) -> str:
     if judge := aligned_judge(project, task, kind):
         return judge.id
-    judge_id = f"{task.name} ({SUFFIXES[kind]})"
+    judge_id = f"{task.name} ({kind.title})"
     if project.judges.find(judge_id):
         raise InputError(
             f"There is already a judge {quote(judge_id)}, which was not aligned on this task. "
@@ -50,13 +49,13 @@ def still_fits(version: JudgeVersion, task: Task) -> bool:
 def usable_versions(project: Project, judge: Judge, task: Task) -> list[JudgeVersion]:
     """Newest first."""
     versions = reversed(project.judges.versions(judge.id))
-    return [version for version in versions if version.spec.recipe and still_fits(version, task)]
+    return [version for version in versions if version.spec.aligned and still_fits(version, task)]
 
 
 def order_like(judge: Judge, max_cost: float | None = None) -> Order:
     """The order that aligns this judge again, with the model that it has now."""
     spec, task = judge.version.spec, judge.version.tasks[0].id
-    if spec.kind == "local":
+    if not spec.calls_model:
         return Order(task=task)
     endpoint = {"llm_client": spec.llm_client, "model": spec.model, "api_base": spec.api_base}
     return Order(task=task, api_key_env=judge.connection.api_key_env, max_cost=max_cost, **endpoint)
@@ -64,7 +63,7 @@ def order_like(judge: Judge, max_cost: float | None = None) -> Order:
 
 def edit_guidelines(project: Project, version: JudgeVersion, lines: Iterable[str]) -> JudgeVersion:
     """A version that differs from this one in its guidelines alone. It is the user's word, so it takes over."""
-    guidelines, recipe = tuple(tidy(lines)), version.spec.recipe
+    guidelines, recipe = tuple(tidy(lines)), version.recipe
     if not isinstance(recipe, PromptedRecipe):
         raise InputError("The local judge reads no guidelines.")
     if sum(map(len, guidelines)) > GUIDELINES_CHARACTERS:

@@ -12,7 +12,7 @@ from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import check_priced
 from calibrant.judging.saving import build_spec
 from calibrant.metrics.learning import can_learn, learnable_titles
-from calibrant.models import Connection, Judge, JudgeSpec
+from calibrant.models import Connection, Judge, LlmSpec, LocalSpec
 from calibrant.models.alignments import Order
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig
@@ -45,7 +45,7 @@ class BuildPlan:
     judge_id: str
     judge: Judge | None
     """As it stands, if it has been aligned before."""
-    spec: JudgeSpec
+    spec: LlmSpec | LocalSpec
     """Without a recipe."""
     connection: Connection
     sealing: Sealing
@@ -74,7 +74,7 @@ def plan(project: Project, order: Order) -> BuildPlan:
         )
     if not project.layout.outputs:
         raise InputError("No column is marked as an output, so there is nothing to judge. Choose one on the Data page.")
-    judge_id, judge = judge_id_for(project, task, order.kind), aligned_judge(project, task, order.kind)
+    judge_id, judge = judge_id_for(project, task, order.builds), aligned_judge(project, task, order.builds)
     spec, connection = _plain_judge(project, task, order, judge_id, judge)
     sealing = sealing_of(project, labelled_logs(project, task))
     cases = gather_cases(project, task, sealing)
@@ -88,10 +88,9 @@ def plan(project: Project, order: Order) -> BuildPlan:
 
 def _plain_judge(
     project: Project, task: Task, order: Order, judge_id: str, judge: Judge | None
-) -> tuple[JudgeSpec, Connection]:
-    if order.kind == "local":
-        columns = project.layout.model_dump(include={"inputs", "outputs", "split_chats"})
-        return JudgeSpec(kind="local", model=REPOSITORY, **columns), Connection()
+) -> tuple[LlmSpec | LocalSpec, Connection]:
+    if order.builds is LocalSpec:
+        return LocalSpec(model=REPOSITORY).following(project.layout), Connection()
     endpoint = order.model_dump(include={"llm_client", "model", "api_base", "api_key_env"})
     # At temperature 0, what differs between two recipes is the recipes, not chance.
     config = JudgeConfig(

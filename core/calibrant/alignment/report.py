@@ -25,8 +25,6 @@ from calibrant.tasks import Goals
 FEW_ROWS = 30
 """With fewer sealed rows, only a very large gain can show."""
 
-BASELINES = {"llm": "plain prompt", "local": "commonest answer"}
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -47,7 +45,7 @@ class Report:
         self.record = project.alignments.get(version)
         self.recipe: str = recipe_of(version).name
         self.train_rows = self.record.train_rows or len(project.judges.learned(version))
-        self.baseline = BASELINES[version.spec.kind]
+        self.baseline = "plain prompt" if version.spec.calls_model else "commonest answer"
         self.metric = lead_of(self.task).name
         self.ranked_by = self.record.ranked_by or lead_of(self.task.model_copy(update={"goals": Goals()})).name
         self.evidence = Evidence(project, self.task)
@@ -216,4 +214,4 @@ class Report:
 
 def report_on(project: Project, version: JudgeVersion) -> Report | None:
     """None for a judge that was not aligned."""
-    return Report(project, version) if version.spec.recipe else None
+    return Report(project, version) if version.spec.aligned else None

@@ -10,7 +10,7 @@ from calibrant.jobs import Job, UnfinishedError
 from calibrant.judging.asking import Question, ask_all
 from calibrant.judging.engine import run
 from calibrant.judging.wording import dollars
-from calibrant.models import Connection, JudgeSpec, JudgeVersion, Population
+from calibrant.models import Connection, JudgeVersion, LlmSpec, Population
 from calibrant.models.jobs import Step
 from calibrant.models.runs import Call, RunOptions
 
@@ -23,7 +23,7 @@ class Spending:
     max_cost: float | None = None
     spent: float = 0.0
 
-    def ask(self, doing: str, spec: JudgeSpec, connection: Connection, questions: Sequence[Question]) -> list[Call]:
+    def ask(self, doing: str, spec: LlmSpec, connection: Connection, questions: Sequence[Question]) -> list[Call]:
         """A reply to each question. One that was answered before, by any build, is not asked again."""
         self.job.advance(doing, 0, len(questions))
         started = time.time()

@@ -15,7 +15,7 @@ from calibrant.analysis.results import Difference
 from calibrant.errors import ProviderError
 from calibrant.judging.asking import Question
 from calibrant.judging.recipes import calibrate
-from calibrant.models import JudgeVersion
+from calibrant.models import JudgeVersion, LlmSpec
 from calibrant.models.alignments import Answers
 from calibrant.models.recipes import PromptedRecipe
 from calibrant.names import counted
@@ -31,11 +31,11 @@ def challenge(
     if not still_fits(holder, task):
         return True, f"It took over because the task's outcomes have changed since version {holder.number}."
     held = _unlearned_answers(spending, task, holder, trained.tested)
-    if isinstance(recipe := holder.spec.recipe, PromptedRecipe):
+    if holder.spec.calls_model and holder.spec.aligned:
         learned = spending.job.project.judges.learned(holder)
         lacking = [case for case in trained.tested if case.row.id in learned and case.row.id not in held]
         with suppress(ProviderError):
-            held |= _cross_validated(spending, task, holder, recipe, folds(lacking, cases))
+            held |= _cross_validated(spending, task, holder, holder.spec, folds(lacking, cases))
     reference = Reference(task, label_frame(trained.tested))
     new, old = (failures_as_worst(reference, answer_frame(answers)) for answers in (trained.chosen, held))
     difference = reference.difference(new, old, reference.lead, (CHALLENGER, f"version {holder.number}"))
@@ -73,16 +73,16 @@ def _cross_validated(
     spending: Spending,
     task: Task,
     holder: JudgeVersion,
-    recipe: PromptedRecipe,
+    spec: LlmSpec,
     parts: Sequence[tuple[list[Case], list[Case]]],
 ) -> Answers:
     """Its answers on rows that it learned from, each asked without the examples from that row's fold.
 
     A version that was edited by hand has no cross-validation of its own, and any other may have had different rows.
     """
-    spec, learned = holder.spec, spending.job.project.judges.learned(holder)
+    recipe, learned = spec.recipe or PromptedRecipe(), spending.job.project.judges.learned(holder)
     shown = {case.row.id: case for _, known in parts for case in known if recipe.examples and case.row.id in learned}
-    as_example = {row: json.dumps(example_cells(spec, case, recipe.room)) for row, case in shown.items()}
+    as_example = {row: json.dumps(example_cells(spec, case.row, recipe.room)) for row, case in shown.items()}
     questions: dict[int, Question] = {}
     for held_out, known in parts:
         allowed = {as_example.get(case.row.id) for case in known}

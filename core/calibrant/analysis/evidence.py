@@ -99,7 +99,7 @@ class Evidence:
         return [
             version
             for version in versions
-            if version.spec.kind != "imported" or self.project.frames.has_answers(self.task, version)
+            if version.spec.runnable or self.project.frames.has_answers(self.task, version)
         ]
 
 

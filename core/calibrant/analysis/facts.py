@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from calibrant.analysis.assessment import AFTER_REVIEW, TARGETED, Assessment
 from calibrant.analysis.goals import CAUGHT, FALSE_ALARMS, Reading, failing_rows
 from calibrant.analysis.results import Score
-from calibrant.judging.plan import prompter
+from calibrant.judging.plan import columns_shown
 from calibrant.metrics.lead import NOT_FROM_PAIRS, figure_of
 from calibrant.names import counted, listed, quote
 
@@ -109,10 +109,10 @@ def notes_of(assessment: Assessment, score: Score, coverage: Score) -> list[str]
 
 def _unread_outputs(assessment: Assessment) -> str:
     version, layout = assessment.version, assessment.evidence.project.layout
-    if version.spec.kind == "imported":
+    if not version.spec.runnable:
         return ""
-    read = prompter(version.spec, version.tasks).columns(layout.columns)
+    read = columns_shown(version.spec, version.tasks, layout.columns)
     if not (unread := [quote(column) for column in layout.outputs if column not in read]):
         return ""
-    remedy = "Align it again." if version.spec.recipe else "Edit its prompt."
+    remedy = "Align it again." if version.spec.aligned else "Edit its prompt."
     return f"It does not read {listed(unread, 3)}, which {assessment.who} judged. {remedy}"

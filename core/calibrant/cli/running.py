@@ -39,7 +39,7 @@ def preview(project: Project, configs: Sequence[JudgeConfig], options: RunOption
     drafts = [draft_judge(project, config) for config in configs]
     estimates = estimate_run(project, options, drafts)
     for judge in chosen_judges(project, options, drafts=drafts):
-        for row in project.rows.page(limit=1) if judge.version.spec.kind == "llm" else ():
+        for row in project.rows.page(limit=1) if judge.version.spec.calls_model else ():
             print(f"=== {judge.id}, on row {row.original_id} ===")
             for message in messages_for(judge.version, row):
                 print(f"[{message['role']}]\n{text_of(message)}\n")
@@ -108,7 +108,7 @@ def _summarise(project: Project, options: RunOptions, report: RunReport) -> None
         if judge.failed > len(judge.failures):
             say(f"  … and {judge.failed - len(judge.failures):,} more. The Judges page lists them all.")
         version = project.judges.get(name).version
-        if options.save_results and (options.consistency > 1 or version.spec.both_orders):
+        if options.save_results and (options.consistency > 1 or len(version.spec.orders) > 1):
             for check in stability(project, version):
                 shown = [row.original_id for row in project.rows.get(check.unsteady[:10])]
                 more = ", …" if len(check.unsteady) > len(shown) else "."

@@ -128,7 +128,7 @@ class JudgeTable(ResultTable):
         return (
             super().state()
             | counts
-            | {"judge_id": self.judge.id, "llm_client": spec.llm_client, "model_used": spec.model}
+            | {"judge_id": self.judge.id, "llm_client": dict(spec).get("llm_client", ""), "model_used": spec.model}
         )
 
 
@@ -166,7 +166,7 @@ def _as_answered(project: Project, version: JudgeVersion) -> list[Task]:
     tasks = []
     for task in (task for task in project.tasks.all() if task.id in asked):
         then, now = asked[task.id], task.kind
-        is_current = version.spec.kind == "imported" or then.signature() == now.signature()
+        is_current = not version.spec.runnable or then.signature() == now.signature()
         tasks.append(task.model_copy(update={"kind": now if is_current else then.named_as(now)}))
     return tasks
 

@@ -11,7 +11,7 @@ from calibrant.export.result_tables import JudgeTable, PersonTable, ResultTable
 from calibrant.export.row_tables import id_column, write_rows
 from calibrant.files.batches import write_batches
 from calibrant.files.safe_names import distinct_name
-from calibrant.models import Annotator, Judge
+from calibrant.models import Annotator, Judge, LlmSpec
 from calibrant.models.runs import ResultsFormat, RunOptions, RunReport
 from calibrant.names import quote
 from calibrant.projects.folders import MAIN_STATE
@@ -114,12 +114,14 @@ def _task_state(project: Project) -> TaskState | None:
 
 def judge_registry(project: Project) -> dict[str, JudgeState]:
     """The judges that a model and a prompt describe in full, which imported and aligned ones are not."""
-    plain = (judge for judge in project.judges.all() if judge.version.spec.kind == "llm")
-    return {judge.id: judge_state(project, judge) for judge in plain if not judge.version.spec.recipe}
+    plain = (judge for judge in project.judges.all() if judge.version.spec.calls_model)
+    return {judge.id: judge_state(project, judge) for judge in plain if not judge.version.spec.aligned}
 
 
 def judge_state(project: Project, judge: Judge) -> JudgeState:
     spec = judge.version.spec
+    if not spec.calls_model:  # the state has one shape for all, so what this kind lacks is left empty
+        spec = LlmSpec(**spec.model_dump(include={"llm_client", "model"}))
     return JudgeState(
         id=judge.id,
         llm_client=spec.llm_client,

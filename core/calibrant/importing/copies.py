@@ -11,6 +11,7 @@ from calibrant.importing.answers import Answers, read_answers
 from calibrant.importing.findings import Findings
 from calibrant.importing.request import ExternalJudge, LabelColumn, Person, Request
 from calibrant.importing.rows import RowPlan
+from calibrant.models import ImportedSpec
 from calibrant.names import counted, find_name, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
@@ -41,7 +42,7 @@ class Proposal(NamedTuple):
 def propose_rater(project: Project, table: Table, id_column: str | None, tasks: Mapping[str, Task]) -> Proposal:
     """Who gave the ratings of a file that does not say. `tasks` holds the stored task of each label column."""
     stem = table.stem
-    judges = [judge.id for judge in project.judges.all() if judge.version.spec.kind == "imported"]
+    judges = [judge.id for judge in project.judges.all() if isinstance(judge.version.spec, ImportedSpec)]
     people = [person.name for person in project.annotators.all()]
     for names, kind in ((people, Person), (judges, ExternalJudge)):
         if name := find_name(stem, names):

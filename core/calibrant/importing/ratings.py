@@ -7,7 +7,7 @@ from calibrant.errors import InputError, Problem
 from calibrant.files import Table
 from calibrant.importing.answers import Answers
 from calibrant.importing.request import ExternalJudge, Request
-from calibrant.models import Annotator, JudgeSpec, JudgeVersion, Rating, cell_text
+from calibrant.models import Annotator, ImportedSpec, JudgeSpec, JudgeVersion, Rating, cell_text
 from calibrant.names import fold, quote
 from calibrant.store import Project
 from calibrant.store.imports import Revision
@@ -130,7 +130,7 @@ def save_judge(project: Project, who: ExternalJudge, task_ids: Collection[int]) 
 
 def _spec(project: Project, who: ExternalJudge) -> JudgeSpec:
     judge = project.judges.find(who.name)
-    spec = judge.version.spec if judge else JudgeSpec(kind="imported")
-    if spec.kind != "imported":
+    spec = judge.version.spec if judge else ImportedSpec()
+    if not isinstance(spec, ImportedSpec):
         raise InputError(f"The judge {quote(who.name)} is one that Calibrant runs. Import under another id.")
     return spec.replace(llm_client=who.llm_client or spec.llm_client, model=who.model or spec.model)

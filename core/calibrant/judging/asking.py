@@ -22,7 +22,7 @@ from calibrant.llm.client import CallFailed, Client, Exchange, ways_for
 from calibrant.llm.control import Control, Stopped
 from calibrant.llm.library import litellm
 from calibrant.llm.messages import Message, text_of
-from calibrant.models import Cell, Connection, JudgeSpec
+from calibrant.models import Cell, Connection, LlmSpec
 from calibrant.models.runs import Call, Cause, total
 from calibrant.store import Project
 from calibrant.tasks import Answer, Task
@@ -56,7 +56,7 @@ class Question:
     def answers(self, call: Call) -> dict[int, Answer]:
         return {task.id: task.decode(call.answers[task.id]) for task in self.form.tasks.values()}
 
-    def digest(self, spec: JudgeSpec) -> str:
+    def digest(self, spec: LlmSpec) -> str:
         model = [spec.llm_client, spec.model, spec.api_base, spec.temperature, spec.max_tokens, spec.answering_method]
         tasks = [task.model_dump(include={"id", "kind"}) for task in self.form.tasks.values()]
         return hashlib.sha256(json.dumps([model, tasks, self.messages(spec.answering_method)]).encode()).hexdigest()
@@ -146,7 +146,7 @@ def _read(call: Call, exchange: Exchange, question: Question) -> Cause | None:
 
 def ask_all(
     project: Project,
-    spec: JudgeSpec,
+    spec: LlmSpec,
     connection: Connection,
     questions: Sequence[Question],
     *,

@@ -17,7 +17,7 @@ def consent_to_call(
     spec: JudgeSpec, connection: Connection, who: str = "its judge", *, unattended: bool = False
 ) -> str | None:
     """An address that is sent no key needs none. Nor does the provider's own, unless nobody has asked for the call."""
-    if connection.confirmed or spec.kind != "llm":
+    if connection.confirmed or not spec.calls_model:
         return None
     if secrets := " and ".join(secrets_sent(spec.llm_client, spec.api_base, connection)):
         return f"This project came from elsewhere, and {who} sends {secrets} to {spec.api_base}."

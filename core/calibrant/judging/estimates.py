@@ -13,7 +13,7 @@ from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price
 from calibrant.llm.control import REPLY_TOKENS
 from calibrant.llm.messages import image_tokens, text_of
-from calibrant.models import Judge, JudgeSpec
+from calibrant.models import Judge, LlmSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted
 from calibrant.store import Project
@@ -50,7 +50,7 @@ class Estimate:
         return f"{size}, at an unknown price." if self.cost is None else f"{size}: about {dollars(self.cost)}."
 
 
-def estimate_questions(project: Project, spec: JudgeSpec, questions: Sequence[Question]) -> Estimate:
+def estimate_questions(project: Project, spec: LlmSpec, questions: Sequence[Question]) -> Estimate:
     """Of those that have no stored answer."""
     by_digest = {question.digest(spec): question for question in questions}
     known = project.calls.cached(by_digest)
@@ -62,15 +62,18 @@ def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] 
     """From some of the rows, and from the length of the judge's replies so far. Writes nothing."""
     among, estimates = rows_in_scope(project, options), {}
     for judge in chosen_judges(project, options, drafts=drafts):
-        version = judge.version
+        version, spec = judge.version, judge.version.spec
         plan = make_plan(project, version, options, among, time.time())
-        some = load_rows(project, plan, _spread(plan.keys)) if version.spec.kind == "llm" else []
-        asker = prompter(version.spec, version.tasks)
+        if not spec.calls_model:
+            estimates[judge.id] = Estimate(rows=len(plan.keys))
+            continue
+        some = load_rows(project, plan, _spread(plan.keys))
+        asker = prompter(spec, version.tasks)
         calls = sum(work.tally.lacks(slot) for work in some for slot in plan.slots) * len(plan.keys) / max(len(some), 1)
         so_far = usage(project, version)
         reply = so_far.completion_tokens / so_far.calls if so_far.completion_tokens else REPLY_TOKENS
         questions = [Question.about(asker, work.row.cells, work.lesson) for work in some]
-        estimates[judge.id] = replace(_estimate(version.spec, questions, round(calls), reply), rows=len(plan.keys))
+        estimates[judge.id] = replace(_estimate(spec, questions, round(calls), reply), rows=len(plan.keys))
     return estimates
 
 
@@ -78,7 +81,7 @@ def _spread(items: Sequence) -> Sequence:
     return items[:: -(-len(items) // ROWS_MEASURED) or 1]
 
 
-def _estimate(spec: JudgeSpec, measured: Sequence[Question], calls: int, reply_tokens: float) -> Estimate:
+def _estimate(spec: LlmSpec, measured: Sequence[Question], calls: int, reply_tokens: float) -> Estimate:
     if not calls:
         return Estimate()
     messages = [message for question in measured for message in question.messages(spec.answering_method)]

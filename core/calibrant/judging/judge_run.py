@@ -24,8 +24,7 @@ from calibrant.llm.faults import Trouble
 from calibrant.llm.keys import KeyProblem
 from calibrant.llm.library import litellm
 from calibrant.llm.messages import Message
-from calibrant.models import Judge, JudgeVersion, Rating, Row
-from calibrant.models.recipes import LinearRecipe, PromptedRecipe
+from calibrant.models import Judge, JudgeVersion, LocalSpec, Rating, Row
 from calibrant.models.runs import Call, Cause, JudgeProgress, RunOptions, RunReport, total
 from calibrant.store import Project
 from calibrant.store.database import batches
@@ -59,13 +58,15 @@ class Entry:
 
 def lesson_for(version: JudgeVersion, row: Row) -> Lesson:
     spec = version.spec
-    if not isinstance(spec.recipe, PromptedRecipe):
+    if not (spec.calls_model and spec.recipe):
         return NO_LESSON
     return recipes.lesson_for(spec.recipe, version.tasks[0], row.cells, spec.shape)
 
 
 def messages_for(version: JudgeVersion, row: Row) -> list[Message]:
-    """What a run would send first."""
+    """What a run would send first: nothing, for a judge that calls no model."""
+    if not version.spec.calls_model:
+        return []
     asker = prompter(version.spec, version.tasks)
     return asker.messages(row.cells, version.spec.answering_method, lesson_for(version, row))
 
@@ -87,7 +88,6 @@ class JudgeRun:
     ) -> None:
         self.project, self.judge, self.options, self.report, self.control = project, judge, options, report, control
         self.version, self.spec = judge.version, judge.version.spec
-        self.prompter = prompter(self.spec, self.version.tasks)
         self.progress = report.judges[judge.id] = JudgeProgress(version=self.version.number)
         self.journal = Journal(self._store)
         self.client: Client | None = None
@@ -126,12 +126,13 @@ class JudgeRun:
             asked = set(self.plan.keys)
             stored = row_results(self.project, self.version, self.options.population, among)
             self.report.results[self.judge.id] = [result for result in stored if result.row not in asked]
-        if self.spec.kind != "llm" or not self.plan.keys:
+        if not self.spec.calls_model or not self.plan.keys:
             return
         if warning := consent_needed(self.judge):
             raise ProviderError(
                 f"{warning} Agree to that on the Judges page, or with `calibrant run --trust-endpoints`."
             )
+        self.prompter = prompter(self.spec, self.version.tasks)
         ways = ways_for(self.spec, xml=self.prompter.form.fits_xml)
         headers = literal_headers(self.project, self.judge)
         self.client = Client(self.spec, self.judge.connection, self.control, ways, self.progress.note, headers)
@@ -183,7 +184,7 @@ class JudgeRun:
 
     def _answer_locally(self, row: Row) -> Call:
         spec, task, started = self.spec, self.version.tasks[0], time.thread_time()
-        assert isinstance(spec.recipe, LinearRecipe)
+        assert isinstance(spec, LocalSpec) and spec.recipe
         reading = recipes.answer_locally(spec.recipe, task, row.cells, spec.shape)
         answers = {task.id: task.encode(reading.answers[task.id])}
         return Call(answers=answers, reason=reading.reason, cost=0.0, seconds=time.thread_time() - started)
@@ -197,7 +198,7 @@ class JudgeRun:
             rating = Rating(work.row.id, task.id, self.version.rater, None, "answer", under, run=self.report.run_id)
             if merged := work.tally.merged(task):
                 answer, rating.reason = merged
-                if isinstance(self.spec.recipe, PromptedRecipe):
+                if self.spec.calls_model and self.spec.recipe:
                     answer = recipes.calibrate(self.spec.recipe, task, answer)
                 rating.value = task.encode(answer)
             else:

@@ -9,15 +9,22 @@ from calibrant.judging.sampling import sample_rows
 from calibrant.judging.saving import check_spec, tasks_of
 from calibrant.judging.versions import changes, sources_of
 from calibrant.llm.catalog import price
-from calibrant.models import Judge, JudgeSpec, JudgeVersion
+from calibrant.models import Judge, JudgeSpec, JudgeVersion, LlmSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote, suggest
 from calibrant.store import Project
 from calibrant.tasks import Task
 
 
-def prompter(spec: JudgeSpec, tasks: Sequence[Task]) -> Prompter:
+def prompter(spec: LlmSpec, tasks: Sequence[Task]) -> Prompter:
     return Prompter(spec.prompt, tasks, spec.inputs, spec.outputs, spec.split_chats)
+
+
+def columns_shown(spec: JudgeSpec, tasks: Sequence[Task], known: Sequence[str]) -> list[str]:
+    """Those that the judge reads. `known` are the project's, any of which a prompt may name."""
+    if spec.calls_model:
+        return prompter(spec, tasks).columns(known)
+    return [*spec.inputs, *spec.outputs] if spec.runnable else []
 
 
 def chosen_judges(
@@ -36,7 +43,7 @@ def chosen_judges(
     if not judges:
         raise InputError("There is no judge to run. Add one on the Judges page, or give a judges.yaml with --judges.")
     for judge in judges:
-        if judge.version.spec.kind == "imported":
+        if not judge.version.spec.runnable:
             raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it cannot be called.")
         if options.max_cost is not None:
             check_priced(judge.version.spec)
@@ -46,7 +53,7 @@ def chosen_judges(
 def _has_work(project: Project, judge: Judge) -> bool:
     """A judge that cannot run as things stand must not hold up the others, unless it is asked for by name."""
     tasks = tasks_of(project, judge)
-    return judge.version.spec.kind != "imported" and bool(tasks) and not _outgrown(judge, tasks)
+    return judge.version.spec.runnable and bool(tasks) and not _outgrown(judge, tasks)
 
 
 def _signatures(tasks: Sequence[Task]) -> dict[int, str]:
@@ -54,13 +61,13 @@ def _signatures(tasks: Sequence[Task]) -> dict[int, str]:
 
 
 def _outgrown(judge: Judge, tasks: Sequence[Task]) -> bool:
-    return judge.version.spec.recipe is not None and _signatures(tasks) != _signatures(judge.version.tasks)
+    return judge.version.spec.aligned and _signatures(tasks) != _signatures(judge.version.tasks)
 
 
 def check_priced(spec: JudgeSpec) -> None:
-    if spec.kind == "llm" and price(spec.llm_client, spec.model) is None:
+    if spec.calls_model and price(spec.llm_client, spec.model) is None:
         raise InputError(
-            f"The price of {spec.llm_client}/{spec.model} is unknown, so a budget cannot be kept. "
+            f"The price of {spec.model_name} is unknown, so a budget cannot be kept. "
             "Run without one, and limit the number of rows instead."
         )
 
@@ -81,13 +88,12 @@ def stored(project: Project, judge: Judge) -> Judge:
 def as_it_would_run(project: Project, judge: Judge) -> Judge:
     """The judge, in another version if the project's tasks or columns have changed since its own. Writes nothing."""
     spec, tasks, layout = judge.version.spec, tasks_of(project, judge), project.layout
-    if spec.kind == "imported":
+    if not spec.runnable:
         return judge
     if _outgrown(judge, tasks):
         raise InputError(f"The task of {quote(judge.id)} has changed since it learned from the labels. Align it again.")
-    if spec.recipe is None:
-        spec = spec.replace(inputs=layout.inputs, outputs=layout.outputs, split_chats=layout.split_chats)
-    if spec.kind == "llm":
+    spec = spec.following(layout)
+    if spec.calls_model:
         check_spec(judge.id, spec, tasks, layout)
     if spec == judge.version.spec and _signatures(tasks) == _signatures(judge.version.tasks):
         return judge
@@ -113,8 +119,7 @@ class RunPlan:
     @property
     def slots(self) -> list[tuple[int, bool]]:
         """The (repeat, swapped) of each call that a row needs, in run order."""
-        orders = (False, True) if self.version.spec.both_orders else (False,)
-        return [(repeat, swapped) for repeat in range(self.repeats) for swapped in orders]
+        return [(repeat, swapped) for repeat in range(self.repeats) for swapped in self.version.spec.orders]
 
 
 def rows_in_scope(project: Project, options: RunOptions) -> Sequence[int] | None:
@@ -130,7 +135,7 @@ def make_plan(
 ) -> RunPlan:
     sources = sources_of(project, version)
     since = None if options.skip_duplicates else started_at
-    repeats = options.consistency if version.spec.kind == "llm" else 1  # a local judge always says the same
+    repeats = options.consistency if version.spec.calls_model else 1  # a local judge always says the same
     keys = project.calls.unanswered(version, sources, options.population, among, repeats, since)
     in_scope = project.rows.count(options.population) if among is None else len(set(among))
     asked, skipped = keys[: options.limit], max(0, in_scope - len(keys))

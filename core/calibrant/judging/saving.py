@@ -8,7 +8,7 @@ from calibrant.judging.merging import neutral_outcomes
 from calibrant.judging.prompts import split_template
 from calibrant.llm.catalog import check_provider
 from calibrant.llm.keys import VARIABLE
-from calibrant.models import Connection, Judge, JudgeSpec, Layout
+from calibrant.models import Connection, Judge, Layout, LlmSpec, LocalSpec
 from calibrant.names import quote, suggest
 from calibrant.projects.judge_config import JudgeConfig, unchecked_spec
 from calibrant.store import Project
@@ -18,7 +18,7 @@ _literal_headers: dict[tuple[Path, int, str], dict[str, str]] = {}
 """Headers whose values were written out. They may be secrets, so they last only as long as the process."""
 
 
-def build_spec(project: Project, config: JudgeConfig) -> tuple[JudgeSpec, list[Task], Connection]:
+def build_spec(project: Project, config: JudgeConfig) -> tuple[LlmSpec, list[Task], Connection]:
     check_provider(config.llm_client)
     layout = project.layout
     named = config.tasks and {task.id for task in map(project.tasks.get, config.tasks)}
@@ -45,10 +45,10 @@ def draft_judge(project: Project, config: JudgeConfig) -> Judge:
     """The judge as `save_judge` would leave it, with nothing written."""
     spec, tasks, connection = build_spec(project, config)
     before, asked = project.judges.find(config.id), tuple(task.id for task in tasks)
-    if before and before.version.spec.kind == "local":
+    if before and isinstance(before.version.spec, LocalSpec):
         raise InputError(f"{quote(config.id)} was built on the Align page and calls no model. Choose another id.")
-    if before and before.version.spec.recipe and before.task_ids == asked:
-        spec = spec.replace(recipe=before.version.spec.recipe)
+    if before and before.version.recipe and before.task_ids == asked:
+        spec = spec.replace(recipe=before.version.recipe)
     version = project.judges.draft(config.id, spec, tasks)
     task_ids = None if config.tasks is None else asked
     return Judge(id=config.id, rater=version.rater, version=version, connection=connection, task_ids=task_ids)
@@ -69,7 +69,7 @@ def literal_headers(project: Project, judge: Judge) -> dict[str, str]:
     return _literal_headers.get((project.folder, judge.rater, judge.version.spec.endpoint), {})
 
 
-def check_spec(judge_id: str, spec: JudgeSpec, tasks: Sequence[Task], layout: Layout) -> None:
+def check_spec(judge_id: str, spec: LlmSpec, tasks: Sequence[Task], layout: Layout) -> None:
     """Refuses what would waste calls."""
     who = f"Judge {quote(judge_id)}"
     if not tasks:

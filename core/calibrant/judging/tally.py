@@ -14,7 +14,7 @@ Slot = tuple[int, bool]
 
 class Tally:
     def __init__(self, version: JudgeVersion, sources: Mapping[int, set[int]], calls: Iterable[Call]) -> None:
-        self.sides, self.sources = version.spec.both_orders, sources
+        self.sides, self.sources = version.spec.both_orders if version.spec.calls_model else None, sources
         self.calls: list[Call] = []
         self._slots: dict[int, dict[Slot, Call]] = {task: {} for task in sources}
         for call in calls:

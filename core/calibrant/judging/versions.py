@@ -37,7 +37,8 @@ def lineage_of(project: Project, version: JudgeVersion) -> set[int]:
 
 def changes(before: JudgeVersion, after: JudgeVersion) -> str:
     """In words that can follow "because"."""
-    parts = dict.fromkeys(name for key, name in PARTS.items() if getattr(before.spec, key) != getattr(after.spec, key))
+    then, now = dict(before.spec), dict(after.spec)
+    parts = dict.fromkeys(name for key, name in PARTS.items() if then.get(key) != now.get(key))
     said = [f"{' and '.join(parts)} changed"] if parts else []
     earlier = {task.id: task for task in before.tasks}
     for task in after.tasks:

@@ -54,7 +54,7 @@ def save_judges(project: Project, configs: Sequence[JudgeConfig], on_duplicate: 
     with project.db.write():
         for config in configs:
             if on_duplicate == "skip" and (judge := project.judges.find(config.id)):
-                if judge.version.spec.api_base == config.api_base:
+                if judge.version.spec.calls_model and judge.version.spec.api_base == config.api_base:
                     hold_headers(project, judge, config)  # they were never stored, so skipping must not lose them
                 judges.append(judge)
             else:

@@ -18,7 +18,7 @@ from calibrant.llm.faults import Fault, Trouble, classify
 from calibrant.llm.keys import Credentials, KeyProblem
 from calibrant.llm.messages import Message
 from calibrant.llm.wire import Completion, Way, send
-from calibrant.models import AnsweringMethod, Connection, JudgeSpec
+from calibrant.models import AnsweringMethod, Connection, LlmSpec
 from calibrant.models.runs import Cause
 from calibrant.names import quote
 
@@ -52,7 +52,7 @@ class Exchange(NamedTuple):
     seconds: float
 
 
-def ways_for(spec: JudgeSpec, *, xml: bool) -> list[Way]:
+def ways_for(spec: LlmSpec, *, xml: bool) -> list[Way]:
     """The answering methods to try, in order."""
     if spec.answering_method == "xml":
         return ["xml"]
@@ -72,7 +72,7 @@ class Client:
 
     def __init__(
         self,
-        spec: JudgeSpec,
+        spec: LlmSpec,
         connection: Connection,
         control: Control,
         ways: Sequence[Way],

@@ -12,7 +12,7 @@ from calibrant.llm.catalog import count_tokens, price
 from calibrant.llm.library import submit
 from calibrant.llm.messages import Message, image_tokens, text_of
 from calibrant.llm.throttle import Throttle, shared_throttle
-from calibrant.models import JudgeSpec
+from calibrant.models import LlmSpec
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Control:
     def in_flight(self) -> int:
         return len(self._reserved)
 
-    def throttle(self, spec: JudgeSpec) -> Throttle:
+    def throttle(self, spec: LlmSpec) -> Throttle:
         """The endpoint's, until the work is done."""
         return self._held.enter_context(shared_throttle(spec.endpoint, self.concurrency))
 
@@ -89,7 +89,7 @@ class Control:
             raise Stopped
 
     @asynccontextmanager
-    async def permit(self, spec: JudgeSpec, messages: list[Message]) -> AsyncIterator[Callable[[float | None], None]]:
+    async def permit(self, spec: LlmSpec, messages: list[Message]) -> AsyncIterator[Callable[[float | None], None]]:
         """Leave to send one request. Yields a function to call with what it cost."""
         async with self._cap:
             prompt_cost, reserved = await self._reserve(spec, messages)
@@ -106,7 +106,7 @@ class Control:
                 self._reserved.remove(reserved)
                 self._settled.set()
 
-    async def _reserve(self, spec: JudgeSpec, messages: list[Message]) -> tuple[float, float]:
+    async def _reserve(self, spec: LlmSpec, messages: list[Message]) -> tuple[float, float]:
         """The prompt's cost, and the most that the call is expected to cost, once that fits in the budget."""
         listed = None if self.max_cost is None else price(spec.llm_client, spec.model)
         prompt_cost = listed.of(sum(count_tokens(text_of(m)) + image_tokens(m) for m in messages), 0) if listed else 0.0

@@ -11,7 +11,7 @@ from calibrant.llm.catalog import KEY_VARIABLES, count_tokens
 from calibrant.llm.keys import variable
 from calibrant.llm.messages import Message, text_of
 from calibrant.llm.wire import Completion
-from calibrant.models import JudgeSpec
+from calibrant.models import LlmSpec
 
 Messages = list[Message]
 
@@ -23,7 +23,7 @@ PADDING = "\n" + "one two three four " * 4
 class CutCheck:
     """For one model, for the length of one run."""
 
-    def __init__(self, spec: JudgeSpec) -> None:
+    def __init__(self, spec: LlmSpec) -> None:
         prefix = spec.llm_client.upper()
         moved = spec.api_base or variable(f"{prefix}_BASE_URL") or variable(f"{prefix}_API_BASE")
         # The big providers refuse a prompt that is too long. Azure's address is always the customer's own.

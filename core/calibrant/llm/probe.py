@@ -7,12 +7,12 @@ from calibrant.llm.catalog import check_provider
 from calibrant.llm.client import CallFailed, Client
 from calibrant.llm.control import Control
 from calibrant.llm.library import litellm
-from calibrant.models import Connection, JudgeSpec
+from calibrant.models import Connection, LlmSpec
 
 PATIENCE = 45
 
 
-def probe(spec: JudgeSpec, connection: Connection) -> float:
+def probe(spec: LlmSpec, connection: Connection) -> float:
     """The seconds that the reply took. Raises ProviderError with the remedy."""
     check_provider(spec.llm_client)
     litellm()

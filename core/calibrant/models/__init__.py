@@ -2,7 +2,17 @@
 
 from calibrant.models.base import Frozen, Setting
 from calibrant.models.content import Shown, cell_text
-from calibrant.models.judges import AnsweringMethod, Connection, Judge, JudgeDefaults, JudgeSpec, JudgeVersion
+from calibrant.models.judges import (
+    AnsweringMethod,
+    Connection,
+    ImportedSpec,
+    Judge,
+    JudgeDefaults,
+    JudgeSpec,
+    JudgeVersion,
+    LlmSpec,
+    LocalSpec,
+)
 from calibrant.models.ratings import Annotator, Draw, Rating, Role
 from calibrant.models.rows import Cell, Layout, Population, Row
 
@@ -13,11 +23,14 @@ __all__ = [
     "Connection",
     "Draw",
     "Frozen",
+    "ImportedSpec",
     "Judge",
     "JudgeDefaults",
     "JudgeSpec",
     "JudgeVersion",
     "Layout",
+    "LlmSpec",
+    "LocalSpec",
     "Population",
     "Rating",
     "Role",

@@ -1,10 +1,9 @@
 """Requests for aligned judges, and the records of how they were met."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from calibrant.models.base import Frozen
+from calibrant.models.judges import LlmSpec, LocalSpec
 
 Answers = dict[int, str | None]
 """Stored answers by row key; None where the judge failed."""
@@ -21,8 +20,8 @@ class Order(Frozen):
     max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     @property
-    def kind(self) -> Literal["llm", "local"]:
-        return "llm" if self.model else "local"
+    def builds(self) -> type[LlmSpec | LocalSpec]:
+        return LlmSpec if self.model else LocalSpec
 
 
 class Contender(Frozen):

@@ -1,12 +1,13 @@
 """Judges and their immutable versions."""
 
-from typing import Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from calibrant.models.base import Frozen, Setting
 from calibrant.models.content import Shape
-from calibrant.models.recipes import Recipe
+from calibrant.models.recipes import LinearRecipe, PromptedRecipe, Recipe
+from calibrant.models.rows import Layout
 from calibrant.tasks import Task
 
 AnsweringMethod = Literal["structured", "instructor", "xml"]
@@ -21,10 +22,73 @@ class JudgeDefaults(Setting):
     structured_outputs_fallback: bool = True
 
 
-class JudgeSpec(Frozen):
-    """Everything but the tasks that shapes a judge's answers. A change to any of it makes a new version."""
+class Spec(Frozen):
+    """Everything but the tasks that shapes a judge's answers. A change to any of it makes a new version.
 
-    kind: Literal["llm", "local", "imported"] = "llm"
+    Each kind of judge is a subclass, listed in `JudgeSpec`. It declares `runnable` and `calls_model` as literals, so
+    that a type checker knows which kinds are left once either has been asked.
+    """
+
+    title: ClassVar[str]
+    runnable: ClassVar[bool]
+    """It can be asked about a row."""
+    calls_model: ClassVar[bool]
+    """Its answers come from a provider: they need a key, cost money and may vary."""
+
+    @property
+    def aligned(self) -> bool:
+        """It learned from labels, so it is tied to one task, and to the columns that it saw."""
+        return False
+
+    @property
+    def model_name(self) -> str:
+        """With its provider, where it has one."""
+        return ""
+
+    @property
+    def endpoint(self) -> str:
+        """What its `Connection` is filed under."""
+        return ""
+
+    @property
+    def orders(self) -> tuple[bool, ...]:
+        """For each time that a row is put to it, whether the outputs are swapped."""
+        return (False,)
+
+    def following(self, layout: Layout) -> Self:
+        """As it would run in a project with these columns."""
+        return self
+
+
+class _Learner(Spec):
+    """A judge that is shown a row's inputs and outputs, and can be aligned."""
+
+    runnable: ClassVar[Literal[True]] = True
+
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    split_chats: tuple[str, ...] = ()
+    recipe: Recipe | None = None
+
+    @property
+    def aligned(self) -> bool:
+        return self.recipe is not None
+
+    @property
+    def shape(self) -> Shape:
+        return self.inputs, self.outputs, self.split_chats
+
+    def following(self, layout: Layout) -> Self:
+        if self.aligned:
+            return self
+        return self.replace(inputs=layout.inputs, outputs=layout.outputs, split_chats=layout.split_chats)
+
+
+class LlmSpec(_Learner):
+    title = "LLM"
+    calls_model: ClassVar[Literal[True]] = True
+
+    kind: Literal["llm"] = "llm"
     llm_client: str = ""
     model: str = ""
     api_base: str | None = None
@@ -35,19 +99,53 @@ class JudgeSpec(Frozen):
     structured_outputs_fallback: bool = True
     both_orders: tuple[int, int] | None = None
     """For a comparison that is asked in both orders, the ids of the two outcomes that each name an output."""
-    inputs: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()
-    split_chats: tuple[str, ...] = ()
-    recipe: Recipe | None = None
-    """What an aligned judge learned: examples, guidelines, calibration or weights."""
+    recipe: PromptedRecipe | None = None
 
     @property
-    def shape(self) -> Shape:
-        return self.inputs, self.outputs, self.split_chats
+    def model_name(self) -> str:
+        return f"{self.llm_client}/{self.model}"
 
     @property
     def endpoint(self) -> str:
         return f"{self.llm_client} {self.api_base or ''}".strip()
+
+    @property
+    def orders(self) -> tuple[bool, ...]:
+        return (False, True) if self.both_orders else (False,)
+
+
+class LocalSpec(_Learner):
+    title = "local"
+    calls_model: ClassVar[Literal[False]] = False
+
+    kind: Literal["local"] = "local"
+    model: str = ""
+    """The embedding model."""
+    recipe: LinearRecipe | None = None
+    """None only in the plan of a build."""
+
+    @property
+    def model_name(self) -> str:
+        return self.model
+
+
+class ImportedSpec(Spec):
+    """Answers that came in a file, with what it said of their source."""
+
+    title = "imported"
+    runnable: ClassVar[Literal[False]] = False
+    calls_model: ClassVar[Literal[False]] = False
+
+    kind: Literal["imported"] = "imported"
+    llm_client: str = ""
+    model: str = ""
+
+    @property
+    def model_name(self) -> str:
+        return "/".join(filter(None, (self.llm_client, self.model)))
+
+
+JudgeSpec = Annotated[LlmSpec | LocalSpec | ImportedSpec, Field(discriminator="kind")]
 
 
 class Connection(Frozen):
@@ -78,6 +176,11 @@ class JudgeVersion(Frozen):
     A version that differs from an earlier one only in other tasks shares that one's answers to this task.
     """
     created_at: float
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """What it learned, if it is aligned: examples, guidelines, calibration or weights."""
+        return self.spec.recipe if isinstance(self.spec, _Learner) else None
 
 
 class Judge(Frozen):

@@ -1,8 +1,6 @@
-"""What an aligned judge learned. A recipe is plain data, needs no project, and is told apart by its `name`."""
+"""What an aligned judge learned. A recipe is plain data, and needs no project."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from calibrant.models.base import Frozen
 from calibrant.models.rows import Cell
@@ -72,4 +70,4 @@ class LinearRecipe(Frozen):
     """False for weights that were fitted to the first 2,000 characters of a chat, and must go on reading those."""
 
 
-Recipe = Annotated[PromptedRecipe | LinearRecipe, Field(discriminator="name")]
+Recipe = PromptedRecipe | LinearRecipe

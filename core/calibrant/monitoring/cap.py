@@ -79,13 +79,13 @@ class Allowance:
         """Nothing more is to be had today."""
         self.cause = ""
         self._taken = DaySpend()
-        listed = price(spec.llm_client, spec.model) if spec.kind == "llm" else None
-        if spec.kind != "llm" or (listed is not None and not listed.of(1, 1)):
+        listed = price(spec.llm_client, spec.model) if spec.calls_model else None
+        if not spec.calls_model or (listed is not None and not listed.of(1, 1)):
             return
         with project.db.write():
             cap, spent = project.settings.get(DailyCap), _spent_today(project)
             if listed is None:
-                each = 2 if spec.both_orders else 1
+                each = len(spec.orders)
                 self.logs = min(logs, max(cap.calls - spent.calls, 0) // each)
                 self._taken, self.is_last = DaySpend(day=spent.day, calls=self.logs * each), self.logs < logs
                 size = f"{counted(cap.calls, 'call')}, for models of unknown price,"

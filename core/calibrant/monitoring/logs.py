@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from calibrant.errors import InputError, explain
 from calibrant.files.limits import TOO_DEEP
 from calibrant.files.table import too_deep
-from calibrant.judging.plan import prompter
+from calibrant.judging.plan import columns_shown
 from calibrant.models import Cell, Judge, JudgeVersion, Layout
 from calibrant.models.logs import LogEval
 from calibrant.monitoring.queue import LogQueue
@@ -163,7 +163,7 @@ def add_sample_logs(project: Project, logs: Sequence[NewLog]) -> range:
 
 
 def _first_state(row: int, judge: Judge) -> LogEval:
-    if judge.version.spec.kind == "imported":
+    if not judge.version.spec.runnable:
         note = "This judge's answers were imported, so there is no model to call. Add it on the Judges page."
         return LogEval(row, judge.rater, "failed", note=note)
     return LogEval(row, judge.rater)
@@ -182,10 +182,8 @@ def _spelt_as(values: dict[str, Cell], columns: Sequence[str]) -> dict[str, Cell
 
 
 def columns_read(layout: Layout, version: JudgeVersion) -> list[str]:
-    spec = version.spec
-    if spec.recipe is None:  # such a judge follows the project's columns from its next run on
-        spec = spec.replace(inputs=layout.inputs, outputs=layout.outputs)
-    return prompter(spec, version.tasks).columns(layout.columns) if spec.kind != "imported" else []
+    """From its next run on."""
+    return columns_shown(version.spec.following(layout), version.tasks, layout.columns)
 
 
 def inputs_needed(layout: Layout, judges: Iterable[Judge]) -> list[str]:

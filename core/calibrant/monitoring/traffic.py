@@ -40,7 +40,7 @@ def judges_by_use(project: Project) -> list[Judge]:
     """The judges that logs name, then the others that could be put to work."""
     named, tasks = project.logs.raters_named(), {task.id for task in project.tasks.all()}
     judges = [judge for judge in project.judges.all() if tasks & judge.version.answers_under.keys()]
-    idle = [judge for judge in judges if judge.rater not in named and judge.version.spec.kind != "imported"]
+    idle = [judge for judge in judges if judge.rater not in named and judge.version.spec.runnable]
     return [judge for judge in judges if judge.rater in named] + idle
 
 

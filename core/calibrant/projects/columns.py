@@ -87,7 +87,7 @@ def _refuse_if_rated(project: Project, before: Layout, after: Layout) -> None:
     """Nothing records what a person or a file was rating but the layout, whereas a judge's version has its columns."""
     if not _judges_another_thing(before, after):
         return
-    called = {judge.rater for judge in project.judges.all() if judge.version.spec.kind != "imported"}
+    called = {judge.rater for judge in project.judges.all() if judge.version.spec.runnable}
     tallies = [tally for task in project.tasks.all() for tally in project.tallies.of_task(task)]
     labels = sum(tally.ratings for tally in tallies if not tally.by_judge)
     answers = sum(tally.ratings for tally in tallies if tally.by_judge and tally.rater not in called)
@@ -98,9 +98,7 @@ def _refuse_if_rated(project: Project, before: Layout, after: Layout) -> None:
 def _turn_judges_to(project: Project, layout: Layout) -> None:
     """Answers about the earlier outputs stay with the earlier version, and count again if those outputs return."""
     for judge in project.judges.all():
-        spec = judge.version.spec
-        if spec.kind != "imported" and spec.recipe is None:
-            turned = spec.replace(inputs=layout.inputs, outputs=layout.outputs, split_chats=layout.split_chats)
+        if (turned := judge.version.spec.following(layout)) != judge.version.spec:
             project.judges.save(judge.id, turned, judge.version.tasks, every_task=judge.task_ids is None)
 
 

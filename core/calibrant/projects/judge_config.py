@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field, PositiveInt, field_validator
 
 from calibrant.llm.keys import VARIABLE
-from calibrant.models import AnsweringMethod, Frozen, Judge, JudgeDefaults, JudgeSpec
+from calibrant.models import AnsweringMethod, Frozen, Judge, JudgeDefaults, LlmSpec
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -71,6 +71,7 @@ class JudgeConfig(Frozen):
     def of(cls, judge: Judge, tasks: Sequence[Task]) -> "JudgeConfig":
         """What would save the judge as it is. `tasks` are the project's."""
         spec = judge.version.spec
+        assert spec.calls_model
         own = [task for task in tasks if judge.task_ids is None or task.id in judge.task_ids]
         kind = next((task.kind for task in own if task.kind.exclusive), None)
         sides = spec.both_orders and kind and (kind.name_of(spec.both_orders[0]), kind.name_of(spec.both_orders[1]))
@@ -83,8 +84,7 @@ class JudgeConfig(Frozen):
         )
 
 
-def unchecked_spec(project: Project, config: JudgeConfig) -> JudgeSpec:
+def unchecked_spec(project: Project, config: JudgeConfig) -> LlmSpec:
     """With the project's columns, and its defaults where the config is silent."""
-    chosen = config.model_dump(include=set(JudgeSpec.model_fields) - {"both_orders"}, exclude_none=True)
-    columns = project.layout.model_dump(include={"inputs", "outputs", "split_chats"})
-    return JudgeSpec(**project.settings.get(JudgeDefaults).model_dump() | chosen | columns)
+    chosen = config.model_dump(include=set(LlmSpec.model_fields) - {"both_orders"}, exclude_none=True)
+    return LlmSpec(**project.settings.get(JudgeDefaults).model_dump() | chosen).following(project.layout)

@@ -154,7 +154,7 @@ def sealed_among(project: Project, keys: Iterable[int]) -> set[int]:
 
 
 def _resting_on_it(project: Project) -> list[str]:
-    return [judge.id for judge in project.judges.all() if judge.version.spec.recipe]
+    return [judge.id for judge in project.judges.all() if judge.version.spec.aligned]
 
 
 def _first_sealing(project: Project) -> Sealing:
@@ -250,7 +250,7 @@ def taught_by_relatives(project: Project, rows: Iterable[Row]) -> list[tuple[Jud
 def _taught(project: Project, sealing: Sealing, rows: Iterable[Row]) -> list[tuple[JudgeVersion, list[int]]]:
     marks, taught = {row.id: sealing.marks(row) for row in rows}, []
     versions = [version for judge in project.judges.all() for version in project.judges.versions(judge.id)]
-    learned = [(version, project.judges.learned(version)) for version in versions if version.spec.recipe and marks]
+    learned = [(version, project.judges.learned(version)) for version in versions if version.spec.aligned and marks]
     teachers = {row.id: sealing.marks(row) for row in _rows(project, set().union(*(keys for _, keys in learned)))}
     for version, keys in learned:
         known = {mark for key in keys for mark in teachers[key]}

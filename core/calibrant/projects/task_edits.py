@@ -180,7 +180,7 @@ def guideline_versions(project: Project, task: Task) -> list[GuidelinesVersion]:
 
 def _askable_judges(project: Project) -> set[int]:
     """These judges' answers stay as given: their next run makes a new version, and asks again."""
-    return {judge.rater for judge in project.judges.all() if judge.version.spec.kind != "imported"}
+    return {judge.rater for judge in project.judges.all() if judge.version.spec.runnable}
 
 
 def _strays(task: Task, value: str | None) -> list[str]:

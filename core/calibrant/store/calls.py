@@ -82,7 +82,7 @@ class Calls(Part):
         """
         lacking = [~_has_answer(task, version.answers_under[task]) for task in sources]
         if repeats > 1 or since is not None:
-            wanted = repeats * (2 if version.spec.both_orders else 1)
+            wanted = repeats * len(version.spec.orders)
             lacking += [_calls_made(group, repeats, since) < wanted for group in set(map(frozenset, sources.values()))]
         query = select(rows.c.id).where(rows.c.population + "" == population, or_(*lacking))
         with self.db.read() as connection:

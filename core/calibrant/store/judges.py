@@ -99,7 +99,7 @@ class Judges(Part):
         )
 
     def _add_version(self, draft: JudgeVersion) -> JudgeVersion:
-        known, spec = self.versions(draft.judge), draft.spec
+        known = self.versions(draft.judge)
         values = draft.model_dump(mode="json", exclude={"judge"}) | {
             "id": self.db.new_key(judge_versions),
             "in_use": False,
@@ -110,7 +110,7 @@ class Judges(Part):
             sql.execute(update(judge_versions).where(judge_versions.c.id == key).values(answers_under=answers_under))
             added = _version(sql.execute(_VERSIONS.where(judge_versions.c.id == key)).one())
             # A recipe carries what it learned into every version that keeps it.
-            for earlier in (version for version in known if spec.recipe and version.spec.recipe == spec.recipe):
+            for earlier in (version for version in known if draft.recipe and version.recipe == draft.recipe):
                 self.mark_learned(added, self.learned(earlier))
             return added
 
@@ -175,7 +175,7 @@ def _judge(version: JudgeVersion, details: dict[str, Any]) -> Judge:
 
 def _questions(spec: JudgeSpec, tasks: Iterable[Task]) -> set[tuple[int, str]]:
     """An imported judge cannot be asked again, so its answers outlast a change of outcomes."""
-    return {(task.id, "" if spec.kind == "imported" else task.kind.signature()) for task in tasks}
+    return {(task.id, task.kind.signature() if spec.runnable else "") for task in tasks}
 
 
 def _version(record: Any) -> JudgeVersion:

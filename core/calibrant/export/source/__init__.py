@@ -22,7 +22,7 @@ from calibrant.judging.recipes import first_reading, linear, prompted, vectors
 from calibrant.llm.client import TIMEOUT, ways_for
 from calibrant.llm.faults import METHOD
 from calibrant.llm.keys import NO_KEY
-from calibrant.models import Judge, JudgeVersion, content
+from calibrant.models import Judge, JudgeVersion, LlmSpec, LocalSpec, content
 from calibrant.models.recipes import LinearRecipe, PromptedRecipe
 from calibrant.monitoring.logs import columns_read
 from calibrant.names import counted, quote
@@ -35,18 +35,19 @@ WAYS = {"structured": "schema", "instructor": "schema", "instructor tools": "too
 
 
 def judge_source(project: Project, judge: Judge) -> str:
-    if judge.version.spec.kind == "imported":
+    if not judge.version.spec.runnable:
         raise InputError(f"{quote(judge.id)} was imported from a file of answers, so it has no source.")
     if warning := consent_needed(judge):
         raise InputError(f"{warning} Agree to that on the Judges page first.")
     judge = as_it_would_run(project, judge)
-    version, recipe = judge.version, judge.version.spec.recipe
+    version, spec, recipe = judge.version, judge.version.spec, judge.version.recipe
+    assert spec.runnable
     form, today = AnswerForm(version.tasks), {task.id: task for task in project.tasks.all()}
     tasks = [_task(form, key, today[task.id]) for key, task in form.tasks.items()]
     data: dict[str, Any] = {
         "header": _header(project, version),
         "columns": columns_read(project.layout, version),
-        "shape": tuple(map(list, version.spec.shape)),
+        "shape": tuple(map(list, spec.shape)),
         "tasks": tasks,
         "reason_name": "judge's reason" if any(task["name"] == "reason" for task in tasks) else "reason",
         "settled": None,
@@ -54,8 +55,8 @@ def judge_source(project: Project, judge: Judge) -> str:
     if isinstance(recipe, LinearRecipe):
         outcomes = list(map(today[version.tasks[0].id].kind.name_of, recipe.weights.outcomes))
         data |= {"weights": recipe.weights, "outcomes": outcomes, "opening": not recipe.reads_conversation}
-    else:
-        data |= _asking(project, judge, recipe or PromptedRecipe())
+    elif spec.calls_model:
+        data |= _asking(project, judge, spec)
     environment = Environment(loader=PackageLoader(__name__, "."), trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"literal": literal, "rule": lambda title: f"# -- {title} ".ljust(WIDTH, "-")}
     modules = (answer_form, content, embeddings, first_reading, linear, portable, prompted, vectors)
@@ -64,7 +65,7 @@ def judge_source(project: Project, judge: Judge) -> str:
 
 
 def examples_held(version: JudgeVersion) -> int:
-    recipe = version.spec.recipe
+    recipe = version.recipe
     return len(recipe.examples) if isinstance(recipe, PromptedRecipe) else 0
 
 
@@ -93,14 +94,14 @@ def _task(form: AnswerForm, key: str, today: Task) -> dict[str, Any]:
     return described | {"check": "as_given", "arguments": [task.required or not kind.free_form]}
 
 
-def _asking(project: Project, judge: Judge, recipe: PromptedRecipe) -> dict[str, Any]:
-    spec, connection, task = judge.version.spec, judge.connection, judge.version.tasks[0]
+def _asking(project: Project, judge: Judge, spec: LlmSpec) -> dict[str, Any]:
+    recipe, connection, task = spec.recipe or PromptedRecipe(), judge.connection, judge.version.tasks[0]
     asker = prompter(spec, judge.version.tasks)
     form = asker.form
     prompt, row = asker.frame(project.layout.columns, recipe.guidelines)
     methods = [WAYS[way] for way in ways_for(spec, xml=form.fits_xml)]
     request = {
-        "model": f"{spec.llm_client}/{spec.model}",
+        "model": spec.model_name,
         "api_base": spec.api_base,
         "api_key": NO_KEY if spec.api_base and not connection.api_key_env else None,
         "temperature": spec.temperature,
@@ -138,17 +139,17 @@ def _asking(project: Project, judge: Judge, recipe: PromptedRecipe) -> dict[str,
 
 def _header(project: Project, version: JudgeVersion) -> str:
     spec, examples = version.spec, examples_held(version)
-    packages = ["litellm"] * (spec.kind == "llm")
-    if examples or spec.kind == "local":
+    packages = ["litellm"] * spec.calls_model
+    if examples or isinstance(spec, LocalSpec):
         packages += ["numpy", "fastembed"]
-    elif isinstance(spec.recipe, PromptedRecipe) and spec.recipe.calibration:
+    elif spec.calls_model and spec.recipe and spec.recipe.calibration:
         packages += ["numpy"]
     lines = [
         # Python looks for the file's encoding in its first two lines, so those hold none of the user's text.
         "A judge that runs on its own. What makes it this judge comes first, down to the end of evaluate().",
         "",
         f"Judge:    {version.judge}, version {version.number}, from the project {project.name}",
-        f"Model:    {f'{spec.llm_client}/{spec.model}' if spec.kind == 'llm' else 'a linear model on embeddings'}",
+        f"Model:    {spec.model_name if spec.calls_model else 'a linear model on embeddings'}",
         f"Needs:    pip install {' '.join(packages)}",
         f"Use:      evaluate(**row), where row holds {columns_read(project.layout, version)}",
         f"Holds:    no key, and {counted(examples, 'labelled example') if examples else 'no labelled examples'}",
@@ -162,7 +163,9 @@ def _header(project: Project, version: JudgeVersion) -> str:
 
 
 def _scores(project: Project, version: JudgeVersion) -> list[str]:
-    rows = "sealed rows, which it did not learn from" if version.spec.recipe else "labelled rows (it learned from none)"
+    rows = (
+        "sealed rows, which it did not learn from" if version.spec.aligned else "labelled rows (it learned from none)"
+    )
     lines = [f"Agreement with people on {rows}, with 95% intervals:"]
     for task in (task for task in project.tasks.all() if task.id in version.answers_under):
         evidence = Evidence(project, task)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calibrant.importing.metaevaluator.result_files import ResultFile, left_out
 from calibrant.llm.keys import VARIABLE
-from calibrant.models import Connection, JudgeDefaults, JudgeSpec, JudgeVersion, Rating
+from calibrant.models import Connection, ImportedSpec, JudgeDefaults, JudgeVersion, Rating
 from calibrant.models.runs import Call, CallStatus
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig, unchecked_spec
@@ -69,7 +69,7 @@ def _version_of(project: Project, run: JudgeResultsState, judge: JudgeState | No
             f"{run.data_file} came from {'other outcomes' if same_model else 'another model'} than {quote(judge.id)} "
             "now has, so its answers are kept as an earlier version of that judge."
         )
-    spec = JudgeSpec(kind="imported", llm_client=run.llm_client, model=run.model_used)
+    spec = ImportedSpec(llm_client=run.llm_client, model=run.model_used)
     earlier = project.judges.find(run.judge_id)
     kept = earlier.version.answers_under if earlier and earlier.version.spec == spec else {}
     answered = [task for task in project.tasks.all() if task in tasks or task.id in kept]

@@ -35,8 +35,8 @@ def check_button(report: Report) -> None:
     rows = cached(project, ("unchecked", version.id), lambda: len(unchecked_rows(project, version)), depends)
     if rows and st.button(
         f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
-        help="A row takes one call, and a sealed row at most two." if version.spec.kind == "llm" else None,
-        disabled=is_busy(project, report.task.id, version.spec.kind),
+        help="A row takes one call, and a sealed row at most two." if version.spec.calls_model else None,
+        disabled=is_busy(project, report.task.id, type(version.spec)),
     ):
         with suppress(BusyError):
             check_job(project, version).start()

@@ -9,6 +9,7 @@ from calibrant.alignment.planning import FEWEST_ROWS, plan
 from calibrant.alignment.teaching import labelled_rows
 from calibrant.jobs import ending
 from calibrant.judging.consent import consent_needed
+from calibrant.models import LlmSpec, LocalSpec
 from calibrant.models.alignments import Order
 from calibrant.names import counted
 from calibrant.store import Depends, Project
@@ -51,7 +52,7 @@ def _card(project: Project, task: Task) -> None:
         return
     st.markdown(f"**{counted(labelled, 'labelled row')}**")
     with st.container(horizontal=True):
-        llm_busy, local_busy = (is_busy(project, task.id, kind) for kind in ("llm", "local"))
+        llm_busy, local_busy = (is_busy(project, task.id, kind) for kind in (LlmSpec, LocalSpec))
         if st.button("Create LLM Eval", f"llm:{task.id}", type="primary", disabled=llm_busy):
             _order_form(project, task)
         order = (project, Order(task=task.id))
@@ -75,15 +76,14 @@ def _order_form(project: Project, task: Task) -> None:
         f"The model answers **{md(task.name)}** with a plain prompt, with labelled examples, and with guidelines that "
         "it writes from its mistakes. The best of these is then scored on sealed rows."
     )
-    usable = (judge for judge in project.judges.all() if judge.version.spec.kind == "llm" and not consent_needed(judge))
-    earlier = aligned_judge(project, task, "llm") or next(usable, None)
+    usable = (judge for judge in project.judges.all() if judge.version.spec.calls_model and not consent_needed(judge))
+    earlier = aligned_judge(project, task, LlmSpec) or next(usable, None)
     start = None
-    if (last := job_on(project, task.id, "llm")) and last.kind == "build" and last.state != "running":
+    if (last := job_on(project, task.id, LlmSpec)) and last.kind == "build" and last.state != "running":
         tried = Order(**last.order)  # so that it can be mended
         start = ModelChoice(tried.llm_client, tried.model, tried.api_base, tried.api_key_env)
         st.warning(md(f"The last build did not finish. {ending(last)}"))
-    elif earlier:
-        spec = earlier.version.spec
+    elif earlier and isinstance(spec := earlier.version.spec, LlmSpec):
         start = ModelChoice(spec.llm_client, spec.model, spec.api_base, earlier.connection.api_key_env)
     choice = pick_model(f"align:{task.id}", start)
     with refusals():

@@ -34,7 +34,7 @@ def improve_section(report: Report, judge: Judge) -> None:
     """`report` is on the version in use."""
     project, order = report.project, order_like(judge)
     with st.container(horizontal=True, vertical_alignment="center"):
-        busy = is_busy(project, order.task, order.kind)
+        busy = is_busy(project, order.task, order.builds)
         st.button("Re-align", type="primary", on_click=start_build, args=(project, order), disabled=busy)
         news = st.container(gap=None)
     teaching, sealed = report.new_labels
@@ -43,14 +43,14 @@ def improve_section(report: Report, judge: Judge) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         _over_time(report)
-        if isinstance(recipe := report.version.spec.recipe, PromptedRecipe):
+        if isinstance(recipe := report.version.recipe, PromptedRecipe):
             _guidelines(report, recipe.guidelines)
     with right:
         _queue(report)
         _candidates(report, judge)
     _open_mistakes(report)
     with news, refusals():  # last, because a price takes seconds to look up the first time
-        st.caption(md(expected(project, order)[0]) if order.kind == "llm" else "Re-aligning costs nothing.")
+        st.caption(md(expected(project, order)[0]) if order.builds.calls_model else "Re-aligning costs nothing.")
 
 
 def _over_time(report: Report) -> None:
@@ -101,7 +101,7 @@ def _queue(report: Report) -> None:
 
 
 def _open_mistakes(report: Report) -> None:
-    if report.version.spec.kind == "local" or not (rows := report.open_mistakes):  # the local judge reads no reasons
+    if not report.version.spec.calls_model or not (rows := report.open_mistakes):  # the local judge reads no reasons
         return
     st.subheader("Tell it why", anchor=False)
     st.caption(
@@ -116,7 +116,7 @@ def _candidates(report: Report, judge: Judge) -> None:
     project, rule = report.project, rule_of(report.project, judge)
     st.subheader("Build candidates automatically", anchor=False)
     if rule:
-        st.markdown(md(rule.describe(judge.version.spec.kind)))
+        st.markdown(md(rule.describe(judge.version.spec)))
         if warning := consent_needed(judge, unattended=True):
             st.warning(md(f"It is paused. {warning} Agree to that on the Judges page."))
         st.button("Turn off", on_click=set_rule, args=(project, judge, None))
@@ -126,7 +126,7 @@ def _candidates(report: Report, judge: Judge) -> None:
         with st.container(horizontal=True):
             every = st.number_input("New labels between builds", 1, value=20)
             builds = st.number_input("Most builds", 1, value=5)
-            paid = judge.version.spec.kind == "llm"
+            paid = judge.version.spec.calls_model
             cost = st.number_input("Most USD for each", 0.01, value=1.0, step=0.5) if paid else None
         if st.form_submit_button("Turn on"):
             set_rule(project, judge, Rule(every=every, builds_left=builds, max_cost=cost))

@@ -59,7 +59,7 @@ def _trial(project: Project, judge: Judge, options: RunOptions) -> RunOptions:
 def _ask_for_a_missing_key(judge: Judge) -> None:
     spec, connection = judge.version.spec, judge.connection
     try:
-        if spec.kind == "llm":
+        if spec.calls_model:
             Credentials.find(spec.llm_client, spec.api_base, connection, {})
     except KeyProblem as error:
         note, field = st.columns([2, 1], vertical_alignment="bottom")
@@ -105,7 +105,7 @@ def _choices(project: Project, judge: Judge) -> dict[str, Any]:
 
 
 def _more_choices(project: Project, judge: Judge, kept: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
-    others = [one.id for one in project.judges.all() if one.id != judge.id and one.version.spec.kind != "imported"]
+    others = [one.id for one in project.judges.all() if one.id != judge.id and one.version.spec.runnable]
     also, pace, name, files = st.columns(4)
     return {
         "judge_ids": (

@@ -29,10 +29,9 @@ def choose_judge(judges: Sequence[Judge]) -> Judge:
 
 
 def _model(spec: JudgeSpec) -> str:
-    name = "/".join(filter(None, (spec.llm_client, spec.model)))
-    if spec.api_base:  # the provider then names only a wire format
-        name = f"{spec.model} at {spec.api_base}"
-    return {"llm": name, "local": "Runs on this machine", "imported": f"Imported {name}".strip()}[spec.kind]
+    if spec.calls_model:  # with an address, the provider names only a wire format
+        return f"{spec.model} at {spec.api_base}" if spec.api_base else spec.model_name
+    return "Runs on this machine" if spec.runnable else f"Imported {spec.model_name}".strip()
 
 
 def _figures(project: Project, judge: Judge) -> tuple[JudgeCount, Usage]:

@@ -7,7 +7,7 @@ import streamlit as st
 from calibrant.llm.catalog import KEY_VARIABLES
 from calibrant.llm.keys import held_key, hold_key, variable
 from calibrant.llm.probe import probe
-from calibrant.models import Connection, Judge, JudgeSpec
+from calibrant.models import Connection, Judge, LlmSpec
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.ui.text import md, refusals
 
@@ -115,12 +115,14 @@ def key_field(choice: ModelChoice, key: str, disabled: bool = False) -> None:
 
 def judges_key_field(judge: Judge, key: str) -> None:
     spec = judge.version.spec
+    if not spec.calls_model:
+        return
     with refusals():
         key_field(ModelChoice(spec.llm_client, spec.model, spec.api_base, judge.connection.api_key_env), key)
 
 
 def _test(choice: ModelChoice, headers: dict[str, str]) -> None:
-    spec = JudgeSpec(llm_client=choice.llm_client, model=choice.model, api_base=choice.api_base)
+    spec = LlmSpec(llm_client=choice.llm_client, model=choice.model, api_base=choice.api_base)
     with st.spinner("Calling the model…"):
         seconds = probe(spec, Connection(api_key_env=choice.api_key_env, extra_headers=headers))
     st.success(f"{md(choice.model)} answered in {seconds:.1f} s.", icon=":material/check_circle:")

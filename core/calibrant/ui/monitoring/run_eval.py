@@ -19,7 +19,7 @@ def run_eval_section(project: Project, judge: Judge) -> None:
     """A fragment, so that the page around it stays as it is when the first log arrives."""
     if not visitor().owner:
         return
-    if judge.version.spec.kind == "imported":
+    if not judge.version.spec.runnable:
         st.info("This judge's answers were imported, so there is no model to run. Add a judge on the Judges page.")
         return
     snippets = Snippets(project, judge, deployment().url)

@@ -1,10 +1,15 @@
-"""Runs become jobs, and logs lose a column that nothing read."""
+"""Runs become jobs, logs lose a column that nothing read, and a judge's spec keeps only the fields of its kind."""
 
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0002"
 down_revision = "0001"
+
+KEPT = {
+    "local": {"kind", "model", "inputs", "outputs", "split_chats", "recipe"},
+    "imported": {"kind", "llm_client", "model"},
+}
 
 
 def upgrade() -> None:
@@ -42,3 +47,13 @@ def upgrade() -> None:
     op.drop_table("runs")
     op.execute("DELETE FROM sqlite_sequence WHERE name = 'runs'")
     op.drop_column("logs", "shown")
+    _trim_specs()
+
+
+def _trim_specs() -> None:
+    versions = sa.table("judge_versions", sa.column("id"), sa.column("spec", sa.JSON()))
+    connection = op.get_bind()
+    for key, spec in connection.execute(sa.select(versions)).all():
+        if kept := KEPT.get(spec["kind"]):
+            trimmed = {name: value for name, value in spec.items() if name in kept}
+            connection.execute(sa.update(versions).where(versions.c.id == key).values(spec=trimmed))
