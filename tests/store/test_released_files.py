@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 from calibrant import MetaEvaluator
+from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.study import Study
+from calibrant.report.document import report_html
 from tests.support.folders import records_in
 from tests.support.minilm import needs_minilm
 
@@ -55,3 +58,11 @@ def test_no_model_is_asked_again(released):
     assert [len(after[table]) for table in ("calls", "ratings", "judge_versions")] == [
         len(before[table]) for table in ("calls", "ratings", "judge_versions")
     ]
+
+
+@needs_minilm
+def test_the_report_describes_each_kind_of_judge(released):
+    project = released[0].project
+    html = report_html(project, [Study(Evidence(project, task)) for task in project.tasks.all()], {})
+    for words in ("Model: openai/scripted.", "Aligned (embeddings) on", "Its answers were imported."):
+        assert words in html
