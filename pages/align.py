@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibrant.alignment.judges import still_fits, usable_versions
 from calibrant.alignment.planning import can_align
+from calibrant.judging.roster import aligned_first
 from calibrant.ui.agreement.choices import pick
 from calibrant.ui.align.activity import activity_section
 from calibrant.ui.align.analyze import analyze_section
@@ -34,10 +35,7 @@ with next(tab for tab in tabs if tab.open):
         create_section(project, list(tasks.values()))
         st.stop()
 
-    newest_aligned_first = sorted(
-        project.judges.all(), key=lambda judge: (not judge.version.spec.aligned, -judge.rater)
-    )
-    judges = {judge.id: judge for judge in newest_aligned_first if run_eval.open or judge.version.spec.aligned}
+    judges = {judge.id: judge for judge in aligned_first(project, only_aligned=not run_eval.open)}
     if not judges:
         empty_state("There is no eval yet", "Build one on the **Create** tab. Twenty labelled rows are enough.")
     with top:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from calibrant.annotation.review_queues import find_disputes
+from calibrant.judging.roster import judges_with_answers
 from calibrant.store import Depends
 from calibrant.ui.context import cached, current_project, empty_state, onlooker
 from calibrant.ui.review.queues import queue_section
@@ -21,7 +22,7 @@ if not project.annotators.all():
 with heading:
     asked = st.query_params.get("task")
     task = tasks[st.selectbox("Task", tasks, index=list(tasks).index(asked) if asked in tasks else 0, width=220)]
-    judges = {judge.id: judge for judge in project.judges.all() if project.frames.has_answers(task, judge.version)}
+    judges = {judge.id: judge for judge in judges_with_answers(project, task)}
     judge = judges.get(st.selectbox("Judge", judges, width=220) if len(judges) > 1 else next(iter(judges), ""))
 
 key, depends = ("disputes", task.id, judge and judge.version.id), Depends("labels", "answers", task=task.id)

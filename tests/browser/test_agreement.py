@@ -8,7 +8,7 @@ from calibrant.models import LlmSpec
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
 from calibrant.tasks import Choice, Scale, Task
-from calibrant.ui.agreement.rows import PAGE
+from calibrant.ui.labelling.reading import CARDS_TO_A_PAGE
 from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import FLAWS, NOTE, add_answers, add_labels, add_rows
 from tests.support.frames import RIGHT, wrong_on
@@ -153,5 +153,5 @@ def test_rows_sent_to_review_count_as_seen_and_texts_make_no_disputes(project, s
     sent = list(project.referrals.of(note.id))
     for row in sent:
         settle_row(project, viewer, note, row, "Mine.")
-    assert len(sent) > PAGE
+    assert len(sent) > CARDS_TO_A_PAGE
     assert {rating.blind for rating in project.ratings.of_rows(sent, rater=viewer.rater)} == {False}

@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibrant.alignment.report import Comparison, Report
 from calibrant.analysis.people import crowd
+from calibrant.judging.roster import use_version
 from calibrant.names import counted
 from calibrant.projects.sealing import sealing_note
 from calibrant.report.alignment import before_after_table, contenders_table
@@ -37,8 +38,9 @@ def _verdict(report: Report) -> None:
     if not report.in_use:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(md(f"Version {report.version.number} is not in use. {report.record.takeover}"))
-            use = report.project.judges.use
-            st.button(f"Use version {report.version.number}", on_click=use, args=(report.version,))
+            st.button(
+                f"Use version {report.version.number}", on_click=use_version, args=(report.project, report.version)
+            )
 
 
 def _wants_preliminary(report: Report) -> bool:

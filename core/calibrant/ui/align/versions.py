@@ -5,6 +5,7 @@ import streamlit as st
 from calibrant.alignment.history import describe, prompt_difference, score_difference
 from calibrant.alignment.judges import usable_versions
 from calibrant.alignment.report import Report
+from calibrant.judging.roster import use_version
 from calibrant.models import Judge, JudgeVersion
 from calibrant.projects.sealing import SEALED_SHARE
 from calibrant.report.alignment import versions_table
@@ -35,7 +36,7 @@ def versions_section(project: Project, judge: Judge, task: Task) -> None:
             label = f"Compare version {judge.version.number} with"
             other = reports[st.selectbox(label, others, format_func="Version {}".format, width=220)]
             verb = "Roll back to" if other.version.number < judge.version.number else "Use"
-            st.button(f"{verb} version {other.version.number}", on_click=project.judges.use, args=(other.version,))
+            st.button(f"{verb} version {other.version.number}", on_click=use_version, args=(project, other.version))
         older, newer = sorted((current, other), key=lambda report: report.version.number)
         st.markdown(md(score_difference(newer, older).told(counting=SEALED_SHARE)))
         check_button(newer)

@@ -7,6 +7,7 @@ import streamlit as st
 from calibrant.errors import InputError
 from calibrant.judging.drafting import draft_prompt
 from calibrant.judging.plan import prompter
+from calibrant.judging.roster import use_version
 from calibrant.judging.saving import build_spec, literal_headers, save_judge
 from calibrant.judging.upkeep import delete_judge, what_would_go
 from calibrant.judging.versions import changes
@@ -172,7 +173,7 @@ def versions_section(project: Project, judge: Judge) -> None:
             if version.id == judge.version.id:
                 st.badge("In use", color="green")
             else:
-                st.button("Use this version", key=f"use:{version.id}", on_click=project.judges.use, args=(version,))
+                st.button("Use this version", key=f"use:{version.id}", on_click=use_version, args=(project, version))
 
 
 @st.dialog("Delete this judge?")

@@ -8,6 +8,7 @@ import streamlit as st
 from calibrant.errors import ProviderError
 from calibrant.judging.estimates import Estimate, estimate_run
 from calibrant.judging.plan import as_it_would_run
+from calibrant.judging.roster import judges_beside
 from calibrant.judging.upkeep import trial_rows
 from calibrant.judging.versions import changes
 from calibrant.llm.keys import Credentials, KeyProblem
@@ -105,7 +106,7 @@ def _choices(project: Project, judge: Judge) -> dict[str, Any]:
 
 
 def _more_choices(project: Project, judge: Judge, kept: Callable[[str], dict[str, Any]]) -> dict[str, Any]:
-    others = [one.id for one in project.judges.all() if one.id != judge.id and one.version.spec.runnable]
+    others = [one.id for one in judges_beside(project, judge)]
     also, pace, name, files = st.columns(4)
     return {
         "judge_ids": (

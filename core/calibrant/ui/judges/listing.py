@@ -7,6 +7,7 @@ import streamlit as st
 
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.results import Usage, usage
+from calibrant.judging.roster import allow_endpoint
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge, JudgeSpec
 from calibrant.names import counted
@@ -76,5 +77,5 @@ def all_judges_section(project: Project, judges: Sequence[Judge]) -> None:
 def has_consent(project: Project, judge: Judge) -> bool:
     if warning := consent_needed(judge):
         st.warning(f"{md(warning)} Allow that only if you trust this address.", icon=":material/shield:")
-        st.button("Allow it", on_click=project.judges.confirm, args=(judge.version,))
+        st.button("Allow it", on_click=allow_endpoint, args=(project, judge))
     return warning is None

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from calibrant.judging.judge_run import messages_for
+from calibrant.alignment.preview import shown_prompt
 from calibrant.judging.plan import as_it_would_run
 from calibrant.llm.messages import Message, text_of
 from calibrant.models import Judge
 from calibrant.names import quote
 from calibrant.store import Project
+from calibrant.ui.context import looker
 from calibrant.ui.text import md
 
 ROLES = {"system": "Instructions (system)", "user": "Row (user)", "assistant": "An example's answer (assistant)"}
@@ -25,7 +26,7 @@ def prompt_section(project: Project, judge: Judge) -> None:
         st.info(f"No row has the id or the text {md(quote(wanted))}.")
         return
     st.caption(f"Exactly what the model is sent for row {md(found.original_id)}.")
-    show_messages(messages_for(as_it_would_run(project, judge).version, found))
+    show_messages(shown_prompt(project, looker(project), as_it_would_run(project, judge).version, found))
 
 
 def show_messages(messages: Sequence[Message]) -> None:
