@@ -89,7 +89,8 @@ def test_an_edit_is_stored_however_its_row_is_left(project, server, page):
     expect(page.locator("#screen")).to_have_count(0)
 
     page.get_by_role("link", name="Annotate").click()
-    front = screen.label("t", *"later", "Escape", "ArrowLeft", "1")
+    front = screen.label("t", *"later", "Escape", "ArrowLeft")
+    assert screen.label("1") == skipped  # an earlier visit's row is fetched first, and no key counts until it shows
     page.on("dialog", lambda dialog: dialog.accept())
     with page.expect_event("close"):
         page.close(run_before_unload=True)
