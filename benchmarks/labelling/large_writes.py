@@ -17,6 +17,7 @@ from calibrant.annotation.entries import Entry, Given
 from calibrant.annotation.session import LabellingSession
 from calibrant.files import read_table
 from calibrant.importing import PersonColumn, import_ratings, import_rows
+from calibrant.jobs import take_short_turns
 from calibrant.projects.task_edits import save_task
 from calibrant.store import Project
 
@@ -24,6 +25,7 @@ PEOPLE, LABELS_A_ROW, TARGET_SECONDS = 200, 4, 1
 
 
 def measure(folder: Path, rows: int) -> bool:
+    take_short_turns()  # as the server does
     number = pl.int_range(rows)
     text = pl.format("Answer {}. A reply of about the length that an assistant gives to a short question.", number)
     pl.select(id=pl.format("n{}", number), question=pl.format("Question {}?", number), answer=text).write_csv(

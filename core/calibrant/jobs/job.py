@@ -1,6 +1,7 @@
 """A job: its owner, its record, and the ways to run, watch and stop it."""
 
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from itertools import count
@@ -166,6 +167,14 @@ class Job(Generic[T]):
         finally:
             self._release()
             self._ended.set()
+
+
+def take_short_turns() -> None:
+    """For a process in which jobs run beside people's saves.
+
+    SQLite lets go of the interpreter at each record, and a save would wait 5 ms each time to get it back from a job.
+    """
+    sys.setswitchinterval(0.0005)
 
 
 def _take(project: Project, kind: JobKind, title: str, name: str | None) -> tuple[str, Callable[[], None]]:

@@ -15,6 +15,7 @@ from typing import Any
 import uvicorn
 
 from calibrant.errors import InputError
+from calibrant.jobs import take_short_turns
 from calibrant.server.deployment import Deployment, deploy, parse_public_url
 from calibrant.server.site import SITE
 from calibrant.server.workspace import Workspace
@@ -37,6 +38,7 @@ def serve(
     with _listen(host, port) as listener:
         served = Deployment(Workspace(projects_dir), host, listener.getsockname()[1], origin, path, open_browser)
         deploy(served)
+        take_short_turns()
         _configure_streamlit(served)
         app = runpy.run_path(str(SITE / "app.py"))["app"]
         # Forwarding headers are evidence for the guard, so uvicorn must not act on them.
