@@ -1,0 +1,1 @@
+"""Times all that a user can wait for, on the usual project."""
