@@ -17,6 +17,7 @@ from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from calibrant.errors import StoreError
+from calibrant.store.locks import Lock, take_lock
 from calibrant.store.visibility import Compiler
 
 T = TypeVar("T")
@@ -87,6 +88,11 @@ class Database:
             if self._thread.topics and not unseen:
                 marks = dict.fromkeys(sorted(self._thread.topics), secrets.token_hex(6))
                 connection.exec_driver_sql(_MARK, (MARKS, json.dumps(marks)))
+
+    def lock(self, name: str, patience: float = 0) -> Lock | None:
+        """None where the name still has an owner after `patience` seconds, in this process or another."""
+        release = take_lock(self.file.parent, name, patience)
+        return Lock(release, lambda: True) if release else None
 
     @property
     def writing(self) -> bool:

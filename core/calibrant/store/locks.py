@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 FOREVER = -1
+
+
+class Lock(NamedTuple):
+    release: Callable[[], None]
+    """Any thread may call it."""
+    held: Callable[[], bool]
+    """False from the moment that a lost connection has let go of it. Ask inside a write that is the owner's alone."""
 
 
 def take_lock(folder: Path, name: str, patience: float = 0) -> Callable[[], None] | None:

@@ -26,6 +26,7 @@ from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
 from calibrant.store.logs import Logs
 from calibrant.store.notes import Notes
+from calibrant.store.places import Place
 from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
 from calibrant.store.readings import Readings
@@ -60,6 +61,7 @@ class Project:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
+        self.place: Place = self.folder
         self.name = self.folder.name
         self.db = Database(self.folder / STORE_FILE)
         migrations.upgrade(self.db)
