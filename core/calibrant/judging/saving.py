@@ -1,7 +1,6 @@
 """Checks a judge as a user described it, and stores it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from calibrant.errors import InputError
 from calibrant.judging.merging import neutral_outcomes
@@ -11,10 +10,10 @@ from calibrant.llm.keys import VARIABLE
 from calibrant.models import Connection, Judge, JudgeVersion, Layout, LlmSpec
 from calibrant.names import quote, suggest
 from calibrant.projects.judge_config import JudgeConfig, unchecked_spec
-from calibrant.store import Project
+from calibrant.store import Place, Project
 from calibrant.tasks import Task
 
-_literal_headers: dict[tuple[Path, int, str], dict[str, str]] = {}
+_literal_headers: dict[tuple[Place, int, str], dict[str, str]] = {}
 """Headers whose values were written out. They may be secrets, so they last only as long as the process."""
 
 
@@ -95,11 +94,11 @@ def tasks_of(project: Project, judge: Judge) -> list[Task]:
 def hold_headers(project: Project, judge: Judge, config: JudgeConfig) -> None:
     headers = config.extra_headers or {}
     literal = {name: value for name, value in headers.items() if not VARIABLE.search(value)}
-    _literal_headers[project.folder, judge.rater, judge.version.spec.endpoint] = literal
+    _literal_headers[project.place, judge.rater, judge.version.spec.endpoint] = literal
 
 
 def literal_headers(project: Project, judge: Judge) -> dict[str, str]:
-    return _literal_headers.get((project.folder, judge.rater, judge.version.spec.endpoint), {})
+    return _literal_headers.get((project.place, judge.rater, judge.version.spec.endpoint), {})
 
 
 def check_spec(judge_id: str, spec: LlmSpec, tasks: Sequence[Task], layout: Layout) -> None:

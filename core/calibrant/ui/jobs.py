@@ -85,7 +85,7 @@ def embedding_progress() -> Iterator[None]:
 
 def await_job(key: str, job: Job[Any]) -> None:
     """Starts a job whose result this session is to be shown. A quick one ends before any progress is drawn."""
-    st.session_state[f"job:{job.project.folder}:{key}"] = job.start()
+    st.session_state[f"job:{job.project.place}:{key}"] = job.start()
     job.join(0.3)
 
 
@@ -94,7 +94,7 @@ def awaited(project: Project, key: str) -> Any:
 
     While the widget shows the job, the result is held back, since the widget's redrawing of the page would wipe it out.
     """
-    job = st.session_state.get(name := f"job:{project.folder}:{key}")
+    job = st.session_state.get(name := f"job:{project.place}:{key}")
     if job is None or job.record.name in st.session_state[WATCHED] or not job.join(5):
         return None
     del st.session_state[name]

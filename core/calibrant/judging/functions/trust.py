@@ -33,7 +33,7 @@ class _Record(Frozen):
 
 def grant(project: Project, spec: FunctionSpec, origin: Origin) -> None:
     origins = _origins(spec)
-    if origins.get(key := str(project.folder.resolve())) != origin:
+    if origins.get(key := str(project.place)) != origin:
         origins = {other: known for other, known in origins.items() if other != key} | {key: origin}
         write_whole(_file(spec), _Record(origins=origins).model_dump_json().encode())
 
@@ -54,7 +54,7 @@ def function_of(judge: Judge) -> FunctionSpec:
 def origin_of(project: Project, spec: FunctionSpec) -> Origin | None:
     """None for source that may not run."""
     origins = _origins(spec)
-    return origins.get(str(project.folder.resolve())) or next(reversed(origins.values()), None)
+    return origins.get(str(project.place)) or next(reversed(origins.values()), None)
 
 
 def trust_needed(project: Project, judge: Judge) -> str | None:

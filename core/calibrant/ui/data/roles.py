@@ -52,7 +52,7 @@ def chat_fields(outputs: Sequence[str], chats: Collection[str], split: Collectio
 
 @fragment
 def roles_section(project: Project) -> None:
-    layout, key = project.layout, f"roles:{project.folder}"
+    layout, key = project.layout, f"roles:{project.place}"
     first = project.rows.page(limit=20)
     chats = {name for name in layout.columns for row in first if show_cell(name, row.cells.get(name)).turns}
     left, right = st.columns([2, 3], gap="medium")

@@ -27,7 +27,7 @@ def reveal_choice(project: Project) -> Reveal:
     tasks = {task.id: task.name for task in project.tasks.all()}
     if not (tasks or has_notes):
         return Reveal()
-    key = f"rows:{project.folder}"  # so that a switch of project opens nothing unasked
+    key = f"rows:{project.place}"  # so that a switch of project opens nothing unasked
     title = " and ".join(["answers"] * bool(tasks) + ["notes"] * has_notes)
     with st.popover(f"Show {title}", icon=":material/visibility:"), st.container(width=400):
         st.markdown("Once you have seen what others said of a row, your label on it is not blind, and moves no score.")

@@ -83,7 +83,7 @@ def upload_section(project: Project, busy: bool) -> None:
         SUFFIXES,
         max_upload_size=limits.FILE_BYTES // limits.MB,
         label_visibility="collapsed",
-        key=f"upload:{project.folder}:{st.session_state.get('imports', 0)}",
+        key=f"upload:{project.place}:{st.session_state.get('imports', 0)}",
     )
     if file is None:
         forget()

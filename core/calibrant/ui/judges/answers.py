@@ -34,7 +34,7 @@ def answers_section(project: Project, judge: Judge) -> None:
         "Rows to show",
         [name for name, keys in lists.items() if keys],
         format_func=lambda name: f"{name} ({len(lists[name]):,})",
-        key=f"answers:{project.folder}:{version.id}",
+        key=f"answers:{project.place}:{version.id}",
     )
     if shown is None:
         st.caption("A label that you give after seeing a judge's answer is not blind, and is scored apart.")

@@ -30,7 +30,7 @@ class Draft:
 
 
 def _place(project: Project, judge: Judge | None) -> str:
-    return f"judge draft:{project.about.uid}:{project.folder}:{judge.rater if judge else 'new'}"
+    return f"judge draft:{project.about.uid}:{project.place}:{judge.rater if judge else 'new'}"
 
 
 def draft_of(project: Project, judge: Judge | None, stored: JudgeConfig | None) -> Draft:

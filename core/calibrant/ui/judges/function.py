@@ -31,7 +31,7 @@ def is_trusted(project: Project, judge: Judge) -> bool:
         "trust it. In a terminal on the machine that serves this page, this command shows the code and asks:",
         icon=":material/shield:",
     )
-    st.code(shlex.join(["calibrant", "trust", str(project.folder), judge.id]), "bash", wrap_lines=True)
+    st.code(shlex.join(["calibrant", "trust", str(project.place), judge.id]), "bash", wrap_lines=True)
     return False
 
 
@@ -41,4 +41,4 @@ def how_to_add(project: Project) -> None:
         st.code('def has_link(**row):\n    return "fail" if "http" in str(row) else "pass"', "python")
         st.markdown("It returns one of your task's answers. Name it in a `judges.yaml` beside that file, and run it:")
         st.code("judges:\n  - id: no-links\n    python: checks:has_link", "yaml")
-        st.code(shlex.join(["calibrant", "run", str(project.folder), "--judges", "judges.yaml"]), "bash")
+        st.code(shlex.join(["calibrant", "run", str(project.place), "--judges", "judges.yaml"]), "bash")

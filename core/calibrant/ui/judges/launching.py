@@ -86,7 +86,7 @@ def ask_for_a_missing_key(judge: Judge) -> None:
 
 def _kept(project: Project, judge: Judge, name: str) -> dict[str, Any]:
     """A budget or a limit must not vanish during a look at another tab."""
-    return {"key": f"run:{project.folder}:{judge.rater}:{name}", "persist_state": "page"}
+    return {"key": f"run:{project.place}:{judge.rater}:{name}", "persist_state": "page"}
 
 
 def _choices(project: Project, judge: Judge) -> dict[str, Any]:

@@ -26,12 +26,12 @@ FAILURES_SHOWN = 3
 def launch(project: Project, options: RunOptions, resumes: RunRecord | None = None) -> None:
     run = Run(project, options, resumes=resumes)
     # A trial is in no list of runs, so the session that started it keeps hold of it.
-    st.session_state[f"trial:{project.folder}"] = None if run.listed else run
+    st.session_state[f"trial:{project.place}"] = None if run.listed else run
     run.start(then=lambda report: write_run_results(project, options, report) if run.listed else None)
 
 
 def _trial(project: Project) -> Run | None:
-    return st.session_state.get(f"trial:{project.folder}")
+    return st.session_state.get(f"trial:{project.place}")
 
 
 def live_runs_section(project: Project) -> set[str]:
@@ -103,7 +103,7 @@ def _offer_to_resume(project: Project, record: RunRecord, judge: Judge, left: Ru
         if record.report.judges[judge.id].needs_key:
             _ask_for_another_key(judge, "resume")
         if left.max_cost is not None:
-            key = f"resume:{project.folder}:{record.name}:{record.report.seconds}"
+            key = f"resume:{project.place}:{record.name}:{record.report.seconds}"
             step = 1.0 if left.max_cost >= 1 else 0.01
             more = st.number_input(
                 "Further budget, in US dollars",

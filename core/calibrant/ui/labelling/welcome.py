@@ -14,7 +14,7 @@ def known_annotator(project: Project) -> Annotator | None:
     """An invited annotator is who their invite says. The owner is who the address says, so that a reload resumes."""
     if invited := visitor().name:
         return annotator_named(project, invited)
-    earlier, looking = f"labelling_as:{project.folder}", onlooker(project).person(project)
+    earlier, looking = f"labelling_as:{project.place}", onlooker(project).person(project)
     carries_on = looking is not None and st.session_state.get(earlier) == looking.name
     if name := st.query_params.get("annotator", st.session_state[earlier] if carries_on else None):
         with refusals():

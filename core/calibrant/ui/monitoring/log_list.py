@@ -26,7 +26,7 @@ NEWEST = "monitor_newest_log"
 def logs_section(traffic: Traffic) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         keys = traffic.select(**_filters(traffic))
-        newest = st.session_state.setdefault(f"{NEWEST}:{traffic.project.folder}", traffic.logs["row"].max() or 0)
+        newest = st.session_state.setdefault(f"{NEWEST}:{traffic.project.place}", traffic.logs["row"].max() or 0)
         listed = [key for key in keys if key <= newest]
         pages = max(1, -(-len(listed) // PAGE))
         page = st.number_input(f"Page, of {pages:,}", 1, pages, width=140) if pages > 1 else 1

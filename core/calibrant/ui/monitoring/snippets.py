@@ -53,7 +53,7 @@ class Snippets:
         return f"""\
 from calibrant import Calibrant, trace
 
-Calibrant({where if remote else f"project={_literal(str(self.project.folder))})"}
+Calibrant({where if remote else f"project={_literal(str(self.project.place))})"}
 
 
 @trace({options})

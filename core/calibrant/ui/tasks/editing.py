@@ -143,7 +143,7 @@ def _earlier_guidelines(project: Project, task: Task) -> None:
 
 
 def _key(project: Project, name: str) -> str:
-    return f"task:{project.folder}:{name}:{st.session_state.get('task_edits', 0)}"
+    return f"task:{project.place}:{name}:{st.session_state.get('task_edits', 0)}"
 
 
 def _close() -> None:

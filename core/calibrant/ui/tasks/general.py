@@ -8,7 +8,7 @@ from calibrant.store import Project
 
 
 def general_guidelines(project: Project) -> None:
-    key, stored = f"general guidelines:{project.folder}", project.about.annotation_prompt
+    key, stored = f"general guidelines:{project.place}", project.about.annotation_prompt
     opened = f"{key}:opened"
     if key not in st.session_state:  # later, the box may hold typing that the server has not heard of
         st.session_state[key] = st.session_state[opened] = stored
