@@ -1,17 +1,24 @@
 """Sentence embeddings from MiniLM, on the CPU. The model downloads on first use, into Hugging Face's usual cache."""
 
+import hashlib
+import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 from calibrant.errors import ProviderError
 from calibrant.libraries import importing
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -25,8 +32,45 @@ CHARACTERS_READ = 2000
 
 TOLD_EVERY = 25
 """Texts. Fewer than this are over before anyone could read of their progress."""
+STORED_EVERY = 200
+IN_MEMORY = 20_000
+
+
+class Shelf:
+    """The vectors that were made before, by digest. `find` and `keep` read and write them in a project's store."""
+
+    def __init__(
+        self,
+        find: Callable[[Collection[str]], Mapping[str, bytes]] = lambda _: {},
+        keep: Callable[[Mapping[str, bytes]], None] = lambda _: None,
+    ) -> None:
+        self._find, self._keep, self._lock = find, keep, threading.Lock()
+        self._near: LRUCache[str, np.ndarray] = LRUCache(IN_MEMORY)
+        self._new: dict[str, bytes] = {}
+
+    def get(self, digests: Collection[str]) -> dict[str, np.ndarray]:
+        with self._lock:
+            found = {digest: self._near[digest] for digest in digests if digest in self._near}
+            if others := set(digests).difference(found):
+                found |= {digest: np.frombuffer(stored, "<f4") for digest, stored in self._find(others).items()}
+                self._near.update(found)
+        return found
+
+    def add(self, digest: str, vector: np.ndarray) -> None:
+        with self._lock:
+            self._near[digest], self._new[digest] = vector, vector.astype("<f4").tobytes()
+        self.store(STORED_EVERY)
+
+    def store(self, fewest: int = 1) -> None:
+        with self._lock:
+            if len(new := self._new) < fewest:
+                return
+            self._new = {}
+        self._keep(new)
+
 
 _loading = threading.Lock()
+_shelf: ContextVar[Shelf | None] = ContextVar("shelf", default=None)
 _watcher: ContextVar[Callable[[str, int, int], object] | None] = ContextVar("watcher", default=None)
 
 
@@ -40,14 +84,49 @@ def watched(tell: Callable[[str, int, int], object]) -> Iterator[None]:
         _watcher.reset(token)
 
 
+@contextmanager
+def kept_on(shelf: Shelf | None) -> Iterator[None]:
+    """Texts in this block are looked up there first, and those that are new go there, even if it is cut short."""
+    token = _shelf.set(shelf)
+    try:
+        yield
+    finally:
+        _shelf.reset(token)
+        if shelf:
+            shelf.store()
+
+
 def embed(texts: Sequence[str]) -> np.ndarray:
     """One vector of unit length for each text, so that a dot product is a cosine."""
-    vectors, tell = np.empty((len(texts), DIMENSIONS), dtype=np.float32), _watcher.get()
-    for done, text in enumerate(texts, 1):
-        vectors[done - 1] = _vector(text[:CHARACTERS_READ])
+    shelf, tell, digests = _shelf.get() or Shelf(), _watcher.get(), list(map(_digest, texts))
+    found = shelf.get(digests)
+    new = {digest: text[:CHARACTERS_READ] for digest, text in zip(digests, texts, strict=True) if digest not in found}
+    for done, (digest, vector) in enumerate(zip(new, on_all_cores(_vector, new.values()), strict=True), 1):
+        found[digest] = vector
+        shelf.add(digest, vector)
         if tell and done % TOLD_EVERY == 0:
-            tell("Embedding texts", done, len(texts))
-    return vectors
+            tell("Embedding texts", done, len(new))
+    return np.array([found[digest] for digest in digests], dtype=np.float32).reshape(-1, DIMENSIONS)
+
+
+def are_made(texts: Sequence[str]) -> bool:
+    """Whether `embed` would need no model for these."""
+    digests = set(map(_digest, texts))
+    return len((_shelf.get() or Shelf()).get(digests)) == len(digests)
+
+
+def on_all_cores(work: Callable[[T], R], items: Collection[T]) -> Iterator[R]:
+    """`map`, for work that mostly embeds: the model lets other threads run. A few items are done on this thread."""
+    if len(items) < TOLD_EVERY:
+        yield from map(work, items)
+        return
+    context = copy_context()
+    with ThreadPoolExecutor(os.cpu_count(), "calibrant-embedding") as pool:
+        yield from pool.map(lambda item: context.copy().run(work, item), items)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(f"{REVISION}{text[:CHARACTERS_READ]}".encode(errors="surrogatepass")).hexdigest()
 
 
 def is_downloaded() -> bool:
@@ -86,7 +165,7 @@ def download(on_bytes: Callable[[float], None] | None = None) -> Path:
     return Path(paths[-1]).parent
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=IN_MEMORY)
 def _vector(text: str) -> np.ndarray:
     with _loading:
         model = _model()
@@ -105,5 +184,5 @@ def _model() -> Any:
         TextEmbedding.add_custom_model(
             REPOSITORY, PoolingType.MEAN, True, ModelSource(hf=REPOSITORY), DIMENSIONS, model_file=WEIGHTS
         )
-    # More threads gain little on single texts, and spin while they wait, which starves the dashboard.
+    # Threads within one text gain little, and spin while they wait, which starves the dashboard.
     return TextEmbedding(REPOSITORY, specific_model_path=str(folder), cache_dir=str(folder), threads=1)
