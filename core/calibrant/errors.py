@@ -22,6 +22,10 @@ class StoreError(CalibrantError):
     """The project's database cannot be read or written."""
 
 
+class ConnectionLost(StoreError):
+    """The database's server cannot be reached at present. A write that was under way may or may not be stored."""
+
+
 class ProviderError(CalibrantError):
     """A model cannot be reached or used, and trying again will not help."""
 

@@ -66,6 +66,36 @@ def test_a_token_is_stored_hashed_and_stops_working_when_revoked(project, client
     assert calibrant("token", project.folder, "--revoke", 1).status == 1
 
 
+def post_lines(client, lines):
+    return client.post(f"{LOGS}/batch", content="\n".join(x if isinstance(x, str) else json.dumps(x) for x in lines))
+
+
+def test_bad_logs_in_a_batch_cost_no_other_and_sending_it_again_stores_nothing_twice(project, client):
+    alone = client.post(LOGS, json=log_body("first"), headers={"Idempotency-Key": "a"}).json()["id"]
+    lines = [
+        log_body("first", idempotency_key="a"),
+        '{"output": ' + "[" * 5000,
+        " \r",
+        log_body(AWKWARD + "\0", idempotency_key="b", inputs={"question": "?", "nul\0": 1}),
+        log_body("another", idempotency_key="b"),
+        log_body(evals=["nobody"]),
+        log_body("x" * LARGEST_LOG),
+        log_body("last", idempotency_key="c"),
+    ]
+    results, again = (post_lines(client, lines).json()["results"] for _ in range(2))
+    assert [result["status"] for result in results] == [202, 422, 202, 422, 422, 413, 202] and again == results
+    assert (results[0]["id"], results[4]["unknown_evals"]) == (alone, ["nobody"])
+    assert [row.cells["answer"] for row in project.rows.scan("logs")] == ["first", AWKWARD + "\0", "last"]
+
+
+def test_a_batch_past_its_limits_or_without_a_token_is_refused_whole(project, client):
+    assert post_lines(client, [log_body()] * 1001).status_code == 413
+    assert post_lines(client, [log_body("x" * 900_000)] * 12).status_code == 413
+    assert post_lines(client, []).json() == {"results": []}
+    del client.headers["Authorization"]
+    assert (post_lines(client, [log_body()]).status_code, project.rows.count("logs")) == (401, 0)
+
+
 REFUSED = [
     *((log_body(json.loads("[" * depth + "]" * depth)), 422, "nested more than 50") for depth in (51, 199, 300)),
     (log_body(evals=["Coverage - Continous (LLM)"]), 422, f'Did you mean "{EVAL}"'),
@@ -125,7 +155,8 @@ def test_the_description_needs_no_token_and_matches_the_replies(client):
     described = client.get("/api/openapi.json", headers={"Authorization": ""}).json()
     schemas = described["components"]["schemas"]
     log = client.post(LOGS, json=log_body()).json()
-    assert set(described["paths"]) == {f"/api/projects/{{name}}/{p}" for p in ("logs", "logs/{id}", "otlp/v1/traces")}
+    paths = ("logs", "logs/batch", "logs/{id}", "otlp/v1/traces")
+    assert set(described["paths"]) == {f"/api/projects/{{name}}/{path}" for path in paths}
     assert log_body().keys() <= schemas["NewLog"]["properties"].keys()
     assert log.keys() == schemas["Accepted"]["properties"].keys()
     assert client.get(f"{LOGS}/{log['id']}").json().keys() == schemas["LogResult"]["properties"].keys()

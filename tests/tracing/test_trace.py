@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pytest
 
 from calibrant import Calibrant, trace
-from calibrant.monitoring.logs import collect_queued
+from calibrant.monitoring.logs import Intake, collect_queued
 from calibrant.monitoring.pending import judge_pending
 from calibrant.monitoring.queue import LogQueue
 from calibrant.tracing.warn import TraceWarning
@@ -179,6 +179,22 @@ def test_a_running_program_sends_its_logs_when_the_server_returns(project, llm, 
             assert eventually(lambda: logged(project)) == [{"question": "fits", "answer": "a"}]
             assert client.flush(60)
     assert 'lacks the input "question"' in str(given[-1].message)
+
+
+def test_waiting_logs_go_in_batches_that_a_strict_proxy_and_a_damaged_file_cannot_block(project, llm, monkeypatch):
+    deploy(project, llm)
+    port, sizes, store = free_port(), [], Intake.store
+    monkeypatch.setattr(Intake, "store", lambda self, logs: sizes.append(len(logs)) or store(self, logs))
+    monkeypatch.setattr("calibrant.server.rest.MOST_LOGS", 40)
+    client = Calibrant(url=f"http://127.0.0.1:{port}", project="sample", api_key=project.tokens.create("rest", ""))
+    with pytest.warns(TraceWarning):
+        client._destination.queue.put(b'{"output": \n')
+        for number in range(59):
+            client.queue_log({"question": number}, "a", [EVAL])
+        with rest_server(project.folder.parent, port):
+            eventually(client.flush)
+    assert sizes == [29, 30] and [log["question"] for log in logged(project)] == list(range(59))
+    assert client._destination.queue.refused()[0] == 1
 
 
 def test_the_import_loads_nothing_heavy():

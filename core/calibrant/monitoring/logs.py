@@ -3,9 +3,9 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import from_json
@@ -19,7 +19,6 @@ from calibrant.models.logs import LogEval
 from calibrant.monitoring.queue import LogQueue
 from calibrant.names import fold, quote, suggest
 from calibrant.store import Project
-from calibrant.store.database import batches
 
 LARGEST_LOG = 1_000_000
 """Bytes of JSON, which keeps each of a log's cells within the limit for a cell."""
@@ -44,6 +43,15 @@ class NewLog(BaseModel):
     model_config = {"extra": "forbid"}
 
 
+class KeyedLog(NewLog):
+    """One line of a batch."""
+
+    idempotency_key: str | None = Field(default=None, description="Logs with one key make one log.")
+
+
+Log = TypeVar("Log", bound=NewLog)
+
+
 class Prepared(NamedTuple):
     """A log that fits the project."""
 
@@ -53,11 +61,11 @@ class Prepared(NamedTuple):
     logged_at: float
 
 
-def parse_log(body: bytes) -> NewLog:
+def parse_log(body: bytes, form: type[Log]) -> Log:
     if len(body) > LARGEST_LOG:
         raise InputError(TOO_LARGE)
     try:
-        return NewLog.model_validate(from_json(body, allow_inf_nan=False))
+        return form.model_validate(from_json(body, allow_inf_nan=False))
     except ValidationError as error:
         raise InputError(
             f'{explain(error).lstrip(": ")} A log has "inputs", "output" and "evaluation_metric_names".'
@@ -77,7 +85,10 @@ class Intake:
         self._needed: dict[tuple[str, ...], list[str]] = {}
         with project.db.read():
             self.layout = project.layout
-            self.judges = {name: _judge(project, name, key) for name, key in self.logs.versions_in_use().items()}
+            self.judges = self._judges()
+
+    def _judges(self) -> dict[str, Judge]:
+        return {name: _judge(self.project, name, key) for name, key in self.logs.versions_in_use().items()}
 
     def unknown_evals(self, log: NewLog) -> dict[str, str]:
         """A complaint for each name that is no judge's id."""
@@ -128,23 +139,35 @@ class Intake:
                 if log.id not in held and log.id not in gone:
                     held[log.id] = log.cells
                     new.append(log)
-            keys = self.project.rows.add(((log.id, log.cells) for log in new), "logs")
+            stored = list(zip(self.project.rows.add(((log.id, log.cells) for log in new), "logs"), new, strict=True))
+            left = {judge.rater for judge in self._judges().values()}  # one may have been deleted since the check
             self.logs.add(
-                ((key, log.logged_at) for key, log in zip(keys, new, strict=True)),
-                (first_state(key, judge) for key, log in zip(keys, new, strict=True) for judge in log.judges),
+                ((key, log.logged_at) for key, log in stored),
+                (first_state(key, judge) for key, log in stored for judge in log.judges if judge.rater in left),
             )
         return [log.id in gone or held[log.id] == log.cells for log in logs]
 
 
 def collect_queued(project: Project) -> None:
-    """Stores the logs that a local `trace` left in the project's folder. It has already warned of misspelt evals."""
-    queue = LogQueue.of_project(project.folder)
-    for batch in batches(queue.waiting(), 100):
+    """Stores the logs that a local `trace` left in the project's folder. It has already warned of what is amiss."""
+    if project.folder is not None:
+        store_waiting(project, LogQueue.of_project(project.folder), lambda _: None, lambda _: None)
+
+
+def store_waiting(
+    project: Project, queue: LogQueue, misspelt: Callable[[str], None], misfit: Callable[[str], None]
+) -> None:
+    """A batch in each transaction. A misspelt eval is left out, and a log that does not fit is set aside."""
+    for batch in queue.batches():
         intake, fitting = Intake(project), {}
-        for key, body in batch:
+        for key, body in batch.items():
             try:
-                fitting[key] = intake.prepare(intake.without_unknown_evals(parse_log(body)), key)
+                log = parse_log(body, NewLog)
+                for complaint in intake.unknown_evals(log).values():
+                    misspelt(complaint)
+                fitting[key] = intake.prepare(intake.without_unknown_evals(log), key)
             except InputError as error:
+                misfit(str(error))
                 queue.refuse(key, str(error))
         intake.store(list(fitting.values()))
         for key in fitting:

@@ -14,6 +14,9 @@ from pathlib import Path
 
 LEAVE_FREE = 100_000_000
 """Bytes of the disk that logs never take, so that the traced program can still write its own files."""
+BATCH = 500
+BATCH_BYTES = 1_000_000
+"""With their keys, they stay under the 1 MiB that nginx takes by default."""
 
 
 class LogQueue:
@@ -40,10 +43,20 @@ class LogQueue:
         """Oldest first."""
         return _keys(self.folder)
 
-    def waiting(self) -> Iterator[tuple[str, bytes]]:
+    def batches(self) -> Iterator[dict[str, bytes]]:
+        """The logs by their keys, oldest first. One that is too large for a batch comes alone."""
+        batch, size = dict[str, bytes](), 0
         for key in self.keys():
-            with suppress(FileNotFoundError):  # another process has delivered it
-                yield key, self._file(key).read_bytes()
+            try:
+                body = self._file(key).read_bytes()
+            except FileNotFoundError:  # another process has delivered it
+                continue
+            if batch and (len(batch) == BATCH or size + len(body) > BATCH_BYTES):
+                yield batch
+                batch, size = {}, 0
+            batch[key], size = body, size + len(body)
+        if batch:
+            yield batch
 
     def remove(self, key: str) -> None:
         self._file(key).unlink(missing_ok=True)

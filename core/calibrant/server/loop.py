@@ -61,7 +61,7 @@ class _Loop:
             with suppress(OSError):
                 for name in self.workspace.names():
                     with suppress(CalibrantError, OSError):  # its pages say why it does not open
-                        if Project.exists(self.workspace.folder / name):
+                        if Project.exists(self.workspace.place(name)):
                             self._attend(self.workspace.open(name))
 
     def _attend(self, project: Project) -> None:

@@ -6,13 +6,17 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 
-from calibrant.monitoring.logs import TOO_LARGE, NewLog
+from calibrant.monitoring.logs import TOO_LARGE, KeyedLog, NewLog
 from calibrant.monitoring.results import LogResult
 from calibrant.server import otlp
 
 LOGS = "/api/projects/{name}/logs"
+BATCH = LOGS + "/batch"
 LOG = LOGS + "/{id}"
 TRACES = "/api/projects/{name}/otlp/v1/traces"
+
+MOST_LOGS, LARGEST_BATCH = 1000, 10_000_000
+BATCH_TOO_LARGE = f"A batch may hold {MOST_LOGS:,} logs and {LARGEST_BATCH // 1_000_000} MB. Send smaller ones."
 
 
 class Accepted(BaseModel):
@@ -24,13 +28,27 @@ class Refusal(BaseModel):
     unknown_evals: list[str] = Field(default_factory=list, description="Names that are no judge's id.")
 
 
+class Outcome(BaseModel):
+    """What became of one log. Beside `status`, it holds what the reply to that log alone would."""
+
+    status: int = Field(description="202, 413 or 422.")
+    id: str | None = None
+    error: str | None = None
+    unknown_evals: list[str] | None = None
+
+
+class Outcomes(BaseModel):
+    results: list[Outcome] = Field(description="One for each line that is not blank, in order.")
+
+
 def describe() -> dict[str, Any]:
     _, schemas = models_json_schema(
-        [(model, "validation") for model in (NewLog, Accepted, LogResult, Refusal)],
+        [(model, "validation") for model in (NewLog, KeyedLog, Accepted, Outcomes, LogResult, Refusal)],
         ref_template="#/components/schemas/{model}",
     )
     project = _parameter("name", "path", "The project's name.")
     unauthorised = _json(Refusal, "There is no valid token for a project of this name.")
+    away = _json(Refusal, "The project cannot be reached or written. Send the request again, after `Retry-After`.")
     post = {
         "operationId": "createLog",
         "summary": "Log a call, for the named judges to score in the background",
@@ -41,20 +59,42 @@ def describe() -> dict[str, Any]:
             "401": unauthorised,
             "413": _json(Refusal, TOO_LARGE),
             "422": _json(Refusal, "An unknown judge, a missing input, or a key that was used for another log."),
-            "503": _json(Refusal, "The project cannot be written. Send the log again later."),
+            "503": away,
+        },
+    }
+    batch = {
+        "operationId": "createLogs",
+        "summary": "Log many calls at once. One that is refused holds up no other",
+        "parameters": [project],
+        "requestBody": _json(KeyedLog, "JSON Lines: a call on each line.", "application/x-ndjson") | {"required": True},
+        "responses": {
+            "200": _json(Outcomes, "Each log whose `status` is 202 is on disk."),
+            "401": unauthorised,
+            "413": _json(Refusal, BATCH_TOO_LARGE),
+            "503": away,
         },
     }
     get = {
         "operationId": "getLog",
         "summary": "Read a log's status and scores",
         "parameters": [project, _parameter("id", "path", "The id that the log was given.")],
-        "responses": {"200": _json(LogResult, "The log."), "401": unauthorised, "404": _json(Refusal, "No such log.")},
+        "responses": {
+            "200": _json(LogResult, "The log."),
+            "401": unauthorised,
+            "404": _json(Refusal, "No such log."),
+            "503": away,
+        },
     }
     return {
         "openapi": "3.1.0",
         "info": {"title": "Calibrant", "version": version("calibrant")},
         "security": [{"token": []}],
-        "paths": {LOGS: {"post": post}, LOG: {"get": get}, TRACES: {"post": _export_traces(project)}},
+        "paths": {
+            LOGS: {"post": post},
+            BATCH: {"post": batch},
+            LOG: {"get": get},
+            TRACES: {"post": _export_traces(project)},
+        },
         "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     }
 
@@ -78,7 +118,7 @@ def _export_traces(project: dict[str, Any]) -> dict[str, Any]:
             "401": either("There is no valid token for a project of this name."),
             "413": either(otlp.TOO_LARGE),
             "415": either("Another content type or encoding."),
-            "503": either("The project cannot be written. Send the spans again later."),
+            "503": either("The project cannot be reached or written. Send the spans again later."),
         },
     }
 
@@ -87,6 +127,6 @@ def _parameter(name: str, place: str, about: str) -> dict[str, Any]:
     return {"name": name, "in": place, "required": place == "path", "description": about, "schema": {"type": "string"}}
 
 
-def _json(model: type[BaseModel], about: str) -> dict[str, Any]:
+def _json(model: type[BaseModel], about: str, media_type: str = "application/json") -> dict[str, Any]:
     schema = {"$ref": f"#/components/schemas/{model.__name__}"}
-    return {"description": about, "content": {"application/json": {"schema": schema}}}
+    return {"description": about, "content": {media_type: {"schema": schema}}}

@@ -17,7 +17,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from calibrant.errors import StoreError
 from calibrant.files.limits import MB, TOO_DEEP
 from calibrant.files.traces.otlp import ROOTS, raw_spans
 from calibrant.files.traces.spans import finite
@@ -59,8 +58,6 @@ async def export_traces(project: Project, request: Request) -> Response:
         return await run_in_threadpool(_accept, project, request, body)
     except _Refused as refused:
         return refusal(request, refused.status, refused.cause)
-    except StoreError as error:
-        return refusal(request, 503, str(error), {"Retry-After": "5"})
 
 
 def refusal(request: Request, status: int, cause: str, headers: dict[str, str] | None = None) -> Response:

@@ -17,8 +17,8 @@ class Destination(Protocol):
 class Calibrant:
     """Sends the calls of `@trace` functions to a project.
 
-    `project` is a project's folder, or with `url` its name on that server. A server needs a token: `api_key`, or the
-    variable CALIBRANT_TOKEN. Logs for a server wait under `queue_dir` until it has accepted them.
+    `project` is a project's folder or PostgreSQL URL, or with `url` its name on that server. A server needs a token:
+    `api_key`, or the variable CALIBRANT_TOKEN. Logs for a server or a database wait under `queue_dir` until stored.
     """
 
     latest: ClassVar["Calibrant | None"] = None
@@ -37,9 +37,14 @@ class Calibrant:
         self._destination: Destination
         # Each is imported here, at the program's start: later, the import would take its time from a traced call.
         if url is None:
+            from calibrant.store.places import place_of
+            from calibrant.tracing.database import Database
             from calibrant.tracing.local import LocalProject
 
-            self._destination = LocalProject(Path(project).expanduser().resolve())
+            if isinstance(place := place_of(project), Path):
+                self._destination = LocalProject(place.expanduser().resolve())
+            else:
+                self._destination = Database(place, queue_dir)
         else:
             from calibrant.tracing.remote import Server
 

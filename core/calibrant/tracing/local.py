@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 from calibrant.errors import user_message
-from calibrant.monitoring.logs import Intake, parse_log
+from calibrant.monitoring.logs import Intake, NewLog, parse_log
 from calibrant.monitoring.queue import LogQueue
 from calibrant.store import Project
-from calibrant.tracing.warn import warn
+from calibrant.tracing.warn import warn_of_eval, warn_of_misfit
 
 
 class LocalProject:
@@ -37,9 +37,9 @@ class LocalProject:
         try:
             with closing(Project.open(self.folder)) as project:
                 intake = Intake(project)
-                log = parse_log(body)
+                log = parse_log(body, NewLog)
                 for complaint in intake.unknown_evals(log).values():
-                    warn(f"{complaint} Calls are logged without that eval.")
+                    warn_of_eval(complaint)
                 intake.prepare(intake.without_unknown_evals(log))
         except Exception as error:
-            warn(f"{user_message(error) or error} Such calls are kept under {self.queue.folder}, and not judged.")
+            warn_of_misfit(user_message(error) or str(error), self.queue.folder)
