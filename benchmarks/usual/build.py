@@ -32,6 +32,7 @@ from calibrant.store.tables import core, judging, labelling
 
 LLM_PORT = 18477
 """Where the judges look for their model. An address is a part of a judge's version, so it cannot be chosen later."""
+LLM_URL = f"http://127.0.0.1:{LLM_PORT}/v1"
 FLAWS = ["wrong", "padded", "rude", "off topic"]
 TOPICS = ["billing", "travel", "sport", "weather", "phones", "food", "health", "news"]
 MODES = ["Invents a fact", "Ignores the question", "Wrong number", "Too long", "Wrong tone"]
@@ -162,8 +163,8 @@ class _Builder:
                 insert_many(connection, labelling.handouts, ["row", "rater", "draw", "skipped", "comment"], handed)
 
     def judge(self, name: str, prompt: str):
-        address, price = f"http://127.0.0.1:{LLM_PORT}/v1", {"input": 0.4, "output": 1.6}
-        config = JudgeConfig(id=name, llm_client="openai", model=name, api_base=address, prompt=prompt, price=price)
+        price = {"input": 0.4, "output": 1.6}
+        config = JudgeConfig(id=name, llm_client="openai", model=name, api_base=LLM_URL, prompt=prompt, price=price)
         return save_judge(self.project, config)
 
     def answers(self, judge, rows, noise: float, sure: bool = False, population: str = "dataset") -> None:
@@ -239,9 +240,8 @@ def build(place, shape: Shape) -> None:
 
 
 def write_inputs(folder: Path, shape: Shape) -> None:
-    """The project's rows and tasks; a new person's labels on every row; and 200 people's on 300 rows and 3 tasks."""
+    """The project's rows and tasks, a new person's labels on every row, 200 people's on 300, and some small files."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "task.yaml").write_text(yaml.safe_dump(shape.task_file, sort_keys=False), encoding="utf-8")
     opinions, tasks = Opinions(shape, "files"), list(shape.task_file["task_schemas"])
 
     def write(name, header, lines):
@@ -260,6 +260,14 @@ def write_inputs(folder: Path, shape: Shape) -> None:
     write("labels.csv", ["original_id", *tasks], ([key, *cells(key)] for key in ids))
     crowd = ([key, f"worker {person}", *cells(key)[:3]] for person in range(1, 201) for key in ids[:300])
     write("crowd.csv", ["original_id", "annotator", *tasks[:3]], crowd)
+    more = [(f"more-{key}", *map(row.get, columns)) for key, row in rows_of(100, "more")]
+    write("more_rows.csv", ["original_id", *columns], more)
+    write("variant.csv", ["original_id", "answer"], zip(ids[::2], (line[2] for line in more), strict=False))
+    write("notes.csv", ["original_id", "note"], zip(ids[:100], english.remarks(), strict=False))
+    judge = {"id": "new", "llm_client": "openai", "model": "scripted", "api_base": LLM_URL, "prompt": "Judge it."}
+    more_tasks = {"task_schemas": {"tone": ["warm", "cold"]}}
+    for name, content in {"task": shape.task_file, "more_tasks": more_tasks, "judges": {"judges": [judge]}}.items():
+        (folder / f"{name}.yaml").write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
 
 
 def main() -> None:
