@@ -22,6 +22,7 @@ LEFT_BEHIND = {
     "batches": "only this project may collect them, or two would send their second tries",
     "batched": "they belong to the batches",
     "retiring": "the ratings are exported as they are once it has taken effect",
+    "embeddings": "they are large, and are made again when needed",
     "holds": "they keep rows for open browser tabs",
 }
 
