@@ -25,7 +25,7 @@ class Audits(Part):
         """Oldest first."""
         drawn = defaultdict(list)
         with self.db.read() as connection:
-            for audit, row in connection.execute(select(audit_rows)):
+            for audit, row in connection.execute(select(audit_rows).order_by(*audit_rows.primary_key)):
                 drawn[audit].append(row)
             records = connection.execute(select(audits).order_by(audits.c.id)).mappings()
             return [Audit(**record, rows=tuple(drawn[record["id"]])) for record in records]

@@ -21,7 +21,7 @@ class Batches(Part):
         with self.db.read() as connection:
             records = connection.execute(select(table)).mappings().all()
         found = (Batch(**record["state"], **{name: record[name] for name in _COLUMNS}) for record in records)
-        return sorted(found, key=lambda batch: batch.sent_at)
+        return sorted(found, key=lambda batch: (batch.sent_at, batch.id))
 
     def open(self, versions: Collection[int | None] | None = None) -> list[Batch]:
         return [one for one in self.all() if one.stage != "ended" and (versions is None or one.version in versions)]

@@ -1,10 +1,10 @@
 """The browsers that have looked at a project. Each has a record among the raters, to hold what it was shown."""
 
 from sqlalchemy import delete, literal, select
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models import Frozen
 from calibrant.store.database import Part
+from calibrant.store.portable import upsert
 from calibrant.store.tables.core import exposures, raters
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes_seen
@@ -29,7 +29,7 @@ class Browsers(Part):
 
     def save(self, mark: str, browser: Browser) -> None:
         details = browser.model_dump(mode="json")
-        new = insert(raters).values(kind="browser", name=mark, details=details).execution_options(topics=["browsers"])
+        new = upsert(raters).values(kind="browser", name=mark, details=details).execution_options(topics=["browsers"])
         with self.db.write() as connection:
             connection.execute(new.on_conflict_do_update(["kind", "name"], set_={"details": details}))
 
@@ -49,7 +49,7 @@ class Browsers(Part):
             for table in (exposures, notes_seen):
                 columns = [column for column in table.c if column.name != "rater"]
                 seen = select(*columns, literal(person)).where(table.c.rater == own)
-                new = insert(table).from_select([*columns, table.c.rater], seen)
+                new = upsert(table).from_select([*columns, table.c.rater], seen)
                 at = new.excluded.created_at
                 connection.execute(
                     new.on_conflict_do_update(

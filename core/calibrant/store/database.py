@@ -1,66 +1,68 @@
-"""Connections and transactions."""
+"""Transactions and locks, alike on SQLite and on PostgreSQL."""
 
 import json
-import re
 import secrets
-import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event
-from sqlalchemy.exc import DatabaseError, OperationalError
+import polars as pl
+from sqlalchemy import Connection, Select, Table
+from sqlalchemy.exc import SQLAlchemyError
 
 from calibrant.errors import StoreError
-from calibrant.store.locks import Lock, take_lock
-from calibrant.store.visibility import Compiler
+from calibrant.libraries import importing
+from calibrant.store.backend import Backend, Mode, Schema
+from calibrant.store.locks import Lock
+from calibrant.store.places import Place, Url
+from calibrant.store.portable import batches
+from calibrant.store.sqlite import STORE_FILE, Sqlite
+from calibrant.store.transaction import Transaction, transaction_of
 
-T = TypeVar("T")
+__all__ = ["MARKS", "Database", "Part", "Turns", "backend_at", "batches", "insert_frame", "insert_many"]
 
-BUSY_SECONDS = 120
-"""How long a write waits for another."""
-MOST_PARAMETERS = 32_000
 MARKS = "marks"
 """The setting that holds each topic's latest mark."""
-_WRITES = re.compile(r'\s*(INSERT|REPLACE|UPDATE|DELETE)(?: OR \w+)?(?: INTO| FROM)? "?(\w+)', re.IGNORECASE)
-_CASCADES = {"rows", "tasks", "raters", "judge_versions"}
-_MARK = "INSERT INTO settings VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = json_patch(value, excluded.value)"
 
 
 class _Thread(threading.local):
     """The transaction that a thread is in."""
 
     connection: Connection | None = None
-    writing = False
-    topics: set[str]
     reserved: Mapping[str, Iterator[int]] = {}
 
 
+def backend_at(place: Place) -> Backend:
+    if not isinstance(place, Url):
+        return Sqlite(place.parent if place.name == STORE_FILE else place)
+    try:
+        with importing:
+            from calibrant.store.postgres.backend import Postgres
+    except ImportError as error:
+        raise StoreError(
+            'PostgreSQL needs its driver, which is not installed. Run: pip install "calibrant[postgres]" '
+            '(in a checkout: pip install -e ".[postgres]")'
+        ) from error
+    return Postgres(place)
+
+
 class Database:
-    def __init__(self, file: Path) -> None:
-        if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING
-            raise StoreError(
-                f"Calibrant needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
-                "Install a newer Python, for example with uv or conda."
-            )
-        self.file = file
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-            max_overflow=-1,
-        )
-        self.engine.dialect.statement_compiler = Compiler
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "after_cursor_execute", self._note_topics)
+    def __init__(self, place: Place) -> None:
+        self.place, self.backend = place, backend_at(place)
+        self.engine = self.backend.engine
         self._thread = _Thread()
-        # SQLite's own waiting is by sleeping and polling; threads of one process queue here without that delay.
+        # The threads of one process queue here: without SQLite's polling, and without a connection each.
         self._writer = threading.Lock()
+
+    @property
+    def file(self) -> Path:
+        """Only a project in a folder has one."""
+        assert isinstance(self.backend, Sqlite)
+        return self.backend.file
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -68,36 +70,49 @@ class Database:
         if (connection := self._thread.connection) is not None:
             yield connection
             return
-        with self._transaction(writing=False) as connection:
+        with self._transaction(Mode(writing=False)) as connection:
             yield connection
 
     @contextmanager
-    def write(self, *, unseen: bool = False, foreign_keys: bool = True) -> Iterator[Connection]:
+    def write(self, *, unseen: bool = False, foreign_keys: bool = True, in_turn: bool = True) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends. Store calls inside it, on this thread, join it.
 
         Everyone's saves wait for it, so plan, check and search before. An `unseen` write changes nothing that a
-        query sees, so it marks nothing. Without `foreign_keys`, references are neither checked nor followed.
+        query sees, so it marks nothing. Without `foreign_keys`, references need be neither checked nor followed.
+
+        On PostgreSQL, one that is not `in_turn` runs beside others, except those without `foreign_keys`. It must lock
+        the records that it decides on, and cannot add rows or ratings.
         """
         if (connection := self._thread.connection) is not None:
-            if not self._thread.writing:
+            if not self.writing:
                 raise RuntimeError("A write cannot start inside a read.")
             yield connection
             return
-        with self._writer, self._transaction(writing=True, foreign_keys=foreign_keys) as connection:
+        queue = self._writer if in_turn or not self.backend.queues_writers else nullcontext()
+        with queue, self._transaction(Mode(True, in_turn, foreign_keys)) as connection:
             yield connection
-            if self._thread.topics and not unseen:
-                marks = dict.fromkeys(sorted(self._thread.topics), secrets.token_hex(6))
-                connection.exec_driver_sql(_MARK, (MARKS, json.dumps(marks)))
+            if (topics := transaction_of(connection).topics) and not unseen:
+                marks = dict.fromkeys(sorted(topics), secrets.token_hex(6))
+                connection.exec_driver_sql(self.backend.merge_setting, (MARKS, json.dumps(marks)))
+        self.backend.study(thoroughly=False)
+
+    def frame(self, query: Select[Any], schema: Schema) -> pl.DataFrame:
+        """The bulk read. `schema` names the query's columns in order, and JSON comes as its text."""
+        with self.read() as connection:
+            return self.backend.frame(connection, query, schema)
 
     def lock(self, name: str, patience: float = 0) -> Lock | None:
-        """None where the name still has an owner after `patience` seconds, in this process or another."""
-        release = take_lock(self.file.parent, name, patience)
-        return Lock(release, lambda: True) if release else None
+        """It dies with its process. None where the name still has an owner after `patience` seconds, here or elsewhere."""
+        return self.backend.lock(name, patience)
+
+    def replaced(self) -> bool:
+        """Whether the project has been deleted since it was opened, or another put in its place."""
+        return self.backend.replaced()
 
     @property
     def writing(self) -> bool:
         """Whether this thread is inside a write."""
-        return self._thread.connection is not None and self._thread.writing
+        return self._thread.connection is not None and transaction_of(self._thread.connection).mode.writing
 
     @contextmanager
     def using_keys(self, reserved: Mapping[str, Iterator[int]]) -> Iterator[None]:
@@ -108,43 +123,27 @@ class Database:
         finally:
             self._thread.reserved = {}
 
-    def new_key(self, table: Table) -> int | None:
-        """None, for SQLite to choose, unless one was reserved."""
-        return next(self._thread.reserved.get(table.name, iter(())), None)
-
-    def _note_topics(self, _connection: Any, cursor: Any, statement: str, _values: Any, context: Any, _: bool) -> None:
-        """Sees every statement, so that no write can forget to say what it changed."""
-        # A statement that returns records has no count of them yet.
-        if (write := _WRITES.match(statement)) and (cursor.rowcount or cursor.description):
-            verb, table = write.groups()
-            self._thread.topics.update(context.execution_options.get("topics", [table]))
-            if verb.upper() == "DELETE" and table in _CASCADES:
-                self._thread.topics.add("deletions")
+    def new_key(self, table: Table) -> Any:
+        """The database chooses, unless one was reserved."""
+        return next(self._thread.reserved.get(table.name, iter(())), self.backend.any_key)
 
     @contextmanager
-    def _transaction(self, writing: bool, foreign_keys: bool = True) -> Iterator[Connection]:
+    def _transaction(self, mode: Mode) -> Iterator[Connection]:
         try:
-            with self.engine.connect() as connection:
-                if connection.info.get("foreign_keys") != foreign_keys:  # it cannot change inside a transaction
-                    connection.exec_driver_sql(f"PRAGMA foreign_keys = {foreign_keys}")
-                    connection.info["foreign_keys"] = foreign_keys
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-                self._thread.connection, self._thread.writing, self._thread.topics = connection, writing, set()
+            with self.backend.begin(mode) as connection:
+                self._thread.connection = connection.execution_options(transaction=Transaction(self.backend, mode))
                 try:
                     yield connection
-                    connection.commit()
+                    self.backend.commit(connection)
                 finally:
                     self._thread.connection = None
-        except DatabaseError as error:
-            if type(error) not in (DatabaseError, OperationalError):
+        except SQLAlchemyError as error:
+            if (failure := self.backend.failure(error, mode.writing)) is None:
                 raise
-            raise StoreError(
-                f"{self.file} cannot be {'written' if writing else 'read'}: {error.orig}. "
-                "What was stored before is untouched. Check the disk's free space and the file's permissions."
-            ) from error
+            raise failure from error
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
 
 class Turns:
@@ -152,22 +151,16 @@ class Turns:
 
     def __init__(self, db: Database, foreign_keys: bool, unseen: bool = True) -> None:
         self._write = partial(db.write, unseen=unseen, foreign_keys=foreign_keys)
-        self._nested, self._free_at = db.writing, 0.0
+        self._pauses, self._free_at = not (db.writing or db.backend.queues_writers), 0.0
 
     @contextmanager
     def next(self) -> Iterator[Connection]:
         """SQLite has no queue: other processes poll for the lock. So it is left free for as long as it was held."""
-        time.sleep(0 if self._nested else max(0, self._free_at - time.monotonic()))
+        time.sleep(max(0, self._free_at - time.monotonic()) if self._pauses else 0)
         with self._write() as connection:
             start = time.monotonic()
             yield connection
         self._free_at = 2 * time.monotonic() - start
-
-
-def _configure(connection: Any, _record: Any) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves the data in the drive's cache
-    connection.create_function("casefold", 1, str.casefold, deterministic=True)
 
 
 class Part:
@@ -177,13 +170,6 @@ class Part:
         self.db = db
 
 
-def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
-    """Pieces small enough for one statement's parameters."""
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
-
-
 def insert_many(
     connection: Connection,
     table: Table,
@@ -191,13 +177,20 @@ def insert_many(
     records: Iterable[tuple],
     topics: Collection[str] | None = None,
 ) -> None:
-    """A bulk insert of plain values, many to a statement.
+    """A bulk insert of plain values: JSON is given as its text."""
+    if transaction_of(connection).backend.insert(connection, table, columns, records):
+        _inserted(connection, table, topics)
 
-    Python lets other threads run during each statement, and a busy one keeps its turn for 5 ms. With a statement for
-    each record, that would hold the write lock for minutes.
-    """
-    names = ", ".join(connection.dialect.identifier_preparer.quote(column) for column in columns)
-    one, options = f"({','.join('?' * len(columns))})", {} if topics is None else {"topics": topics}
-    for batch in batches(records, min(500, MOST_PARAMETERS // len(columns))):
-        statement = f'INSERT INTO "{table.name}" ({names}) VALUES {",".join([one] * len(batch))}'
-        connection.exec_driver_sql(statement, tuple(chain.from_iterable(batch)), options)
+
+def insert_frame(
+    connection: Connection, table: Table, frame: pl.DataFrame, topics: Collection[str] | None = None
+) -> None:
+    """As `insert_many`, with the frame's columns."""
+    if transaction_of(connection).backend.insert_frame(connection, table, frame):
+        _inserted(connection, table, topics)
+
+
+def _inserted(connection: Connection, table: Table, topics: Collection[str] | None) -> None:
+    transaction = transaction_of(connection)
+    transaction.wrote(table.name)
+    transaction.topics.update([table.name] if topics is None else topics)

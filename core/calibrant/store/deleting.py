@@ -8,12 +8,13 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, Table, TextClause, delete, insert, select, text, tuple_, update
 
 from calibrant.store.database import Database, Turns
 from calibrant.store.tables import metadata
 from calibrant.store.tables.core import settings
-from calibrant.store.visibility import ORPHANS, as_stored, has_parents, lazy_references, not_staged
+from calibrant.store.transaction import transaction_of
+from calibrant.store.visibility import ORPHANS, as_stored, has_parents, lazy_references
 
 BATCH = 1500
 _FLAG = settings.c.key == ORPHANS
@@ -21,7 +22,7 @@ _FLAG = settings.c.key == ORPHANS
 
 @contextmanager
 def deleting(db: Database) -> Iterator[Connection]:
-    """A write in which to call `remove`. Inside an ordinary write, SQLite deletes all at once instead."""
+    """A write in which to call `remove`. Inside an ordinary write, all is deleted at once instead."""
     nested = db.writing
     with db.write(foreign_keys=False) as connection:
         yield connection
@@ -33,7 +34,7 @@ def remove(db: Database, table: Table, key: int) -> None:
     """A record of `tasks` or `raters`, with all that refers to it."""
     with deleting(db) as connection:
         cascade(connection, table, table.c.id == key)
-        if connection.info["foreign_keys"]:  # SQLite has followed the rest
+        if transaction_of(connection).mode.foreign_keys:
             return
         connection.execute(delete(settings).where(_FLAG).execution_options(topics=()))
         connection.execute(
@@ -43,8 +44,9 @@ def remove(db: Database, table: Table, key: int) -> None:
 
 def cascade(connection: Connection, table: Table, which: ColumnElement[bool]) -> None:
     """Each table is searched once, where SQLite would search one that lacks an index for each deleted record."""
+    at_once = transaction_of(connection).mode.foreign_keys
     for child in metadata.tables.values():
-        for key in child.foreign_keys.difference(lazy_references(child)):
+        for key in child.foreign_keys.difference([] if at_once else lazy_references(child)):
             if key.column.table is table and child is not table:
                 refers = key.parent.in_(select(key.column).where(which))
                 if key.ondelete == "SET NULL":
@@ -62,7 +64,7 @@ def remove_orphans(db: Database) -> None:
             flag = connection.scalar(select(settings.c.value).where(_FLAG))
         if flag is None:
             return
-        # Only a pass that finds nothing shows that all are gone: compacting the file may renumber records under one.
+        # Only a pass that finds nothing shows that all are gone, those of a deletion during a pass too.
         if not sum(_remove_from(db, turns, table) for table in metadata.sorted_tables if lazy_references(table)):
             with turns.next() as connection:
                 if connection.scalar(select(settings.c.value).where(_FLAG)) == flag:
@@ -70,14 +72,21 @@ def remove_orphans(db: Database) -> None:
 
 
 def _remove_from(db: Database, turns: Turns, table: Table) -> int:
-    stored, after, removed = as_stored(table), 0, 0
-    is_orphan = text(" AND ".join([f"NOT ({has_parents(table)})", *not_staged(table)]))  # theirs may be yet to come
+    stored, removed = as_stored(table), 0
+    key = [stored.c[column.name] for column in table.primary_key]
+    later: list[ColumnElement[bool]] = []
+
+    def is_orphan(connection: Connection) -> TextClause:
+        revealed = transaction_of(connection).half_done(connection).not_staged(table)  # others' may be yet to come
+        return text(" AND ".join([f"NOT ({has_parents(table)})", *revealed]))
+
     while True:
         with db.read() as connection:
-            query = select(stored.c.rowid).where(stored.c.rowid > after, is_orphan).order_by(stored.c.rowid)
-            keys = connection.scalars(query.limit(BATCH)).all()
-        if not keys:
+            query = select(*key).where(*later, is_orphan(connection)).order_by(*key)
+            found = connection.execute(query.limit(BATCH)).all()
+        if not found:
             return removed
         with turns.next() as connection:
-            connection.execute(delete(stored).where(stored.c.rowid.in_(keys), is_orphan))
-        after, removed = keys[-1], removed + len(keys)
+            these = (column.in_(set(values)) for column, values in zip(key, zip(*found, strict=True), strict=True))
+            connection.execute(delete(stored).where(*these, is_orphan(connection)))
+        later, removed = [tuple_(*key) > tuple(found[-1])], removed + len(found)

@@ -1,32 +1,28 @@
 """Finds and changes stored text, by the schema: a new table or column is covered without a line here."""
 
-import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     JSON,
     Column,
+    ColumnElement,
     Connection,
     String,
     Table,
-    Text,
     bindparam,
     func,
     null,
     select,
-    type_coerce,
     update,
 )
 
-from calibrant.errors import StoreError
 from calibrant.models import Setting
-from calibrant.store.database import BUSY_SECONDS, MARKS, Database, Part, batches
+from calibrant.store.database import MARKS, Database, Part, batches
 from calibrant.store.deleting import cascade, deleting
+from calibrant.store.portable import has_text
 from calibrant.store.settings import Settings
 from calibrant.store.tables import metadata
 from calibrant.store.tables.core import SPENT, judge_versions, next_key, raters, ratings, rows, settings
@@ -49,7 +45,6 @@ NAMES = {
 }
 NO_WORK = {"notes_seen", "holds", "handouts", "exposures", "label_requests", "referrals", "learned_rows", "tuned_rows"}
 """Tables whose records on a row are nobody's labour or expense."""
-READERS_SECONDS = 60
 
 
 class Spent(Setting):
@@ -65,8 +60,8 @@ class Spent(Setting):
 class Stored(NamedTuple):
     table: str
     column: str
-    key: int
-    """The record's id, or where it has none SQLite's own number for it."""
+    key: Any
+    """The record's primary key: a tuple, where that has several columns."""
     value: Any
     is_json: bool
 
@@ -85,37 +80,34 @@ class Search:
     but_rows: Collection[int] | None
     versions: Collection[int]
     """With `but_rows`, the judge versions whose words on other rows are searched."""
-    _reached: dict[str, int] = field(default_factory=dict)
+    _later: dict[str, ColumnElement[bool]] = field(default_factory=dict)
 
     def texts(self) -> Iterator[Stored]:
         with self.db.read() as connection:
             for table in metadata.sorted_tables:
-                self._reached[table.name] = connection.scalar(select(func.max(as_stored(table).c.rowid))) or 0
+                self._later[table.name] = self.db.backend.later_records(connection, table)
                 for column in text_columns(table):
                     yield from self._read(connection, column)
 
     def again(self, hits: Sequence[Stored]) -> Iterator[Stored]:
         """These as they are now, and the records that have come since."""
-        keys = defaultdict(list)
+        keys = defaultdict(set)
         for hit in hits:
-            keys[hit.table, hit.column].append(hit.key)
+            keys[hit.table, hit.column].add(_parts(hit.key)[0])
         with self.db.read() as connection:
             for table in metadata.sorted_tables:
-                rowid = as_stored(table).c.rowid
+                first = _key(table)[0]
                 for column in text_columns(table):
-                    for which in (
-                        rowid > self._reached[table.name],
-                        *map(rowid.in_, batches(keys[table.name, column.name])),
-                    ):
+                    for which in (self._later[table.name], *map(first.in_, batches(keys[table.name, column.name]))):
                         yield from self._read(connection, column, which)
 
     def _read(self, connection: Connection, column: Column, *conditions: Any) -> Iterator[Stored]:
         table, stored = column.table, as_stored(column.table)
         value = stored.c[column.name]
         row = _reference(table, rows)
-        query = select(stored.c.rowid, value, stored.c[row] if row else null()).where(value.is_not(None), *conditions)
+        query = select(value, stored.c[row] if row else null(), *_key(table)).where(value.is_not(None), *conditions)
         if self.hint:
-            query = query.where(type_coerce(value, Text).contains(self.hint))
+            query = query.where(has_text(value, self.hint))
         if table is settings:
             query = query.where(stored.c.key != MARKS)
         if column is rows.c.original_id:  # a log's is random, and ties it to its spans
@@ -125,9 +117,10 @@ class Search:
                 return
             if row and (version := _reference(table, judge_versions)):
                 query = query.where(stored.c[version].is_(None) | stored.c[version].in_(self.versions))
-        for key, text, about in connection.execute(query):
+        is_json = isinstance(column.type, JSON)
+        for text, about, *key in connection.execute(query.execution_options(yield_per=2000)):
             if about not in (self.but_rows or ()):
-                yield Stored(table.name, column.name, key, text, isinstance(column.type, JSON))
+                yield Stored(table.name, column.name, tuple(key) if key[1:] else key[0], text, is_json)
 
 
 class Erasure(Part):
@@ -137,22 +130,19 @@ class Erasure(Part):
     def change(self, changes: Iterable[tuple[Stored, Any]]) -> None:
         by_column = defaultdict(list)
         for stored, new in changes:
-            by_column[stored.table, stored.column].append({"record": stored.key, "new": new})
+            which = {f"key{place}": part for place, part in enumerate(_parts(stored.key))}
+            by_column[stored.table, stored.column].append({**which, "new": new})
         with self.db.write() as connection:
             for (name, column), values in by_column.items():
-                table = as_stored(metadata.tables[name])
+                table = metadata.tables[name]
+                same = (part == bindparam(f"key{place}") for place, part in enumerate(_key(table)))
                 new = bindparam("new", type_=table.c[column].type)
-                connection.execute(
-                    update(table).where(table.c.rowid == bindparam("record")).values({column: new}), values
-                )
+                connection.execute(update(as_stored(table)).where(*same).values({column: new}), values)
             self._note(connection)
 
-    def traces_of(self, keys: Iterable[int]) -> set[str]:
+    def traces_of(self, keys: Iterable[tuple[str, str]]) -> set[str]:
         """Those of the spans with these keys."""
-        stored = as_stored(spans)
-        with self.db.read() as connection:
-            queries = (select(stored.c.trace).where(stored.c.rowid.in_(batch)) for batch in batches(keys))
-            return {trace for query in queries for trace in connection.scalars(query)}
+        return {trace for trace, _ in keys}
 
     def count_ratings(self, keys: Iterable[int]) -> int:
         with self.db.read() as connection:
@@ -189,22 +179,16 @@ class Erasure(Part):
         Settings(self.db).save(Spent(erasures=erasures, **last))
 
     def compact(self) -> None:
-        """Writes the file anew and empties its journal. Until then, both still hold what was deleted or changed."""
-        try:
-            with closing(sqlite3.connect(self.db.file, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
-                connection.execute("VACUUM")
-                # To wait for a reader inside the checkpoint would keep writers waiting too.
-                connection.execute("PRAGMA busy_timeout = 200")
-                end = time.monotonic() + READERS_SECONDS
-                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    if time.monotonic() > end:
-                        raise sqlite3.OperationalError("another program is reading it")
-                    time.sleep(0.3)
-        except sqlite3.Error as error:
-            raise StoreError(
-                f"The text no longer shows, but is still in unused parts of {self.db.file}: {error}. Close other "
-                "programs that read the file, see that the disk has room for two more copies of it, and do this again."
-            ) from error
+        """Until then, the database's files still hold what was deleted or changed."""
+        self.db.backend.compact()
+
+
+def _key(table: Table) -> list[ColumnElement[Any]]:
+    return [as_stored(table).c[column.name] for column in table.primary_key]
+
+
+def _parts(key: Any) -> tuple:
+    return key if isinstance(key, tuple) else (key,)
 
 
 def _reference(table: Table, parent: Table) -> str | None:

@@ -83,7 +83,7 @@ class Imports(Part):
             task=task, role="label" if version is None else "answer", version=version, rater=rater
         )
         with self.db.read() as connection:
-            records = connection.execute(query).all()
+            records = connection.execute(query.order_by(ratings.c.id)).all()
         return map(Revision._make, records)
 
     def imported_labels(self, task: int) -> Iterator[tuple[int, int, str]]:

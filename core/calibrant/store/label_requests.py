@@ -58,7 +58,7 @@ class LabelRequests(Part):
 
     def open_to(self, rater: int, needed: Needed) -> list[int]:
         with self.db.read() as connection:
-            return list(connection.scalars(_open_to(rater, needed, 0)))
+            return list(connection.scalars(_open_to(rater, needed, 0).order_by(asked.c.id)))
 
     def absorb(self, before: int) -> None:
         """Counts as random the blind labels on targeted rows that the random order has reached by now.

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, null, select, union, update
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models.notes import FROM_NOTES, Note, comment_key
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.ratings import ANY_TASK
+from calibrant.store.portable import greatest, upsert
 from calibrant.store.tables.core import ratings
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes, notes_seen, readings
@@ -21,7 +21,7 @@ _COMMENTED = (
     ratings.c.reason != "",
     ratings.c.run.is_distinct_from(FROM_NOTES),
 )
-_NEW = insert(notes)
+_NEW = upsert(notes)
 _WRITE = _NEW.on_conflict_do_update(
     ["key"],
     set_={name: _NEW.excluded[name] for name in ("text", "written_at", "stamp")},
@@ -77,7 +77,7 @@ class Notes(Part):
         """An empty text removes it."""
         with self.db.write() as connection:
             if not note.is_comment:
-                stamp = func.max(notes.c.stamp + 1, time.time() * 1000)
+                stamp = greatest(notes.c.stamp + 1, time.time() * 1000)
                 edit = update(notes).where(notes.c.key == note.key)
                 connection.execute(edit.values(text=text, written_at=time.time(), stamp=stamp))
                 return
@@ -100,7 +100,7 @@ class Notes(Part):
         if new:
             with self.db.write() as connection:
                 records = [{"row": row, "rater": rater, "created_at": time.time()} for row in new]
-                connection.execute(insert(notes_seen).on_conflict_do_nothing(), records)
+                connection.execute(upsert(notes_seen).on_conflict_do_nothing(), records)
 
     def _upsert(self, statement: Any, records: Iterable[Note]) -> None:
         if values := [record._asdict() for record in records]:
@@ -117,6 +117,7 @@ def _comments(connection: Connection, rows: Collection[int] | None) -> Iterator[
     """One for each person and row, although the screen stores it with each of their labels there."""
     given = select(*ratings.c["row", "rater", "reason", "draw", "created_at", "import_number"]).where(*_COMMENTED)
     typed = select(*handouts.c["row", "rater", "comment", "draw"], null(), null()).where(handouts.c.comment != "")
+    given = given.order_by(ratings.c.task + 0, ratings.c.id + 0)
     found: dict[tuple[int, int], tuple[Note, list[str]]] = {}
     for row, rater, text, draw, at, number in (
         *_among(connection, given.where(ANY_TASK) if rows is None else given, ratings.c.row, rows),

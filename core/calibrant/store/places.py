@@ -46,6 +46,10 @@ class Url:
         """The database."""
         return replace(self, project=None)
 
+    def require_project(self) -> None:
+        if self.project is None:
+            raise InputError(f"{self} is a database, which holds projects. Add the name of one: {self / 'NAME'}")
+
 
 Place = Path | Url
 

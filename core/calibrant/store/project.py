@@ -1,4 +1,4 @@
-"""A project: a folder with a store in it."""
+"""A project: a folder with a store in it, or a schema in PostgreSQL."""
 
 import secrets
 from pathlib import Path
@@ -13,7 +13,7 @@ from calibrant.store.audits import Audits
 from calibrant.store.batches import Batches
 from calibrant.store.browsers import Browsers
 from calibrant.store.calls import Calls
-from calibrant.store.database import Database
+from calibrant.store.database import Database, backend_at
 from calibrant.store.dump import Dump
 from calibrant.store.erasure import Erasure
 from calibrant.store.failure_modes import FailureModes
@@ -26,13 +26,14 @@ from calibrant.store.judges import Judges
 from calibrant.store.label_requests import LabelRequests
 from calibrant.store.logs import Logs
 from calibrant.store.notes import Notes
-from calibrant.store.places import Place
+from calibrant.store.places import Place, Url
 from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
 from calibrant.store.readings import Readings
 from calibrant.store.referrals import Referrals
 from calibrant.store.rows import Rows
 from calibrant.store.settings import Settings
+from calibrant.store.sqlite import STORE_FILE
 from calibrant.store.staging import Staging
 from calibrant.store.tallies import Tallies
 from calibrant.store.tasks import Tasks
@@ -42,7 +43,7 @@ from calibrant.store.traces import Traces
 from calibrant.store.tuning import Tuning
 from calibrant.store.views import ViewFiles
 
-STORE_FILE = "calibrant.db"
+__all__ = ["STORE_FILE", "About", "Project"]
 
 
 class About(Setting):
@@ -59,11 +60,11 @@ class About(Setting):
 class Project:
     """Safe to share among threads. `with project.db.write():` makes several calls all or nothing."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
-        self.place: Place = self.folder
-        self.name = self.folder.name
-        self.db = Database(self.folder / STORE_FILE)
+    def __init__(self, place: Place) -> None:
+        self.place = place if isinstance(place, Url) else place.resolve()
+        self.folder = self.place if isinstance(self.place, Path) else None
+        self.name = self.place.name
+        self.db = Database(self.place)
         migrations.upgrade(self.db)
         self.settings = Settings(self.db)
         self.rows = Rows(self.db)
@@ -98,26 +99,35 @@ class Project:
         self.dump = Dump(self.db)
 
     @staticmethod
-    def exists(folder: Path) -> bool:
-        return (folder / STORE_FILE).is_file()
+    def exists(place: Place) -> bool:
+        if isinstance(place, Url):
+            return backend_at(place).exists() and place.project is not None
+        return (place / STORE_FILE).is_file()
 
     @classmethod
-    def create(cls, folder: Path) -> "Project":
-        if cls.exists(folder):
-            raise InputError(f"There is already a project in {folder}. Open it, or choose another folder.")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"The folder {folder} cannot be made: {error.strerror}. Choose another.") from error
-        project = cls(folder)
+    def create(cls, place: Place) -> "Project":
+        if cls.exists(place):
+            other = "name" if isinstance(place, Url) else "folder"
+            raise InputError(f"There is already a project in {place}. Open it, or choose another {other}.")
+        if isinstance(place, Url):
+            place.require_project()
+        else:
+            try:
+                place.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise StoreError(f"The folder {place} cannot be made: {error.strerror}. Choose another.") from error
+        project = cls(place)
         project.settings.save(About(uid=secrets.token_hex(8)))
         return project
 
     @classmethod
-    def open(cls, folder: Path) -> "Project":
-        if not cls.exists(folder):
-            raise NotFoundError(f"There is no project in {folder}. Check the path, or make one with `calibrant init`.")
-        return cls(folder)
+    def open(cls, place: Place) -> "Project":
+        if isinstance(place, Url):
+            place.require_project()
+        if not cls.exists(place):
+            named = "URL" if isinstance(place, Url) else "path"
+            raise NotFoundError(f"There is no project in {place}. Check the {named}, or make one with `calibrant init`.")
+        return cls(place)
 
     @property
     def layout(self) -> Layout:

@@ -24,12 +24,13 @@ class Readings(Part):
 
     def all(self) -> list[Reading]:
         with self.db.read() as connection:
-            return list(map(Reading._make, connection.execute(select(*readings.c[Reading._fields]))))
+            query = select(*readings.c[Reading._fields]).order_by(readings.c.read_at, *readings.primary_key)
+            return list(map(Reading._make, connection.execute(query)))
 
     def by_labelling(self, since: Mapping[int, float]) -> list[Reading]:
         """The labels that each of these people gave at the screen, from that time on."""
         own = ~ratings.c.imported, ratings.c.run.is_distinct_from(FROM_NOTES), ratings.c.value.is_not(None)
-        query = select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own)
+        query = select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own).order_by(ratings.c.task, ratings.c.id)
         with self.db.read() as connection:
             return [
                 Reading(*record)
@@ -45,7 +46,7 @@ class Readings(Part):
     def latest(self, rater: int, limit: int) -> list[int]:
         query = select(readings.c.row).where(readings.c.rater == rater).order_by(readings.c.read_at.desc())
         with self.db.read() as connection:
-            return list(connection.scalars(query.limit(limit)))
+            return list(connection.scalars(query.order_by(readings.c.row).limit(limit)))
 
     def count(self, rater: int | None = None) -> int:
         query = select(func.count(readings.c.row.distinct())).where(*([readings.c.rater == rater] if rater else []))

@@ -44,11 +44,12 @@ class Referrals(Part):
 
     def settled(self, task: int | None = None) -> dict[int, float]:
         """When each row got the adjudication that stands: on that task, or else its latest on any."""
-        query = select(ratings.c.row, func.max(ratings.c.created_at)).where(
+        row = ratings.c.row + 0  # keeps SQLite off the index by row
+        query = select(row, func.max(ratings.c.created_at)).where(
             ratings.c.task.in_(select(tasks.c.id) if task is None else [task]),
             ratings.c.role == "adjudication",
             ratings.c.current,
             ratings.c.value.is_not(None),
         )
         with self.db.read() as connection:
-            return dict(connection.execute(query.group_by(ratings.c.row + 0)).all())
+            return dict(connection.execute(query.group_by(row)).all())

@@ -3,18 +3,23 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy import delete, func, select
 
-from calibrant.models import Cell, Population, Row
+from calibrant.models import Cell, Population, Row, cell_text
 from calibrant.models.paths import Cells
 from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.portable import has_text
 from calibrant.store.tables.core import imports, next_key, rows
 
 ROW_COLUMNS = ["id", "original_id", "population", "shuffle", "arrived_at", "cells"]
 _SELECT = select(rows.c.id, rows.c.original_id, rows.c.cells, rows.c.population, rows.c.arrived_at)
+_IN_DATASET = rows.c.population == "dataset"
+_STREAM = {"yield_per": 1000}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -31,19 +36,19 @@ class Rows(Part):
             connection.execute(delete(rows).where(rows.c.population == "dataset"))
             connection.execute(delete(imports))  # nothing of them is left, and other rows will get their keys
 
-    def count(self, population: Population = "dataset", search: str = "") -> int:
+    def count(self, population: Population = "dataset") -> int:
         with self.db.read() as connection:
-            return connection.scalar(select(func.count()).select_from(rows).where(*_matching(population, search))) or 0
+            return connection.scalar(select(func.count()).where(rows.c.population == population)) or 0
 
     def key_at(self, place: int) -> int:
         """That of the data set's row at this place in the order of arrival; 0 if there is none."""
-        query = select(rows.c.id).where(*_matching("dataset", "")).order_by(rows.c.id).offset(place).limit(1)
+        query = select(rows.c.id).where(_IN_DATASET).order_by(rows.c.id).offset(place).limit(1)
         with self.db.read() as connection:
             return connection.scalar(query) or 0
 
     def count_up_to(self, key: int) -> int:
         with self.db.read() as connection:
-            return connection.scalar(select(func.count()).where(*_matching("dataset", ""), rows.c.id <= key)) or 0
+            return connection.scalar(select(func.count()).where(_IN_DATASET, rows.c.id <= key)) or 0
 
     def among(self, keys: range) -> set[int]:
         with self.db.read() as connection:
@@ -53,12 +58,27 @@ class Rows(Part):
         """Each row's key, by its original id."""
         query = select(rows.c.original_id, rows.c.id).where(rows.c.population == population)
         with self.db.read() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(query.order_by(rows.c.original_id)).all())
 
     def holding(self, search: str) -> list[int]:
         """The keys of the data set's rows whose id or any cell contains `search`."""
-        with self.db.read() as connection:
-            return list(connection.scalars(select(rows.c.id).where(*_matching("dataset", search))))
+        return list(self._holding(search, "dataset"))
+
+    def _holding(self, search: str, population: Population) -> Generator[int, None, None]:
+        wanted, query = search.casefold(), _SELECT.where(rows.c.population == population)
+        if search.isascii() and _encode(search)[1:-1] == search:  # most rows are then ruled out without being read
+            query = query.where(has_text(rows.c.original_id, search) | has_text(rows.c.cells, search))
+        with self.db.read() as connection, connection.execute(query.order_by(rows.c.id), execution_options=_STREAM) as found:
+            for key, name, cells, *_ in found:
+                if any(wanted in _as_text(cell).casefold() for cell in (name, *json.loads(cells).values())):
+                    yield key
+
+    def cell_starts(self, column: str, keys: Iterable[int], head: int) -> Iterator[tuple[int, str, int]]:
+        """For each row its key, how its cell in this column or at this dotted path begins, and the cell's length."""
+        for batch in batches(keys, 2000):
+            for row in self._fetch(_SELECT.where(rows.c.id.in_(batch))):
+                text = (_as_text if dict.__contains__(row.cells, column) else cell_text)(row.cells.get(column))
+                yield row.id, text[:head], len(text)
 
     def get(self, keys: Iterable[int]) -> list[Row]:
         """The rows, in the order asked for."""
@@ -72,12 +92,15 @@ class Rows(Part):
 
     def page(self, offset: int = 0, limit: int = 50, search: str = "", population: Population = "dataset") -> list[Row]:
         """Rows in order of arrival, of those whose id or any cell contains `search`."""
-        query = _SELECT.where(*_matching(population, search))
+        if search:
+            with closing(self._holding(search, population)) as found:
+                return self.get(islice(found, offset, offset + limit))
+        query = _SELECT.where(rows.c.population == population)
         return self._fetch(query.order_by(rows.c.id).offset(offset).limit(limit))
 
     def scan(self, population: Population = "dataset") -> Iterator[Row]:
         """Every row in order of arrival, with few in memory at a time."""
-        query = _SELECT.where(*_matching(population, "")).order_by(rows.c.id).limit(2000)
+        query = _SELECT.where(rows.c.population == population).order_by(rows.c.id).limit(2000)
         after = 0
         while batch := self._fetch(query.where(rows.c.id > after)):
             yield from batch
@@ -102,20 +125,5 @@ def _shuffle(original_id: str) -> int:
     return int.from_bytes(hashlib.blake2b(original_id.encode(), digest_size=6, person=b"queue").digest())
 
 
-def _matching(population: Population, search: str) -> list[ColumnElement[bool]]:
-    conditions = [rows.c.population == population]
-    if search:
-        cell = func.json_each(rows.c.cells).table_valued("value")
-        found = select(1).select_from(cell).where(_contains(func.coalesce(cell.c.value, ""), search))
-        in_cells: ColumnElement[bool] = found.exists()
-        if search.isascii() and _encode(search)[1:-1] == search:  # most rows are then ruled out without being parsed
-            in_cells = _contains(rows.c.cells, search) & in_cells
-        conditions.append(or_(_contains(rows.c.original_id, search), in_cells))
-    return conditions
-
-
-def _contains(text: Any, search: str) -> ColumnElement[bool]:
-    """SQLite's fast LIKE ignores letter case in ASCII only."""
-    if search.isascii():
-        return text.contains(search, autoescape=True)
-    return func.instr(func.casefold(func.printf("%s", text)), search.casefold()) > 0
+def _as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else "" if cell is None else _encode(cell)

@@ -3,11 +3,11 @@
 from typing import Any, TypeVar
 
 from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models import Setting
 from calibrant.store.changes import EVERYTHING, Depends
 from calibrant.store.database import MARKS, Part
+from calibrant.store.portable import upsert
 from calibrant.store.tables.core import settings
 
 S = TypeVar("S", bound=Setting)
@@ -18,11 +18,11 @@ class Settings(Part):
         return kind.model_validate(self._value(kind.key))
 
     def save(self, setting: Setting) -> None:
-        new = insert(settings).values(key=setting.key, value=setting.model_dump(mode="json"))
+        new = upsert(settings).values(key=setting.key, value=setting.model_dump(mode="json"))
         changed = {"value": new.excluded.value}
-        upsert = new.on_conflict_do_update(["key"], set_=changed, where=settings.c.value != new.excluded.value)
+        saved = new.on_conflict_do_update(["key"], set_=changed, where=settings.c.value != new.excluded.value)
         with self.db.write() as connection:
-            connection.execute(upsert.execution_options(topics=[f"settings:{setting.key}"]))
+            connection.execute(saved.execution_options(topics=[f"settings:{setting.key}"]))
 
     def marks(self) -> dict[str, str]:
         """By topic. Any write, from any process, replaces the marks of its topics when it ends."""

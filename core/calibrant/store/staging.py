@@ -9,17 +9,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from sqlalchemy import Connection, Table, delete, insert, select, text
+from sqlalchemy import Connection, Table, delete, insert, select
 
 from calibrant.errors import InputError, StoreError
 from calibrant.models import Cell, Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Database, Part, Turns, batches, insert_many
 from calibrant.store.deleting import remove_orphans
-from calibrant.store.locks import FOREVER, take_lock
+from calibrant.store.locks import FOREVER, Lock
 from calibrant.store.ratings import RATING_COLUMNS, rating_record, supersede, work_out
 from calibrant.store.rows import ROW_COLUMNS, row_records
 from calibrant.store.tables.core import UNSEEN, next_key, ratings, retiring, rows, settings
+from calibrant.store.transaction import transaction_of
 from calibrant.store.visibility import as_stored
 
 T = TypeVar("T")
@@ -39,54 +40,64 @@ class Outdated(Exception):
 class Staging(Part):
     def run(self, attempt: Callable[["Stage"], T]) -> T:
         """Calls `attempt` until it raises no `Outdated`. So that this ends, the last try holds the write lock."""
-        with self.alone():
+        with self.alone() as lock:
             for _ in range(TRIES):
                 with suppress(Outdated):
-                    return self._try(attempt)
+                    return self._try(attempt, lock)
             with self.db.write():
-                return self._try(attempt)
+                return self._try(attempt, lock)
 
-    def _try(self, attempt: Callable[["Stage"], T]) -> T:
-        stage = Stage(self.db)
+    def _try(self, attempt: Callable[["Stage"], T], lock: Lock) -> T:
+        stage = Stage(self.db, lock)
         try:
             result = attempt(stage)
         except Exception:
-            stage.sweep()
+            with suppress(StoreError):  # the next one tidies up, and the first failure is the one to tell
+                stage.sweep()
             raise
         with suppress(StoreError):  # all is stored, even if the disk is now full
             stage.sweep()
         return result
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def alone(self) -> Iterator[Lock]:
         """One at a time. The lock dies with its process, so whoever gets it knows that unseen records are leftovers."""
         try:
             # To wait inside a write would be to wait for someone who is waiting for us.
-            release = take_lock(self.db.file.parent, "staging", 0 if self.db.writing else FOREVER)
+            lock = self.db.lock("staging", 0 if self.db.writing else FOREVER)
         except OSError as error:
-            raise StoreError(
-                f"{self.db.file.parent} cannot be written: {error.strerror}. Nothing was stored."
-            ) from error
-        if release is None:
+            raise StoreError(f"{self.db.place} cannot be written: {error.strerror}. Nothing was stored.") from error
+        if lock is None:
             raise InputError("An import into this project is under way. Try again when it has finished.")
         try:
-            Stage(self.db).sweep()
+            Stage(self.db, lock).sweep()
             remove_orphans(self.db)
-            yield
+            yield lock
         finally:
-            release()
+            lock.release()
 
 
 class Stage:
     """One try: `begin`, add rows and ratings, and reveal them."""
 
-    def __init__(self, db: Database) -> None:
-        self.db = db
+    def __init__(self, db: Database, lock: Lock) -> None:
+        self.db, self._lock = db, lock
         self._nested = db.writing
         self._topics: set[str] = set()
         self._superseded: dict[int, bool] = {}
         self._done = 0
-        self._turn = Turns(db, foreign_keys=False).next  # a rating may refer to a rater who is yet to come
+        self._turns = Turns(db, foreign_keys=False)  # a rating may refer to a rater who is yet to come
+
+    @contextmanager
+    def _turn(self) -> Iterator[Connection]:
+        with self._turns.next() as connection:
+            self._require_lock()
+            yield connection
+
+    def _require_lock(self) -> None:
+        """Whoever has taken it since takes this one's records for leftovers."""
+        if not self._lock.held():
+            raise StoreError(f"The connection to {self.db.place} was lost, and nothing was stored. Try again.")
 
     def begin(
         self, set_up: Callable[[], T], new_rows: int, new_ratings: int, progress: Progress = lambda *_: None
@@ -149,7 +160,10 @@ class Stage:
         for batch in batches(sorted(self._superseded.items()), BATCH):
             with self._turn() as connection:
                 insert_many(connection, retiring, ["rating", "stays_blind"], batch, topics=())
+        if not self._nested:
+            self.db.backend.study(thoroughly=True)
         with self.db.write() as connection:
+            self._require_lock()
             if not self._nested:
                 if is_outdated():
                     raise Outdated
@@ -161,8 +175,9 @@ class Stage:
 
     def sweep(self) -> None:
         """Removes what was never revealed, or else writes down the retirements of what was."""
-        with self.db.read() as connection:
-            unseen = connection.scalar(select(settings.c.value).where(settings.c.key == UNSEEN))
+        if (unseen := self._unseen()) is not None:
+            with self._turn():  # an owner that has just lost its lock may have been revealing them
+                unseen = self._unseen()
         while batch := self._retiring():
             with self._turn() as connection:
                 if unseen is None:
@@ -178,6 +193,10 @@ class Stage:
         with self._turn() as connection:
             connection.execute(delete(settings).where(settings.c.key == UNSEEN))
 
+    def _unseen(self) -> dict[str, list[int]] | None:
+        with self.db.read() as connection:
+            return connection.scalar(select(settings.c.value).where(settings.c.key == UNSEEN))
+
     def _retiring(self) -> dict[int, bool]:
         with self.db.read() as connection:
             return dict(connection.execute(select(retiring).order_by(retiring.c.rating).limit(BATCH)).all())
@@ -190,11 +209,8 @@ class Stage:
 
 
 def counters(connection: Connection) -> dict[str, int]:
-    """The highest key ever given in each table that never reuses one, not even a deleted record's."""
-    return dict(connection.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
+    return transaction_of(connection).backend.counters(connection)
 
 
 def set_counters(connection: Connection, highest: Mapping[str, int]) -> None:
-    for name, key in highest.items():
-        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": name})
-        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :key)"), {"name": name, "key": key})
+    transaction_of(connection).backend.set_counters(connection, highest)

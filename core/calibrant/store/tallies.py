@@ -77,7 +77,7 @@ class Tallies(Part):
         groups = (ratings.c.rater, ratings.c.role == "answer", ratings.c.value)
         live = (ratings.c.task == task.id, ratings.c.current | ratings.c.current_blind, ratings.c.value.is_not(None))
         with self.db.read() as connection:
-            records = connection.execute(select(*groups, func.count()).where(*live).group_by(*groups))
+            records = connection.execute(select(*groups, func.count()).where(*live).group_by(*groups).order_by(*groups))
             return [Tally(*record) for record in records]
 
     def rows_done(self, needed: Needed, rater: int | None = None) -> Counter[tuple[int, Population]]:
@@ -98,7 +98,7 @@ class Tallies(Part):
             end = connection.scalar(in_order.order_by(rows.c.shuffle).offset(shared_rows).limit(1))
             groups = (rows.c.id > 0 if end is None else rows.c.shuffle < end), per_row.c.team, per_row.c.others
             query = select(func.count(), *groups).join_from(per_row, rows, rows.c.id == per_row.c.row)
-            return [Coverage(*record) for record in connection.execute(query.group_by(*groups))]
+            return [Coverage(*record) for record in connection.execute(query.group_by(*groups).order_by(*groups))]
 
     def last_own_label(self, rater: int, tasks: Sequence[int]) -> float | None:
         """When they last labelled a row of the data set at the screen. An import or a correction is not that."""

@@ -34,13 +34,13 @@ class Traces(Part):
             insert_many(connection, spans, ["trace", "id", "data"], new)
 
     def due(self, by: float, limit: int) -> list[LiveTrace]:
-        query = _SELECT.where(traces.c.due_at <= by).order_by(traces.c.due_at).limit(limit)
+        query = _SELECT.where(traces.c.due_at <= by).order_by(traces.c.due_at, traces.c.id).limit(limit)
         with self.db.read() as connection:
             return [LiveTrace(*record) for record in connection.execute(query)]
 
     def spans(self, trace: str) -> list[str]:
         with self.db.read() as connection:
-            return list(connection.scalars(select(spans.c.data).where(spans.c.trace == trace)))
+            return list(connection.scalars(select(spans.c.data).where(spans.c.trace == trace).order_by(spans.c.id)))
 
     def settle(self, trace: LiveTrace, has_log: bool) -> bool:
         """False, and nothing changes, if it has got more spans or was erased since it was read."""

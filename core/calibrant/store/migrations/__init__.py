@@ -27,16 +27,14 @@ def upgrade(db: Database, to: str | None = None) -> None:
         return
     if found is not None and found not in FORMATS:
         raise StoreError(
-            f"{db.file} was written by a newer Calibrant (format {found}; this one reads up to {FORMATS[-1]}). "
-            "Upgrade Calibrant to open it. The file was not changed."
+            f"{db.backend.name} was written by a newer Calibrant (format {found}; this one reads up to {FORMATS[-1]}). "
+            "Upgrade Calibrant to open it. It was not changed."
         )
     from alembic import command  # slow to import, and needed only now
     from alembic.config import Config
 
-    with db.engine.connect() as connection:
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    with _ALEMBIC, db.write() as connection:
+    with _ALEMBIC, db.backend.migrating(db.write()) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, to)

@@ -1,5 +1,6 @@
 """Tables that every step of the loop uses. Times are seconds since the epoch."""
 
+import json
 from typing import Any
 
 from sqlalchemy import (
@@ -47,18 +48,15 @@ SPENT = "spent"
 
 def unseen_key(table: Table, end: int) -> str:
     """In SQL: the first (0) or the last (1) key of the table's unseen records."""
-    return _from_setting(UNSEEN, f"{table.name}[{end}]")
-
-
-def _from_setting(key: str, path: str) -> str:
-    return f"coalesce((SELECT json_extract(value, '$.{path}') FROM settings WHERE key = '{key}'), 0)"
+    return f"coalesce((SELECT json_extract(value, '$.{table.name}[{end}]') FROM settings WHERE key = '{UNSEEN}'), 0)"
 
 
 def next_key(connection: Connection, table: Table) -> int:
     """Above those of unseen and erased records too: a browser may still hold a label for an erased row."""
-    stored = f'coalesce((SELECT max(id) FROM "{table.name}"), 0)'
-    highest = f"SELECT max({stored}, {unseen_key(table, 1)}, {_from_setting(SPENT, table.name)})"
-    return connection.exec_driver_sql(highest).scalar_one() + 1
+    noted = ", ".join(f"(SELECT value FROM settings WHERE key = '{key}')" for key in (UNSEEN, SPENT))
+    stored, *texts = connection.exec_driver_sql(f'SELECT max(id), {noted} FROM "{table.name}"').one()
+    unseen, spent = (json.loads(each or "{}") for each in texts)
+    return max(stored or 0, unseen.get(table.name, [0])[-1], spent.get(table.name, 0)) + 1
 
 
 settings = Table(

@@ -45,7 +45,6 @@ def upgrade() -> None:
     ]
     op.bulk_insert(jobs, records)
     op.drop_table("runs")
-    op.execute("DELETE FROM sqlite_sequence WHERE name = 'runs'")
     op.drop_column("logs", "shown")
     _trim_specs()
 

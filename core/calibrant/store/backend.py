@@ -1,0 +1,97 @@
+"""What differs between SQLite and PostgreSQL. All other SQL runs on both."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Engine, Select, Table
+
+from calibrant.errors import StoreError
+from calibrant.store.locks import Lock
+
+if TYPE_CHECKING:
+    import polars as pl
+
+BUSY_SECONDS = 120
+"""How long a write waits for another."""
+READERS_SECONDS = 60
+"""How long erasing waits for those who can still see the text."""
+
+Schema = Mapping[str, "type[pl.DataType]"]
+
+
+class Mode(NamedTuple):
+    """What a transaction is for. `Database.write` explains it."""
+
+    writing: bool
+    in_turn: bool = True
+    foreign_keys: bool = True
+
+
+class Backend(ABC):
+    engine: Engine
+    name: str
+    """For messages."""
+    queues_writers: bool
+    """Those of other processes get their turn in order. Otherwise they poll for it."""
+    any_key: Any
+    """The value that lets the database choose a record's id."""
+    merge_setting: str
+    """SQL that takes a setting's key and a JSON object, and adds that object's entries to the setting."""
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def replaced(self) -> bool:
+        """Whether the project that was opened has since been deleted, or another put in its place."""
+
+    @abstractmethod
+    def begin(self, mode: Mode) -> Connection: ...
+
+    def commit(self, connection: Connection) -> None:
+        connection.commit()
+
+    @abstractmethod
+    def failure(self, error: Exception, writing: bool) -> StoreError | None:
+        """None where the error is a fault of the statement, and not of the store."""
+
+    @abstractmethod
+    def lock(self, name: str, patience: float) -> Lock | None: ...
+
+    @abstractmethod
+    def insert(self, connection: Connection, table: Table, columns: Sequence[str], records: Iterable[tuple]) -> bool:
+        """Returns whether there were any."""
+
+    def insert_frame(self, connection: Connection, table: Table, frame: "pl.DataFrame") -> bool:
+        return self.insert(connection, table, frame.columns, frame.iter_rows())
+
+    @abstractmethod
+    def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> "pl.DataFrame": ...
+
+    @abstractmethod
+    def counters(self, connection: Connection) -> dict[str, int]:
+        """The highest key ever given in each table that never reuses one, not even a deleted record's."""
+
+    @abstractmethod
+    def set_counters(self, connection: Connection, highest: Mapping[str, int]) -> None: ...
+
+    @abstractmethod
+    def later_records(self, connection: Connection, table: Table) -> ColumnElement[bool]:
+        """A condition that holds for at least those records of the table that this snapshot does not have."""
+
+    @abstractmethod
+    def migrating(self, write: AbstractContextManager[Connection]) -> AbstractContextManager[Connection]:
+        """Enters the write in which migrations run, and adds what they leave to each database."""
+
+    @abstractmethod
+    def study(self, thoroughly: bool) -> None:
+        """Lets the query planner learn of bulk inserts: of all, or only of those that have doubled a table."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Writes the store anew. Until then, it still holds what was deleted or changed."""
+
+    @abstractmethod
+    def close(self) -> None: ...
