@@ -13,6 +13,7 @@ from sqlalchemy import (
     String,
     Table,
     bindparam,
+    delete,
     func,
     null,
     select,
@@ -25,7 +26,7 @@ from calibrant.store.deleting import cascade, deleting
 from calibrant.store.portable import has_text
 from calibrant.store.settings import Settings
 from calibrant.store.tables import metadata
-from calibrant.store.tables.core import SPENT, judge_versions, next_key, raters, ratings, rows, settings
+from calibrant.store.tables.core import SPENT, embeddings, judge_versions, next_key, raters, ratings, rows, settings
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.monitoring import spans
 from calibrant.store.visibility import as_stored
@@ -138,6 +139,7 @@ class Erasure(Part):
                 same = (part == bindparam(f"key{place}") for place, part in enumerate(_key(table)))
                 new = bindparam("new", type_=table.c[column].type)
                 connection.execute(update(as_stored(table)).where(*same).values({column: new}), values)
+            connection.execute(delete(embeddings))  # a vector tells much of its text, and nothing says which that was
             self._note(connection)
 
     def traces_of(self, keys: Iterable[tuple[str, str]]) -> set[str]:

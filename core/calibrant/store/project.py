@@ -41,6 +41,7 @@ from calibrant.store.tokens import Tokens
 from calibrant.store.tombstones import Tombstones
 from calibrant.store.traces import Traces
 from calibrant.store.tuning import Tuning
+from calibrant.store.vectors import Vectors
 from calibrant.store.views import ViewFiles
 
 __all__ = ["STORE_FILE", "About", "Project"]
@@ -73,6 +74,7 @@ class Project:
         self.judges = Judges(self.db)
         self.ratings = Ratings(self.db)
         self.frames = Frames(self.db)
+        self.vectors = Vectors(self.db)
         self.tokens = Tokens(self.db)
         self.logs = Logs(self.db)
         self.traces = Traces(self.db)

@@ -13,6 +13,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -211,6 +212,13 @@ alignments = Table(
     metadata,
     reference("version", "judge_versions", primary_key=True),
     Column("record", JSON, nullable=False),  # how the version was chosen; it names rows by their original ids
+)
+
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the model and the text
+    Column("vector", LargeBinary, nullable=False),
 )
 
 # The views that Calibrant wrote into the project's folder.
