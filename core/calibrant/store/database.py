@@ -102,7 +102,7 @@ class Database:
             return self.backend.frame(connection, query, schema)
 
     def lock(self, name: str, patience: float = 0) -> Lock | None:
-        """It dies with its process. None where the name still has an owner after `patience` seconds, here or elsewhere."""
+        """It dies with its process. None where the name still has an owner, anywhere, after `patience` seconds."""
         return self.backend.lock(name, patience)
 
     def replaced(self) -> bool:

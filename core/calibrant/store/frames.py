@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import polars as pl
-from sqlalchemy import Text, case, cast, func, select
+from sqlalchemy import Text, cast, func, select
 
-from calibrant.models import JudgeVersion, Population, Role, cell_text
-from calibrant.store.database import Part, batches
+from calibrant.models import JudgeVersion, Population, Role
+from calibrant.store.database import Part
 from calibrant.store.judges import Judges
 from calibrant.store.rows import Rows
-from calibrant.store.tables.core import exposures, ratings, rows
+from calibrant.store.tables.core import exposures, ratings
 from calibrant.store.tables.notes import notes_seen
 from calibrant.tasks import Task
 
@@ -91,21 +91,7 @@ class Frames(Part):
 
     def cells(self, column: str, keys: pl.Series, head: int = 200) -> pl.DataFrame:
         """row, text, length: how one column's cells begin, and how many characters they have, on these rows."""
-        cell = func.json_each(rows.c.cells).table_valued("key", "value", "type")
-        text = case(
-            (cell.c.type.in_(["true", "false"]), cell.c.type), else_=func.coalesce(cast(cell.c.value, Text), "")
-        )
-        query = select(rows.c.id, func.substr(text, 1, head), func.length(text)).join(cell, cell.c.key == column)
-        with self.db.read() as connection:
-            records = [
-                tuple(record)
-                for batch in batches(keys.sort())
-                for record in connection.execute(query.where(rows.c.id.in_(batch)))
-            ]
-        if "." in column:  # a dotted path, in the rows that do not hold it as a cell
-            others = set(keys).difference(record[0] for record in records)
-            within = (row for batch in batches(others) for row in Rows(self.db).get(batch))
-            records += [(row.id, (said := cell_text(row.cells.get(column)))[:head], len(said)) for row in within]
+        records = list(Rows(self.db).cell_starts(column, keys.sort(), head))
         found = pl.DataFrame(records, {"row": pl.Int64, "text": pl.String, "length": pl.Int64}, orient="row")
         return keys.to_frame("row").join(found, on="row", how="left").fill_null("").fill_null(0)
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, delete, func, null, select, union, update
 
 from calibrant.models.notes import FROM_NOTES, Note, comment_key
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.ratings import ANY_TASK
 from calibrant.store.portable import greatest, upsert
+from calibrant.store.ratings import ANY_TASK
 from calibrant.store.tables.core import ratings
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes, notes_seen, readings

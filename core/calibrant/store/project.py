@@ -128,7 +128,9 @@ class Project:
             place.require_project()
         if not cls.exists(place):
             named = "URL" if isinstance(place, Url) else "path"
-            raise NotFoundError(f"There is no project in {place}. Check the {named}, or make one with `calibrant init`.")
+            raise NotFoundError(
+                f"There is no project in {place}. Check the {named}, or make one with `calibrant init`."
+            )
         return cls(place)
 
     @property

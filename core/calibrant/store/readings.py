@@ -30,7 +30,9 @@ class Readings(Part):
     def by_labelling(self, since: Mapping[int, float]) -> list[Reading]:
         """The labels that each of these people gave at the screen, from that time on."""
         own = ~ratings.c.imported, ratings.c.run.is_distinct_from(FROM_NOTES), ratings.c.value.is_not(None)
-        query = select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own).order_by(ratings.c.task, ratings.c.id)
+        query = (
+            select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own).order_by(ratings.c.task, ratings.c.id)
+        )
         with self.db.read() as connection:
             return [
                 Reading(*record)

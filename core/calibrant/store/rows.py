@@ -68,7 +68,10 @@ class Rows(Part):
         wanted, query = search.casefold(), _SELECT.where(rows.c.population == population)
         if search.isascii() and _encode(search)[1:-1] == search:  # most rows are then ruled out without being read
             query = query.where(has_text(rows.c.original_id, search) | has_text(rows.c.cells, search))
-        with self.db.read() as connection, connection.execute(query.order_by(rows.c.id), execution_options=_STREAM) as found:
+        with (
+            self.db.read() as connection,
+            connection.execute(query.order_by(rows.c.id), execution_options=_STREAM) as found,
+        ):
             for key, name, cells, *_ in found:
                 if any(wanted in _as_text(cell).casefold() for cell in (name, *json.loads(cells).values())):
                     yield key
