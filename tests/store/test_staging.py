@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import event
 
 from calibrant.errors import FileError, InputError
 from calibrant.importing import ExternalJudge, LabelColumn, Person, Request, run_import
@@ -171,11 +172,13 @@ def test_replaced_labels_are_retired_for_every_reader_before_that_is_written_dow
 
 
 def test_the_queue_still_reads_only_its_own_index(project, task):
-    query = standing([task.id], *ratings.c["row", "rater"]).compile(
-        project.db.engine, compile_kwargs={"literal_binds": True}
-    )
+    asked = []
+    event.listen(project.db.engine, "before_cursor_execute", lambda *seen: asked.append(seen[2:4]))
     with project.db.read() as connection:
-        assert "INDEX ix_standing_labels" in str(connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}").all())
+        connection.execute(standing([task.id], *ratings.c["row", "rater"])).all()
+        statement, values = asked[-1]
+        plan = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values).all()
+    assert "INDEX ix_standing_labels" in str(plan)
 
 
 @pytest.mark.parametrize("part", ["tasks", "annotators", "judges"])

@@ -123,6 +123,7 @@ class Dialect(PGDialect_psycopg):
         elif receive := options.get("copy_out"):
             with cursor.copy(f"COPY ({statement}) TO STDOUT (FORMAT csv)", parameters) as copy:
                 receive(copy)
+            cursor.execute(";")  # or the cursor would describe records that it does not hold
         else:
             cursor.execute(statement, parameters)
 
