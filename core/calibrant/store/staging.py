@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, Table, delete, insert, select
 
-from calibrant.errors import InputError, StoreError
+from calibrant.errors import ConnectionLost, InputError, StoreError
 from calibrant.models import Cell, Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Database, Part, Turns, batches, insert_many
@@ -97,7 +97,7 @@ class Stage:
     def _require_lock(self) -> None:
         """Whoever has taken it since takes this one's records for leftovers."""
         if not self._lock.held():
-            raise StoreError(f"The connection to {self.db.place} was lost, and nothing was stored. Try again.")
+            raise ConnectionLost(f"The connection to {self.db.place} was lost, and nothing was stored. Try again.")
 
     def begin(
         self, set_up: Callable[[], T], new_rows: int, new_ratings: int, progress: Progress = lambda *_: None

@@ -13,7 +13,7 @@ import psycopg
 from psycopg import errors, sql
 from sqlalchemy import ColumnElement, Connection, CursorResult, Select, Table, exc, literal_column
 
-from calibrant.errors import StoreError
+from calibrant.errors import ConnectionLost, StoreError
 from calibrant.store.backend import READERS_SECONDS, Backend, Mode, Schema
 from calibrant.store.locks import Lock
 from calibrant.store.places import Url
@@ -124,7 +124,7 @@ class Postgres(Backend):
     def failure(self, error: Exception, writing: bool) -> StoreError | None:
         cause = getattr(error, "orig", None) or error
         if getattr(error, "connection_invalidated", False) or isinstance(error, exc.PendingRollbackError):
-            return StoreError(
+            return ConnectionLost(
                 f"The connection to {self.url} was lost. All that was saved before is safe. "
                 "Check that PostgreSQL is running, and try again."
             )

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import create_engine
 
-from calibrant.errors import StoreError
+from calibrant.errors import ConnectionLost, StoreError
 from calibrant.store.backend import BUSY_SECONDS
 from calibrant.store.locks import FOREVER, Lock
 from calibrant.store.places import Url
@@ -72,7 +72,7 @@ class Server:
                 raise StoreError(f"{self.url} cannot hold projects: {problem}")
             connection.execute(_SESSION)
         except (psycopg.Error, UnicodeError) as error:
-            raise StoreError(f"{self.url} cannot be reached: {said(error)}. {_remedy(error)}") from None
+            raise ConnectionLost(f"{self.url} cannot be reached: {said(error)}. {_remedy(error)}") from None
         return connection
 
     def lock(self, key: int, patience: float) -> Lock | None:
@@ -90,7 +90,7 @@ class Server:
             if self._keeper is None or (granted := _ask(self._keeper, taking)) is None:
                 self._keeper = self.connect()
                 if (granted := _ask(self._keeper, taking)) is None:
-                    raise StoreError(f"{self.url} gave no lock. Check that PostgreSQL is running, and try again.")
+                    raise ConnectionLost(f"{self.url} gave no lock. Check that PostgreSQL is running, and try again.")
             if not granted:
                 return None
             keeper = self._keeper
