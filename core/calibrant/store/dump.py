@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
 from calibrant.store import migrations
-from calibrant.store.database import MARKS, Database, Part, insert_many
+from calibrant.store.database import MARKS, Database, Part, insert_frame
 from calibrant.store.staging import counters, set_counters
 from calibrant.store.tables import metadata
 from calibrant.store.tables.core import UNSEEN, settings
@@ -48,7 +48,7 @@ class Dump(Part):
         if table is settings:  # these describe this file, not the project
             query = query.where(settings.c.key.not_in([MARKS, UNSEEN, ORPHANS]))
         with self.db.read() as connection:
-            for records in connection.execute(query).partitions(BATCH):
+            for records in connection.execute(query.execution_options(yield_per=BATCH)).partitions():
                 yield pl.DataFrame(list(map(tuple, records)), _schema(table), orient="row")
 
 
@@ -63,15 +63,17 @@ def restore(
         for table in _carried(schema_then):
             try:
                 for batch in read(table.name, _schema(table)):
-                    insert_many(connection, table, batch.columns, batch.iter_rows())
+                    insert_frame(connection, table, batch)
             except IntegrityError as error:
                 raise InputError(f'The table "{table.name}" does not fit the others: {error.orig}.') from error
         set_counters(connection, counters)
+    db.backend.study(thoroughly=True)
 
 
 def _carried(schema: MetaData) -> list[Table]:
-    """Each table comes after those that it refers to. "runs" held the jobs of format 0001."""
-    return [table for table in schema.sorted_tables if table.name not in {*LEFT_BEHIND, "runs"}]
+    """Each table comes after those that it refers to. The jobs of format 0001, in "runs", are not among them."""
+    present = (schema.tables[table.name] for table in metadata.sorted_tables if table.name in schema.tables)
+    return [table for table in present if table.name not in LEFT_BEHIND]
 
 
 def _schema(table: Table) -> Schema:

@@ -5,18 +5,19 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
-from functools import cache
 from itertools import count, groupby, product
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, TableClause, bindparam, func, select, update
+from sqlalchemy import Connection, TableClause, select, update
 
 from calibrant.models import Annotator, Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.tables.core import exposures, next_key, ratings, rows, tasks, unseen_key
+from calibrant.store.portable import among
+from calibrant.store.tables.core import exposures, next_key, ratings, rows, tasks
 from calibrant.store.tables.notes import notes_seen
+from calibrant.store.transaction import transaction_of
 
 _FIELDS = [field.name for field in fields(Rating)]
 _SELECT = select(*(ratings.c[name] for name in _FIELDS)).order_by(ratings.c.id)
@@ -106,7 +107,7 @@ def given_by(rater: int, task: int | None = None, role: Role = "label") -> list[
 
 def ratings_after(connection: Connection, key: int) -> list[Any]:
     """Conditions that together give the later ratings, in order. A single one would walk through all staged ones."""
-    first, last = connection.exec_driver_sql(f"SELECT {unseen_key(ratings, 0)}, {unseen_key(ratings, 1)}").one()
+    first, last = transaction_of(connection).half_done(connection).unseen.get(ratings.name, (0, 0))
     return [ratings.c.id.between(key + 1, first - 1), ratings.c.id > max(key, last)]
 
 
@@ -156,34 +157,28 @@ def work_out(connection: Connection, batch: list[Rating], stored: TableClause) -
 def supersede(connection: Connection, stays_blind: Mapping[int, bool]) -> None:
     """Marks nothing: the revisions that take their place do."""
     for blind in set(stays_blind.values()):
-        keys = func.json_each(json.dumps([key for key, stays in stays_blind.items() if stays == blind]))
-        outdated = update(ratings).where(ratings.c.id.in_(select(keys.table_valued("value"))))
+        outdated = update(ratings).where(among(ratings.c.id, (k for k, stays in stays_blind.items() if stays == blind)))
         marks = {"current": False} if blind else {"current": False, "current_blind": False}
         connection.execute(outdated.values(marks).execution_options(topics=()))
 
 
 def _live(connection: Connection, batch: list[Rating], stored: TableClause) -> dict[tuple, list[Rating]]:
     """The revisions that the batch may supersede, by slot. No other rater's are read, however many share the rows."""
-    slots = {(row, task, rater) for row, task, _, rater, _ in map(slot_of, batch)}
+    # As in `_narrow`, expressions in place of the other columns keep the database on the index by row.
+    whose = among(stored.c.rater + 0, {rating.rater for rating in batch})
+    if any(rating.role == "adjudication" for rating in batch):
+        whose |= stored.c.role + "" == "adjudication"
+    query = select(*(stored.c[name] for name in _FIELDS)).where(
+        among(stored.c.row, {rating.row for rating in batch}),
+        among(stored.c.task + 0, {rating.task for rating in batch}),
+        whose,
+        stored.c.current | stored.c.current_blind,
+    )
     live: dict[tuple, list[Rating]] = defaultdict(list)
-    for settled in (False, True):
-        if wanted := [slot for slot in slots if (slot[2] is None) == settled]:
-            for record in connection.execute(_in_slots(stored, settled), {"slots": json.dumps(wanted)}):
-                rating = Rating(*record)
-                live[slot_of(rating)].append(rating)
+    for record in connection.execute(query):
+        rating = Rating(*record)
+        live[slot_of(rating)].append(rating)
     return live
-
-
-@cache
-def _in_slots(stored: TableClause, settled: bool) -> Any:
-    """The live adjudications, or the other live ratings, at a JSON list of [row, task, rater]."""
-    slots = func.json_each(bindparam("slots")).table_valued("value")
-    row, task, rater = (func.json_extract(slots.c.value, f"$[{place}]") for place in range(3))
-    # As in `_narrow`, an expression in place of the role keeps SQLite on the index by row.
-    is_settled = stored.c.role.concat("") == "adjudication"
-    whose = is_settled if settled else ~is_settled & (stored.c.rater == rater)
-    query = select(*(stored.c[name] for name in _FIELDS)).where(stored.c.current | stored.c.current_blind)
-    return query.join_from(slots, stored, (stored.c.row == row) & (stored.c.task == task) & whose)
 
 
 def _without_repeats(connection: Connection, batch: list[Rating]) -> list[Rating]:
