@@ -70,7 +70,8 @@ def _store(spending: Spending, planned: BuildPlan, trained: Trained, written: tu
     if planned.source:  # its prompt may have been tuned on rows that were labelled for another task
         learned |= project.judges.learned(planned.source)
     with project.db.write():
-        version = project.judges.save(planned.judge_id, spec, [task], connection=planned.connection, use=takes_over)
+        connection = planned.connection_now(project)
+        version = project.judges.save(planned.judge_id, spec, [task], connection=connection, use=takes_over)
         project.judges.mark_learned(version, learned)
         earlier = records.get(version)
         record = Alignment(

@@ -34,6 +34,7 @@ def built_already(project: Project, planned: BuildPlan, written: tuple[str, ...]
     if not unchanged:
         return None
     with project.db.write():
-        project.judges.save(planned.judge_id, version.spec, [task], connection=planned.connection, use=False)
+        connection = planned.connection_now(project)
+        project.judges.save(planned.judge_id, version.spec, [task], connection=connection, use=False)
         project.alignments.save(version, record.replace(aligned_at=planned.started_at))
     return version

@@ -14,7 +14,7 @@ from calibrant.judging.plan import as_it_would_run
 from calibrant.judging.saving import build_spec, tasks_of
 from calibrant.llm.catalog import EXAMPLES, check_priced
 from calibrant.metrics.learning import can_learn, learnable_titles
-from calibrant.models import Connection, Judge, JudgeVersion, LlmSpec, LocalSpec
+from calibrant.models import Connection, Judge, JudgeVersion, LlmSpec, LocalSpec, TokenPrice
 from calibrant.models.alignments import Order, Reflector
 from calibrant.names import quote
 from calibrant.projects.judge_config import JudgeConfig
@@ -83,6 +83,15 @@ class BuildPlan:
     max_calls: int | None
     columns: tuple[str, ...]
 
+    def connection_now(self, project: Project) -> Connection:
+        """With what the user has changed since the build began, such as a price."""
+        sharing = _sharing(project, self.judge_id, self.spec)
+        changes = {}
+        if sharing and self.judge and self.judge.version.spec.endpoint == self.spec.endpoint:
+            changes = {name: now for name, now in sharing if now != getattr(self.judge.connection, name)}
+        source = self.source and (_sharing(project, self.source.judge, self.spec) or self.connection)
+        return self.connection.replace(**changes | {"prices": _prices(source or Connection(), sharing)})
+
     @property
     def baseline(self) -> str:
         return f"prompt of {quote(self.source.judge)}" if self.source else "plain prompt"
@@ -133,9 +142,7 @@ def plan(project: Project, order: Order) -> BuildPlan:
         raise InputError(f"Too few calls are allowed to compare anything. Allow {FEWEST_CALLS} or more.")
     source = None if order.start is None else _source(project, task, order.start)
     spec, connection = _plain_judge(project, task, order, judge_id, judge, source)
-    # Versions at one address share a connection, and those of other models must keep their prices.
-    if sharing := next((one for one in project.judges.versions(judge_id) if one.spec.endpoint == spec.endpoint), None):
-        connection = connection.replace(prices=project.judges.at(sharing).connection.prices | connection.prices)
+    connection = connection.replace(prices=_prices(connection, _sharing(project, judge_id, spec)))
     reflector = _reflector(project, task, spec, connection, order.reflector)
     for asked, how in ((spec, connection), reflector) if spec.calls_model else ():
         if order.max_cost is not None:
@@ -151,6 +158,17 @@ def plan(project: Project, order: Order) -> BuildPlan:
         )
     searching = source.version if source else None, reflector, order.max_calls, project.layout.columns
     return BuildPlan(task, judge_id, judge, spec, connection, sealing, cases, started_at, *searching)
+
+
+def _sharing(project: Project, judge_id: str, spec: LlmSpec | LocalSpec) -> Connection | None:
+    """That of the judge's versions at this address."""
+    version = next((one for one in project.judges.versions(judge_id) if one.spec.endpoint == spec.endpoint), None)
+    return version and project.judges.at(version).connection
+
+
+def _prices(taken_over: Connection, own: Connection | None) -> dict[str, TokenPrice]:
+    """The aligned judge's own come first."""
+    return taken_over.prices | (own.prices if own else {})
 
 
 def _source(project: Project, task: Task, judge_id: str) -> Judge:
