@@ -6,7 +6,7 @@ import numpy as np
 
 from calibrant.judging.answering import Answerer, Said
 from calibrant.judging.members import Heard, hear, members_of, moved_on
-from calibrant.metrics.combining import Fit, combiner_of
+from calibrant.libraries import importing
 from calibrant.models import CombinedSpec, Judge, Row
 from calibrant.models.runs import RunOptions
 from calibrant.names import quote
@@ -15,6 +15,9 @@ from calibrant.store import Project
 
 class CombinedAnswerer(Answerer):
     def __init__(self, project: Project, judge: Judge, options: RunOptions) -> None:
+        with importing:  # the statistics are slow to load, and most runs need none
+            from calibrant.metrics.combining import Fit, combiner_of
+
         spec, version = judge.version.spec, judge.version
         assert isinstance(spec, CombinedSpec)
         self.project, self.population, self.members = project, options.population, members_of(project, spec)

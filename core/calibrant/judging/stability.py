@@ -6,7 +6,7 @@ from typing import Literal
 from calibrant.judging.results import by_row
 from calibrant.judging.tally import Tally
 from calibrant.judging.versions import lineage_of, sources_of
-from calibrant.metrics.weights import share_interval
+from calibrant.libraries import importing
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.store import Project
@@ -24,6 +24,9 @@ class Stability:
 
     @property
     def sentence(self) -> str:
+        with importing:  # the statistics are slow to load, and most runs need none
+            from calibrant.metrics.weights import share_interval
+
         found = len(self.unsteady) if self.under == "order" else self.rows - len(self.unsteady)
         value, low, high = share_interval(found, self.rows)
         share = f"{found:,} of {counted(self.rows, 'row')}, {value:.0%} ({low * 100:.0f}–{high:.0%})"

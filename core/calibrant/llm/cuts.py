@@ -37,8 +37,8 @@ class CutCheck:
         read = reply.prompt_tokens
         if read is None or not (reply.from_ollama or (self._watched and read >= LEAST_LEFT)):
             return False
-        text = "\n".join(map(text_of, messages))
-        expected = count_tokens(text, like="gpt-4o")
+        texts = list(map(text_of, messages))
+        text, expected = "".join(texts), sum(count_tokens(one, like="gpt-4o") for one in texts)
         # Tokenizers agree closely on ASCII. On other scripts the thriftiest need far fewer tokens than this one.
         size = len(text.encode(errors="replace"))
         share = read / (max(expected, 1) * (0.6 + 0.4 * len(text.encode("ascii", "ignore")) / max(size, 1)))

@@ -17,6 +17,7 @@ from calibrant.libraries import importing
 T = TypeVar("T")
 
 _starting = threading.Lock()
+_unrecorded = ContextVar("unrecorded", default=False)
 
 
 @cache
@@ -33,7 +34,17 @@ def litellm() -> Any:
     # Their logs quote providers' errors, which may quote a key. Every such error is reported by us, without it.
     for name in ("LiteLLM", "instructor"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    _spare_pricing(litellm.utils)
     return litellm
+
+
+def _spare_pricing(utils: Any) -> None:
+    """litellm prices each reply for its records, in a fifth of the call's time. Only our unrecorded calls skip that.
+
+    The function's name is litellm's to change, and nothing but time rests on it.
+    """
+    if usual := getattr(utils, "update_response_metadata", None):
+        utils.update_response_metadata = lambda *given, **named: None if _unrecorded.get() else usual(*given, **named)
 
 
 @contextmanager
@@ -41,11 +52,12 @@ def unrecorded(always: bool = False) -> Iterator[None]:
     """litellm builds a record of each call for its callbacks, in a sixth of the call's time, even if there are none."""
     lists = "callbacks", "success_callback", "failure_callback", "_async_success_callback", "_async_failure_callback"
     switch, wanted = _internal_call(), not always and any(getattr(litellm(), name, None) for name in lists)
-    token = switch.set(not wanted)
+    token, own = switch.set(not wanted), _unrecorded.set(not wanted)
     try:
         yield
     finally:
         switch.reset(token)
+        _unrecorded.reset(own)
 
 
 @cache
