@@ -1,8 +1,9 @@
 """Whether a real Ollama's silent cuts are caught, and whole prompts pass, at several sizes of context.
 
-python -m benchmarks.ollama_cuts http://127.0.0.1:PORT MODEL [--own 4096] [--contexts 2048 3000]
+python -m benchmarks.ollama_cuts http://127.0.0.1:PORT MODEL [--own 4096] [--contexts 1024 2048]
 
-`--own` is the model's own context, which holds through /v1. The others are set through Ollama's native API.
+`--own` is the model's own context, which holds through /v1, or 0 to leave that out. The others are set through Ollama's
+native API. On one core, a model of 135 million parameters takes some minutes for each.
 """
 
 import argparse
@@ -36,10 +37,11 @@ if __name__ == "__main__":
     parser.add_argument("address")
     parser.add_argument("model")
     parser.add_argument("--own", type=int, default=4096)
-    parser.add_argument("--contexts", type=int, nargs="*", default=[2048, 3000])
+    parser.add_argument("--contexts", type=int, nargs="*", default=[1024, 2048])
     given = parser.parse_args()
     os.environ["OLLAMA_API_BASE"] = given.address  # where litellm looks a model up, whatever api_base is
-    measure(given.own, {"llm_client": "openai", "model": given.model, "api_base": f"{given.address}/v1"})
+    if given.own:
+        measure(given.own, {"llm_client": "openai", "model": given.model, "api_base": f"{given.address}/v1"})
     for size in given.contexts:
         native = {"llm_client": "ollama_chat", "model": given.model, "api_base": given.address}
         measure(size, native | {"parameters": {"num_ctx": size}})

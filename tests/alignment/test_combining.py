@@ -161,6 +161,9 @@ def test_a_run_asks_the_members_for_what_is_missing_and_outlasts_their_changes(p
     add_rows(project, 4)
     run_one(project, "a", limit=1)
     assert estimate_run(project, RunOptions(judge_ids=(COMBINED,)))[COMBINED].calls == 11
+    twin = project.judges.save("twin", project.judges.get(COMBINED).version.spec, [task])
+    assert [one.calls for one in estimate_run(project, RunOptions(judge_ids=(COMBINED, "twin"))).values()] == [11, 0]
+    project.judges.delete(project.judges.at(twin))
     assert "price of openai/b is unknown" in run_one(project, COMBINED, max_cost=1).halted.replace("/c", "/b")
     add_judge(project, llm.judge(model="b"), "b", prompt="Another prompt.")
     llm.requests.clear()

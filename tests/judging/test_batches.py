@@ -11,7 +11,7 @@ from calibrant.erasing.erase import delete_rows, redact
 from calibrant.errors import InputError
 from calibrant.judging.batches import sending, upkeep
 from calibrant.judging.engine import Run
-from calibrant.judging.estimates import dearer_in_batches, estimate_run
+from calibrant.judging.estimates import estimate_run
 from calibrant.judging.run_list import recent_runs
 from calibrant.llm.batches.anthropic_desk import AnthropicDesk
 from calibrant.llm.batches.openai_desk import OpenAiDesk
@@ -263,13 +263,6 @@ def test_what_cannot_be_batched_is_refused_with_the_way_out(project, server):
     add_judge(project, server.judge("groq"))
     with pytest.raises(InputError, match="without --batch"):
         in_batch(project)
-
-
-def test_a_batch_that_the_cache_could_beat_is_warned_of(project, server):
-    set_up(project, server, "anthropic")
-    add_judge(project, server.judge("anthropic", MODELS["anthropic"]), "long", prompt="Judge it well. " * 600)
-    [warning] = dearer_in_batches(project, RunOptions(batch=True))
-    assert warning.startswith("long: ") and "may cost more" in warning
 
 
 def test_gemini_is_asked_on_its_flex_tier(project, server):

@@ -1,7 +1,8 @@
-"""The scripted server with OpenAI's and Anthropic's batch APIs. Shapes and states follow the vendors' SDKs."""
+"""The scripted server with OpenAI's and Anthropic's batch APIs and Gemini's caches, in the shapes of their SDKs."""
 
 import json
 import re
+import time
 from dataclasses import dataclass, field
 from email import message_from_bytes
 from itertools import count
@@ -25,6 +26,15 @@ class Held:
     deleted: bool = False
 
 
+@dataclass
+class Cache:
+    text: str
+    tokens: int
+    made_at: float
+    ends_at: float = 0.0
+    deleted: bool = False
+
+
 class ScriptedBatches(ScriptedLLM):
     """`requests` holds those that were run, plain or in a batch.
 
@@ -36,6 +46,7 @@ class ScriptedBatches(ScriptedLLM):
         self.RequestHandlerClass = _BatchHandler
         self.at_once, self.trouble = at_once, lambda step: None
         self.batches, self.files, self.ids = [], {}, count(1)
+        self.caches, self.tokens = {}, lambda text: len(text) // 4
 
     def add(self, requests, **details):
         self.batches.append(batch := Held(f"batch_{next(self.ids)}", requests, **details))
@@ -109,7 +120,7 @@ def _anthropic_line(batch, name):
 
 class _BatchHandler(_Handler):
     def do_POST(self):
-        (self.attend if re.search("/batches|/files", self.path) else super().do_POST)()
+        (self.attend if re.search("/batches|/files|/cachedContents", self.path) else super().do_POST)()
 
     def attend(self):
         sent, address = self.rfile.read(int(self.headers["Content-Length"] or 0)), urlsplit(self.path)
@@ -124,10 +135,23 @@ class _BatchHandler(_Handler):
         else:
             self._send(*self.server.reply_to(None, answer))
 
-    do_GET = do_DELETE = attend
+    do_GET = do_DELETE = do_PATCH = attend
+
+    def keep(self, name, body):
+        caches = self.server.caches
+        if self.command == "POST":
+            text = body["systemInstruction"]["parts"][0]["text"]
+            if (tokens := self.server.tokens(text)) < 1024:
+                return Fail(400, f"Cached content is too small. total_token_count={tokens}, min_total_token_count=1024")
+            caches[name] = Cache(text, tokens, time.time())
+        kept = caches[name]
+        kept.ends_at, kept.deleted = time.time() + float(body.get("ttl", "0s")[:-1]), self.command == "DELETE"
+        return Raw(200, {} if kept.deleted else {"name": name, "usageMetadata": {"totalTokenCount": kept.tokens}})
 
     def act(self, step, key, sent, query):
         server, headers = self.server, {name.lower(): value for name, value in self.headers.items()}
+        if "/cachedContents" in step:
+            return self.keep(f"cachedContents/{key or next(server.ids)}", json.loads(sent or "{}"))
         if step == "POST /files":
             form = message_from_bytes(f"Content-Type: {headers['content-type']}\r\n\r\n".encode() + sent)
             parts = {p.get_param("name", header="content-disposition"): p.get_payload(decode=True) for p in form.walk()}

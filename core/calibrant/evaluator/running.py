@@ -10,7 +10,6 @@ from calibrant.export.result_tables import JudgeTable
 from calibrant.export.views import write_run_results
 from calibrant.judging import engine, wording
 from calibrant.judging.batches import upkeep
-from calibrant.judging.estimates import dearer_in_batches
 from calibrant.judging.plan import rows_in_scope
 from calibrant.models.runs import JudgeProgress, RunOptions, RunReport
 from calibrant.names import quote
@@ -32,8 +31,6 @@ def run(project: Project, options: RunOptions) -> RunReport:
     """Progress shows in a terminal or a notebook; anything that the user should act on is logged as a warning."""
     for other in upkeep.attend_to_others(project, options):
         _follow_up(project, other.options, other.report)
-    for line in dearer_in_batches(project, options):
-        log.warning(line)
     _follow_up(project, options, report := engine.run(project, options))
     return report
 

@@ -225,8 +225,11 @@ def ask_all(
             await journal.save(call)
             known[digest] = call
 
-        with suppress(Stopped):
-            await for_each(each(missing), ask_one, probation.width)
+        try:
+            with suppress(Stopped):
+                await for_each(each(missing), ask_one, probation.width)
+        finally:
+            await client.close()
 
     if missing:
         litellm()

@@ -11,14 +11,14 @@ from calibrant.errors import user_message
 from calibrant.jobs import Job
 from calibrant.judging.batches.run import BatchRun
 from calibrant.judging.combined_run import CombinedRun
+from calibrant.judging.estimates import estimate_run
 from calibrant.judging.judge_run import JudgeRun
 from calibrant.judging.plan import chosen_judges, rows_in_scope, stored
 from calibrant.judging.wording import progress_line
-from calibrant.llm.catalog import route_of
 from calibrant.llm.control import Control
 from calibrant.models import Judge, JudgeVersion
 from calibrant.models.jobs import Step
-from calibrant.models.runs import RunOptions, RunRecord, RunReport, new_run_id
+from calibrant.models.runs import Route, RunOptions, RunRecord, RunReport, new_run_id
 from calibrant.store import Project
 
 
@@ -75,11 +75,19 @@ class Run:
 
     def _part(self, project: Project, judge: Judge, begins: bool) -> JudgeRun:
         spec, given = judge.version.spec, (project, judge, self.options, self.report, self.control)
-        if not (self.options.batch and spec.calls_model and route_of(spec) == "batch"):
+        if not (self.options.batch and spec.calls_model):
             return (CombinedRun if spec.members else JudgeRun)(*given)
-        part = BatchRun(*given)
-        part.begins = begins
-        part.cancelled = lambda: bool((record := project.jobs.find(self.name)) and record.stop_asked)
+        route: Route = "batch"
+        notes = []
+        if begins and not (self.options.save_results and project.batches.open([judge.version.id])):
+            [estimate] = estimate_run(project, self.options.replace(judge_ids=(judge.id,))).values()
+            [choice] = estimate.choices
+            route, notes = choice.route, [str(choice)] if estimate.calls else []
+        part = (BatchRun if route == "batch" else JudgeRun)(*given)
+        part.progress.route, part.progress.notes = route, notes
+        if isinstance(part, BatchRun):
+            part.begins = begins
+            part.cancelled = lambda: bool((record := project.jobs.find(self.name)) and record.stop_asked)
         return part
 
     def execute(self, on_progress: Callable[[RunReport], None] | None = None, stop: Event | None = None) -> RunReport:

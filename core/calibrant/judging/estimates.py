@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -10,12 +11,14 @@ from calibrant.judging.asking import Question
 from calibrant.judging.combined_run import member_options
 from calibrant.judging.members import hear, members_of
 from calibrant.judging.plan import RunPlan, chosen_judges, make_plan, prompter, rows_in_scope
+from calibrant.judging.routes import Choice, Load, choose
 from calibrant.judging.row_work import lesson_for, load_to_ask
-from calibrant.judging.wording import MAY_COST_MORE, dollars
-from calibrant.llm.catalog import Price, discounted, listing, price_of, reply_tokens, route_of
+from calibrant.judging.wording import dollars
+from calibrant.llm.catalog import Price, least_cached, price_of, reply_tokens
 from calibrant.llm.messages import image_tokens, text_of
+from calibrant.llm.throttle import START
 from calibrant.models import Connection, Judge, LlmSpec
-from calibrant.models.runs import Call, RunOptions
+from calibrant.models.runs import Call, Route, RunOptions
 from calibrant.names import counted
 from calibrant.store import Project
 
@@ -26,6 +29,8 @@ ROWS_MEASURED = 50
 CALLS_MEASURED = 50
 BYTES_PER_TOKEN = 3.5
 """English prose has about 4, and code or other scripts fewer. A tokenizer would take seconds to load."""
+MOST_BYTES_PER_TOKEN = 4.5
+"""For telling that a prompt is surely long enough for a cache."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,10 @@ class Estimate:
     cost: float | None = 0.0
     """None where a price is unknown."""
     rows: int = 0
-    cache_may_save: float = 0.0
-    """Of `cost`, if every call found the prompt's shared start in the provider's cache."""
+    cache_saves: float = 0.0
+    """What `cost` counts on the provider's cache to take off."""
+    choices: tuple[Choice, ...] = ()
+    """With `--batch`, one for each judge that calls a model."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -46,7 +53,8 @@ class Estimate:
             self.completion_tokens + other.completion_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
             self.rows + other.rows,
-            self.cache_may_save + other.cache_may_save,
+            self.cache_saves + other.cache_saves,
+            self.choices + other.choices,
         )
 
     def __str__(self) -> str:
@@ -55,22 +63,10 @@ class Estimate:
         size = (
             f"{counted(self.calls, 'call')} and about {round(self.prompt_tokens + self.completion_tokens, -2):,} tokens"
         )
-        return f"{size}, at an unknown price." if self.cost is None else f"{size}: about {dollars(self.cost)}."
-
-    @property
-    def span(self) -> str:
-        """The cost, from what it is with the cache's full help."""
-        most = self.cost or 0
-        return (
-            dollars(most)
-            if self.cache_may_save <= most / 10
-            else f"{dollars(most - self.cache_may_save)} to {dollars(most)}"
-        )
-
-
-def batch_may_cost_more(now: Estimate, later: Estimate) -> bool:
-    """A batch's calls often miss the cache, where those of a plain run find it."""
-    return now.cost is not None and later.cost is not None and later.cost > now.cost - now.cache_may_save
+        if self.cost is None:
+            return f"{size}, at an unknown price."
+        uncached = f", or {dollars(self.cost + self.cache_saves)} without the provider's cache"
+        return f"{size}: about {dollars(self.cost)}{uncached * (self.cache_saves > self.cost / 10)}."
 
 
 def estimate_questions(
@@ -85,18 +81,21 @@ def estimate_questions(
     known = project.calls.cached(by_digest)
     missing = [question for digest, question in by_digest.items() if anew or digest not in known]
     seen = [(by_digest[str(digest)], call) for digest, call in _spread(list(known.items()))]
-    return _estimate(spec, price_of(spec, connection), _spread(missing), len(missing), seen)
+    # Such questions come a few at a time, so the cache is not counted on.
+    load = replace(_load(spec, _spread(missing), len(missing), seen), shared=0.0, found={})
+    return _estimate(load, "plain", price_of(spec, connection), seen)
 
 
 def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] = ()) -> dict[str, Estimate]:
     """From some of the rows, and from what the judge's latest calls really took. Writes nothing."""
     among, estimates = rows_in_scope(project, options), {}
     judges = chosen_judges(project, options, drafts=drafts)
+    foreseen = defaultdict[int, set[int]](set)
     for judge in judges:
         version, spec = judge.version, judge.version.spec
         plan = make_plan(project, version, options, among, time.time())
         if not spec.calls_model:
-            estimates[judge.id] = replace(_of_members(project, plan, options, judges), rows=len(plan.keys))
+            estimates[judge.id] = replace(_of_members(project, plan, options, judges, foreseen), rows=len(plan.keys))
             continue
         some = load_to_ask(project, plan, _spread(plan.keys))
         asker = prompter(spec, version.tasks)
@@ -104,25 +103,15 @@ def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] 
         calls = lacking * len(plan.keys) / max(len(some), 1)
         questions = [Question.about(asker, work.row.cells, work.lesson) for work in some]
         seen = _seen(project, judge.id, spec) if calls else []
-        price = price_of(spec, judge.connection)
-        if options.batch and route_of(spec) == "batch":  # what other calls found in the cache, these may not
-            seen = [(question, replace(call, cached_tokens=None)) for question, call in seen]
-        estimate = _estimate(spec, discounted(spec, price) if options.batch else price, questions, round(calls), seen)
-        estimates[judge.id] = replace(estimate, rows=len(plan.keys))
+        load, price = _load(spec, questions, round(calls), seen), price_of(spec, judge.connection)
+        choices = (choose(load, price, options.save_results),) if options.batch else ()
+        estimate = _estimate(load, choices[0].route if choices else "plain", price, seen)
+        estimates[judge.id] = replace(estimate, rows=len(plan.keys), choices=choices)
     return estimates
 
 
 def dearer_in_batches(project: Project, options: RunOptions, drafts: Sequence[Judge] = ()) -> list[str]:
-    """A warning for each judge of a run through batches that a plain run might serve for less."""
-    if not options.batch:
-        return []
-    now, later = (estimate_run(project, options.replace(batch=batch), drafts) for batch in (False, True))
-    specs = {judge.id: judge.version.spec for judge in chosen_judges(project, options, drafts=drafts)}
-    return [
-        f"{name}: {MAY_COST_MORE} A plain run: about {now[name].span}. A batch: about {later[name].span}."
-        for name, spec in specs.items()
-        if spec.calls_model and route_of(spec) == "batch" and batch_may_cost_more(now[name], later[name])
-    ]
+    return []
 
 
 def _seen(project: Project, judge_id: str, spec: LlmSpec) -> Seen:
@@ -143,12 +132,19 @@ def _seen(project: Project, judge_id: str, spec: LlmSpec) -> Seen:
     return seen
 
 
-def _of_members(project: Project, plan: RunPlan, options: RunOptions, beside: Sequence[Judge]) -> Estimate:
-    """What a combined judge must ask first. A member that the run asks anyway is counted under its own name."""
+def _of_members(
+    project: Project, plan: RunPlan, options: RunOptions, beside: Sequence[Judge], foreseen: dict[int, set[int]]
+) -> Estimate:
+    """What a combined judge must ask first. A member that the run asks anyway is counted under its own name.
+
+    `foreseen` gathers each member's rows, so that two combined judges count none twice.
+    """
     total, counted_already = Estimate(), {judge.version.id for judge in beside}
     for member in members_of(project, plan.version.spec) if plan.keys else ():
         if member.spec.calls_model and member.id not in counted_already and not options.batch:
-            rows = hear(project, member, plan.version.tasks[0].id, plan.keys, options.population).awaited
+            awaited = hear(project, member, plan.version.tasks[0].id, plan.keys, options.population).awaited
+            rows = [row for row in awaited if row not in foreseen[member.id]]
+            foreseen[member.id].update(rows)
             asked = member_options(options).replace(judge_ids=(member.judge,), rows=tuple(rows), max_cost=None)
             total += estimate_run(project, asked, [project.judges.at(member)])[member.judge]
     return total
@@ -165,27 +161,47 @@ def _tokens(spec: LlmSpec, questions: Sequence[Question]) -> float:
     return (sent / len(questions) + len(json.dumps(questions[0].form.schema()))) / BYTES_PER_TOKEN
 
 
-def _estimate(spec: LlmSpec, price: Price | None, measured: Sequence[Question], calls: int, seen: Seen) -> Estimate:
+def _load(spec: LlmSpec, measured: Sequence[Question], calls: int, seen: Seen) -> Load:
     if not calls:
+        return Load(spec, 0, 0, 0, 0)
+    scale, reply = 1.0, float(reply_tokens(spec))
+    if billed := [(question, call) for question, call in seen if call.prompt_tokens]:
+        scale = fmean(call.prompt_tokens or 0 for _, call in billed) / _tokens(spec, [asked for asked, _ in billed])
+        reply = fmean(call.completion_tokens or 0 for _, call in billed)
+    start, least = _shared_start(spec, measured[0]), least_cached(spec)
+    size = len(start.encode(errors="replace"))
+    shared = size / BYTES_PER_TOKEN * scale if least and size / MOST_BYTES_PER_TOKEN >= least else 0.0
+    found = _found([call for question, call in billed if _shared_start(spec, question) == start])
+    return Load(spec, calls, _tokens(spec, measured) * scale, reply, shared, found)
+
+
+def _shared_start(spec: LlmSpec, question: Question) -> str:
+    """Gemini's cache holds only the system message."""
+    messages, fixed = question.messages(spec.answering_method), spec.recipe and spec.recipe.fixed
+    return "".join(map(text_of, messages[: -1 if fixed and spec.llm_client != "gemini" else 1]))
+
+
+def _found(calls: Sequence[Call]) -> dict[bool, float]:
+    """The tokens that they found in the cache, by whether in a batch. A run's first calls cannot, and are left out.
+
+    So are those of earlier releases, which stored neither that nor the model.
+    """
+    by_run, found = Counter[str | None](), defaultdict[bool, list[int]](list)
+    for call in sorted(calls, key=lambda call: call.created_at):
+        by_run[call.run] += 1
+        batched = call.seconds is None
+        if call.model and (batched or by_run[call.run] > START or call.cached_tokens):
+            found[batched].append(call.cached_tokens or 0)
+    return {batched: fmean(tokens) for batched, tokens in found.items()}
+
+
+def _estimate(load: Load, route: Route, price: Price | None, seen: Seen) -> Estimate:
+    if not load.calls:
         return Estimate()
-    prompt, reply, cached = _tokens(spec, measured), float(reply_tokens(spec)), 0.0
-    billed = [call for _, call in seen if call.prompt_tokens]
-    if billed:
-        read = fmean(call.prompt_tokens or 0 for call in billed)
-        prompt *= read / _tokens(spec, [question for question, call in seen if call.prompt_tokens])
-        reply = fmean(call.completion_tokens or 0 for call in billed)
-        cached = min(fmean(call.cached_tokens or 0 for call in billed), prompt)
-    cost = None
+    prompt, reply = round(load.prompt * load.calls), round(load.reply * load.calls)
     if price:
-        cost = (price.of(prompt, reply) - (price.saved(cached, 0) if price.listed else 0)) * calls
-    elif paid := [call.cost for call in billed if call.cost is not None]:  # the provider said what it took
-        cost = fmean(paid) * (prompt + reply) / (read + reply) * calls
-    unread = max(0.0, min(_cacheable(spec, measured[0]), prompt) - cached)
-    may_save = price.saved(unread, 0) * calls if price and price.listed else 0.0
-    return Estimate(calls, round(prompt * calls), round(reply * calls), cost, cache_may_save=may_save)
-
-
-def _cacheable(spec: LlmSpec, question: Question) -> float:
-    """Of its system message, if that is long enough for the providers' caches."""
-    tokens = len(text_of(question.messages(spec.answering_method)[0]).encode(errors="replace")) / BYTES_PER_TOKEN
-    return tokens if tokens >= listing(spec.llm_client, spec.model).get("prompt_cache_min_tokens", 1024) else 0.0
+        return Estimate(load.calls, prompt, reply, load.cost(route, price), cache_saves=load.saved(route, price))
+    paid = [call for _, call in seen if call.prompt_tokens and call.cost is not None]  # as the provider said
+    tokens = sum((call.prompt_tokens or 0) + (call.completion_tokens or 0) for call in paid)
+    cost = sum(call.cost or 0 for call in paid) / tokens * (prompt + reply) if paid else None
+    return Estimate(load.calls, prompt, reply, cost)

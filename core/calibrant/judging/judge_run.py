@@ -117,6 +117,8 @@ class JudgeRun:
         finally:
             if release:
                 release()
+            if self.client:
+                await self.client.close()
         if self.client:
             self.progress.notes += await asyncio.to_thread(model_notices, self.project, self.version)
 
@@ -125,8 +127,6 @@ class JudgeRun:
         if self.answerer:
             await self._answer_all(self.answerer)
         elif self.client:
-            if self.options.batch:
-                self.client.use_flex()
             await asyncio.to_thread(litellm)
             # Rows are read two batches ahead. By then, all but the latest calls are in the store.
             self.twins = Twins(4 * BATCH * len(self.plan.slots) if self.options.save_results else math.inf)
@@ -161,7 +161,7 @@ class JudgeRun:
         ways = ways_for(self.spec, xml=self.prompter.form.fits_xml)
         headers = literal_headers(self.project, self.judge)
         connection, note = self.judge.connection, self.progress.note
-        self.client = self.client_kind(self.spec, connection, self.control, ways, note, headers)
+        self.client = self.client_kind(self.spec, connection, self.control, ways, note, headers, self.progress.route)
         self.probation = Probation(self.client)
 
     async def _rows(self) -> AsyncIterator[RowWork]:

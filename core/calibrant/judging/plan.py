@@ -9,7 +9,7 @@ from calibrant.judging.prompts import Prompter
 from calibrant.judging.sampling import sample_rows
 from calibrant.judging.saving import check_spec, tasks_of
 from calibrant.judging.versions import changes, sources_of
-from calibrant.llm.catalog import check_priced, route_of
+from calibrant.llm.catalog import check_priced, routes_of
 from calibrant.models import Judge, JudgeSpec, JudgeVersion, LlmSpec
 from calibrant.models.runs import RunOptions
 from calibrant.names import counted, quote, suggest
@@ -55,12 +55,12 @@ def chosen_judges(
 
 def _check_route(judge: Judge, options: RunOptions) -> None:
     spec = judge.version.spec
-    if spec.calls_model and route_of(spec) is None:
+    if spec.calls_model and not routes_of(spec):
         raise InputError(
             f"{quote(judge.id)} calls {spec.model_name}, which has no half-price route here. Most models of openai, "
             "anthropic and gemini have one. Run it without --batch, or name the other judges with --judge."
         )
-    if spec.calls_model and route_of(spec) == "batch" and not options.save_results:
+    if spec.calls_model and routes_of(spec) == ["batch"] and not options.save_results:
         raise InputError("A batch's answers come later, so they must be stored. Leave out --no-save-results.")
 
 

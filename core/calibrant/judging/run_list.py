@@ -48,7 +48,8 @@ def _recount(project: Project, job: JobRecord) -> JobRecord:
         planned = progress.total or min(len(reached | lacking), options.limit or len(reached | lacking))
         progress.batched = len(waiting := project.batches.rows([version.id]))
         progress.answered -= len(waiting & (reached - lacking - failed))
-        progress.total, progress.waiting = max(planned - progress.batched * options.batch, len(reached - waiting)), None
+        planned -= progress.batched if progress.route == "batch" else 0
+        progress.total, progress.waiting = max(planned, len(reached - waiting)), None
     report.seconds_left, report.in_flight = None, 0
     return job.replace(report=report.model_dump())
 

@@ -23,11 +23,6 @@ CAUSES: dict[Cause, tuple[str, str]] = {
 }
 """What happened, and the remedy."""
 
-MAY_COST_MORE = (
-    "This prompt is long, and a batch may not find it in the provider's cache as a plain run does. "
-    "So a batch may cost more, though each token costs half."
-)
-
 
 def dollars(amount: float) -> str:
     """Small amounts keep two digits, so that they never read as free."""

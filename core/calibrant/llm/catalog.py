@@ -3,14 +3,15 @@
 import json
 from contextlib import suppress
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from calibrant.errors import InputError
 from calibrant.llm.library import litellm
 from calibrant.models import Connection, JudgeSpec, LlmSpec
+from calibrant.models.runs import Route
 from calibrant.names import quote, suggest
 
 PRICE_LIST = "litellm/model_prices_and_context_window_backup.json"
@@ -33,6 +34,12 @@ EXAMPLES = {"openai": "gpt-6-luna", "anthropic": "claude-haiku-5-5", "gemini": "
 """Models to suggest. A test holds them to those that litellm lists with no date of retirement."""
 DAYS_OF_NOTICE = 180
 HALF = 0.5
+PRICE_KEYS = (
+    "input_cost_per_token",
+    "output_cost_per_token",
+    "cache_read_input_token_cost",
+    "cache_creation_input_token_cost",
+)
 REPLY_TOKENS = 100
 THINKING_TOKENS = {"none": 0, "minimal": 100, "low": 400, "medium": 1000, "high": 4000}
 
@@ -50,9 +57,6 @@ class Price(NamedTuple):
     """The share of the usual price that these figures are."""
     tier: str | None = None
     """Under which litellm lists them."""
-
-    def at(self, rate: float, tier: str | None = None) -> "Price":
-        return Price(*(amount * rate for amount in self[:4]), self.listed, rate, tier)  # type: ignore[call-arg,arg-type]
 
     def saved(self, read: float, written: float) -> float:
         """By tokens that were read from the cache, less the extra for those written to it."""
@@ -101,21 +105,35 @@ def price_of(spec: LlmSpec, connection: Connection | None) -> Price | None:
     return price(spec.llm_client, spec.model)
 
 
-def route_of(spec: LlmSpec) -> Literal["batch", "flex"] | None:
-    """Its provider's half-price route."""
-    known = listing(spec.llm_client, spec.model)
-    if spec.llm_client == "gemini":
-        return "flex" if not known or "input_cost_per_token_flex" in known else None
+def routes_of(spec: LlmSpec) -> list[Route]:
+    """Its provider's half-price routes."""
+    known, routes = listing(spec.llm_client, spec.model), list[Route]()
     by_chat = known.get("mode", "chat") == "chat" and not spec.model.startswith("responses/")
-    return "batch" if spec.llm_client in ("openai", "anthropic") and by_chat else None
+    if spec.llm_client in ("openai", "anthropic") and by_chat:
+        routes.append("batch")
+    if spec.llm_client in ("openai", "gemini") and "input_cost_per_token_flex" in known:
+        routes.append("flex")
+    return ["flex"] if spec.llm_client == "gemini" and not known else routes
 
 
-def discounted(spec: LlmSpec, price: Price | None) -> Price | None:
-    """On that route. It is half, except for the few models that litellm lists otherwise."""
-    flex, known = route_of(spec) == "flex", listing(spec.llm_client, spec.model)
-    cheap = known.get("input_cost_per_token_flex" if flex else "input_cost_per_token_batches")
-    rate = cheap / price.prompt if price and price.listed and price.prompt and cheap else HALF
-    return price and price.at(rate, "flex" if flex and cheap else None)
+def price_on(route: Route, spec: LlmSpec, usual: Price) -> Price:
+    """Off the plain route it is half, except where litellm lists otherwise."""
+    known = listing(spec.llm_client, spec.model) if usual.listed else {}
+    if route == "plain" and not (spec.parameters.get("service_tier") == "flex" and f"{PRICE_KEYS[0]}_flex" in known):
+        return usual
+    listed = [known.get(f"{key}_{'batches' if route == 'batch' else 'flex'}") for key in PRICE_KEYS]
+    rate = listed[0] / usual.prompt if listed[0] and usual.prompt else HALF
+    prompt, completion, read, write = (own or full * rate for own, full in zip(listed, usual[:4], strict=True))
+    return Price(
+        prompt, completion, read, write, usual.listed, rate, "flex" if route != "batch" and listed[0] else None
+    )
+
+
+def least_cached(spec: LlmSpec) -> int | None:
+    """The fewest tokens of a shared start that are cached. None where only the provider's replies can tell."""
+    if spec.llm_client not in ("openai", "azure", "anthropic", "gemini") and "claude" not in spec.model:
+        return None
+    return listing(spec.llm_client, spec.model).get("prompt_cache_min_tokens", 1024)
 
 
 def check_priced(spec: JudgeSpec, connection: Connection | None = None) -> None:
@@ -149,6 +167,7 @@ def retirement(spec: LlmSpec, served: str | None = None) -> str | None:
     return None
 
 
+@lru_cache(8)  # every other text is the same system message
 def count_tokens(text: str, like: str = "") -> int:
     """By one of OpenAI's tokenizers, so for other models it is an estimate. `like` names a model that uses it."""
     return litellm().token_counter(model=like, text=text) if text else 0

@@ -12,23 +12,24 @@ from typing import Any, NamedTuple, NoReturn
 import httpx
 
 from calibrant.errors import ProviderError
-from calibrant.llm.catalog import HALF, discounted, price_of
+from calibrant.llm.catalog import HALF, price_of, price_on
 from calibrant.llm.control import Control
 from calibrant.llm.cuts import CutCheck
 from calibrant.llm.faults import Concern, Fault, Trouble, classify
+from calibrant.llm.gemini_cache import GeminiCache
 from calibrant.llm.keys import Credentials, KeyProblem
 from calibrant.llm.messages import Message
 from calibrant.llm.settings import NO_LOGPROBS, UNLIMITED, changed, fallbacks_for, schema_for, settings_for
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import Connection, LlmSpec
-from calibrant.models.runs import Cause
+from calibrant.models.runs import Cause, Route
 from calibrant.names import quote
 
 TIMEOUT = 120.0
 LONGEST_TIMEOUT = 480.0
 """A time-out that the user did not set doubles up to this, since a model on a CPU may need minutes for one call."""
 FLEX_TIMEOUT = 900.0
-"""Gemini aims to answer on that tier within 15 minutes."""
+"""Gemini aims to answer on that tier within 15 minutes, and OpenAI advises as long a wait."""
 CONNECT_TIMEOUT = 4.0
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 20.0
@@ -40,6 +41,7 @@ FAILURES_TO_HALT = 8
 """Calls in a row that the provider fails for good before the judge gives up."""
 TIME_OUTS_TO_HALT = 16
 """With no reply in between. As calls in flight halve from 8, that is five rounds of them."""
+TIERS: dict[Route, dict[str, Any]] = {"plain": {}, "flex": {"service_tier": "flex"}, "batch": {"service_tier": None}}
 CAUSES: dict[Trouble, Cause] = {
     Trouble.TOO_LONG: "too long",
     Trouble.NO_ROOM: "too long",
@@ -77,36 +79,35 @@ class Client:
         ways: Sequence[Way],
         note: Callable[[str], None] = lambda text: None,
         literal_headers: Mapping[str, str] | None = None,
+        route: Route = "plain",
         patient: bool = True,
     ) -> None:
         """Unless `patient`, even a fault that may pass is raised at once."""
         self.spec, self.control, self.ways, self.note, self.patient = spec, control, list(ways), note, patient
         self.credentials = Credentials.find(spec.llm_client, spec.api_base, connection, literal_headers or {})
-        self.price = price_of(spec, connection)
+        usual = price_of(spec, connection)
+        self.price = usual and price_on(route, spec, usual)
+        self.rate = None if route == "plain" and self.price is usual else self.price.rate if self.price else HALF
+        """As on a `Call`."""
         self.throttle = control.throttle(spec)
+        self.settings = changed(settings_for(spec, logprobs=True), TIERS[route])
+        self._fallbacks = fallbacks_for(self.settings)
         self.timeout = connection.timeout or TIMEOUT
         self._longest_timeout = connection.timeout or LONGEST_TIMEOUT
-        self.settings = settings_for(spec, logprobs=True)
-        self._fallbacks = fallbacks_for(self.settings)
-        self.rate: float | None = None
-        """As on a `Call`."""
+        if route == "flex" or (self.settings.get("service_tier") == "flex" and not connection.timeout):
+            self.timeout = self._longest_timeout = max(self.timeout, FLEX_TIMEOUT)
         self.halted: ProviderError | None = None
         self.held_up_by: Trouble | None = None
         """The passing fault that calls are waiting out, until one gets through."""
-        self._cuts = CutCheck(spec)
+        self._cuts, self._cache = CutCheck(spec), GeminiCache(spec, self.credentials, note)
         self._answered = False
         self._failing: set[object] = set()
         """The calls that the server has failed since its last reply."""
         self._failures_in_a_row = self._time_outs_in_a_row = 0
 
-    def use_flex(self) -> None:
-        self._halve_price()
-        self.settings = changed(self.settings, {"service_tier": "flex"})
-        self.timeout = self._longest_timeout = max(self.timeout, FLEX_TIMEOUT)
-
-    def _halve_price(self) -> None:
-        self.price = discounted(self.spec, self.price)
-        self.rate = self.price.rate if self.price else HALF
+    async def close(self) -> None:
+        """Ends what it keeps at the provider."""
+        await self._cache.close()
 
     def width(self) -> int:
         """How many jobs keep the endpoint busy: a few more than it takes, for those that are being stored."""
@@ -153,10 +154,14 @@ class Client:
         way, shared, timeout = self.ways[0], self.settings, self.timeout
         messages, settings = render(method_of(way)), self._settings_with(own)
         async with self.control.permit(self.spec, self.price, messages) as pay:
+            # Gemini takes no tool beside a cache.
+            cacheable = way != "instructor tools" and "supports_system_message" not in settings
+            kept = await self._cache.holding(messages[0], timeout) if cacheable else None
+            sent = (settings | {"cached_content": kept.name}, messages[1:]) if kept else (settings, messages)
             sent_at, completion = time.monotonic(), None
             try:
                 async with self.throttle.deadline(timeout):
-                    completion = await self._send(way, schema, settings, messages)
+                    completion = await self._send(way, schema, *sent)
             except Exception as error:
                 fault = classify(error)
                 if fault.trouble is Trouble.GENERATION:  # it is a bad reply like any other, and was paid for
@@ -165,6 +170,9 @@ class Client:
                     pay(None)
             if completion:
                 seconds = time.monotonic() - sent_at
+                if kept and completion.cost is not None and self.price and self.price.listed:
+                    owed = self._cache.bill(kept)
+                    completion = replace(completion, cost=completion.cost + owed, saved=(completion.saved or 0) - owed)
                 pay(completion.cost)
                 self.throttle.succeeded(seconds, self.timeout)
                 self._answered, self._failures_in_a_row, self._time_outs_in_a_row = True, 0, 0
@@ -180,7 +188,9 @@ class Client:
         if fault.rule.concern is Concern.MOMENT:
             self._slow_down(fault, sent_at)
             return fault
-        if fault.trouble is Trouble.NO_ROOM and settings.keys() & UNLIMITED.keys():
+        if kept and fault.trouble is Trouble.CACHE_MARK:
+            await self._cache.give_up(kept)
+        elif fault.trouble is Trouble.NO_ROOM and settings.keys() & UNLIMITED.keys():
             own |= UNLIMITED  # the room that the row leaves is less than max_tokens, and may be enough
         elif (way, shared) == (self.ways[0], self.settings) and not self._adapt(fault, "logprobs" in settings):
             self._refused(fault)

@@ -92,6 +92,8 @@ RULES = [  # The first that fits counts.
     Rule(ROW, Trouble.TOO_LONG, {413, 429}, r"request too large",
          "The row is too long for the account's limit of tokens a minute. Raise that limit, or lower max_tokens."),
     Rule(MOMENT, Trouble.RATE_LIMIT, {529}, "", f"The provider is overloaded. {LATER}", 30),
+    Rule(MOMENT, Trouble.RATE_LIMIT, {429}, r"resource.unavailable",
+         "The flex tier has no room. Run again later, or without --batch at the full price.", 30),
     Rule(MOMENT, Trouble.RATE_LIMIT, {429, 498}, "", TOO_FAST, 10),
 
     # These come before the key, since some are sent as 403, and before length, since some say "too large".
@@ -100,7 +102,10 @@ RULES = [  # The first that fits counts.
          "The provider's content filter refused the row. Judge it with another provider."),
     Rule(ROW, Trouble.GENERATION, REFUSED, r"json_validate_failed|tool_use_failed|output_parse_failed", ""),
     Rule(FORM, Trouble.LOGPROBS, REFUSED, r"log.?prob", "Choose the form reason_first."),
-    Rule(FORM, Trouble.CACHE_MARK, REFUSED, r"prompt.cach|cache_control|cachepoint", "Choose another model."),
+    Rule(FORM, Trouble.CACHE_MARK, REFUSED, r"prompt.cach|cache_control|cachepoint|cached?.?content",
+         "Choose another model."),
+    Rule(FORM, Trouble.OTHER, REFUSED, r"service.?tier|flex (is|tier|processing)",
+         "{model} refuses that tier. Run without --batch, and with no service_tier among the judge's parameters."),
     Rule(FORM, Trouble.SYSTEM_ROLE, ANY,
          r"system.{0,9}not supp|not support.{0,9}system|developer instruction|must alternate",
          "Choose a model that takes a system message."),

@@ -19,6 +19,9 @@ CallStatus = Literal["success", "llm_error", "parsing_error", "other_error"]
 Cause = Literal["cut off", "refused", "off form", "too long", "filtered", "bad request", "time-out", "outage"]
 """Why a call failed, as finely as the remedies differ."""
 
+Route = Literal["plain", "batch", "flex"]
+"""How calls are sent and paid for. It changes no answer."""
+
 ResultsFormat = Literal["json", "csv", "parquet"]
 
 N = TypeVar("N", int, float)
@@ -110,12 +113,13 @@ class RunOptions(Frozen):
     rows: tuple[int, ...] | None = None
     population: Population = "dataset"
     batch: bool = False
-    """Through the provider's half-price route. A judge that has batches out collects those, and begins no more."""
+    """By the cheapest route, however slow. A judge that has batches out collects those, and begins no more."""
 
 
 class JudgeProgress(BaseModel):
     version: int
     """The version's number."""
+    route: Route = "plain"
     total: int = 0
     answered: int = 0
     failed: int = 0

@@ -25,6 +25,7 @@ from calibrant.llm.settings import NO_LOGPROBS, changed, schema_for
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import Connection, LlmSpec
 from calibrant.models.batches import Account
+from calibrant.models.runs import Route
 from calibrant.names import quote
 
 ADDED_TOKENS = 800
@@ -55,9 +56,9 @@ class BatchClient(Client):
         ways: Sequence[Way],
         note: Callable[[str], None],
         literal_headers: Mapping[str, str],
+        route: Route,
     ) -> None:
-        super().__init__(spec, connection, control, ways, note, literal_headers)
-        self._halve_price()
+        super().__init__(spec, connection, control, ways, note, literal_headers, route)
         self.account = Account(llm_client=spec.llm_client, api_base=spec.api_base, connection=connection)
         self.desk = desk_for(self.account, literal_headers)
         self._at_first = list(ways), self.settings, list(self._fallbacks)

@@ -9,9 +9,10 @@ import streamlit as st
 from calibrant.export.views import write_run_results
 from calibrant.jobs import Job
 from calibrant.judging.batches import upkeep
-from calibrant.judging.estimates import Estimate, batch_may_cost_more
-from calibrant.judging.wording import MAY_COST_MORE, dollars, duration
-from calibrant.llm.catalog import route_of
+from calibrant.judging.estimates import Estimate
+from calibrant.judging.routes import BY, WAITS
+from calibrant.judging.wording import dollars, duration
+from calibrant.llm.catalog import routes_of
 from calibrant.models import Judge
 from calibrant.models.batches import Batch
 from calibrant.models.runs import RunOptions
@@ -20,33 +21,30 @@ from calibrant.store import Project
 from calibrant.ui.fragments import fragment_every
 from calibrant.ui.text import md
 
-WAITS = {
-    "batch": ("As a batch", "Within 24 hours, often sooner. You can close this page."),
-    "flex": ("On the flex tier", "Each call may take up to 15 minutes."),
-}
-
 
 def choose_route(
     project: Project, options: RunOptions, estimate: Callable[[RunOptions], Estimate], kept: dict[str, Any]
 ) -> RunOptions:
     """Offered where every judge of the run has a half-price route."""
     judges = [project.judges.get(name) for name in options.judge_ids or ()]
-    routes = {route_of(judge.version.spec) for judge in judges if judge.version.spec.calls_model}
+    offered = all(routes_of(judge.version.spec) for judge in judges if judge.version.spec.calls_model)
     is_out = any(upkeep.batches_of(project, judge) for judge in judges)
-    if not routes or None in routes or is_out or not options.save_results or not (now := estimate(options)).calls:
+    if not offered or is_out or not options.save_results or not (now := estimate(options)).calls:
         return options
-    name, wait = WAITS["batch" if "batch" in routes else "flex"]
     later = estimate(options.replace(batch=True))
-    full, half = "The full price.", "Half the price."
+    if not (routes := sorted({choice.route for choice in later.choices} - {"plain"})):
+        for choice in later.choices[:1]:
+            st.caption(md(choice))
+        return options
+    full, cheap = "The full price.", "Half the price."
     if now.cost and later.cost is not None:
-        full, half = f"About {now.span}.", f"About {later.span}."
-        if not (now.cache_may_save or later.cache_may_save):
-            half = f"About {later.span}, which saves {dollars(now.cost - later.cost)}."
-    captions = [md(f"{full} Answers arrive as you watch."), md(f"{half} {wait}")]
-    chosen = st.radio("When", ["Now", name], captions=captions, horizontal=True, **kept)
-    if "batch" in routes and batch_may_cost_more(now, later):
-        st.caption(MAY_COST_MORE)
-    return options.replace(batch=chosen == name)
+        full, cheap = f"About {dollars(now.cost)}.", f"About {dollars(later.cost)}"
+        cheap += f", which saves {dollars(now.cost - later.cost)}." if later.cost < now.cost else "."
+    name = " or ".join(BY[route] for route in routes).capitalize()
+    captions = [md(f"{full} {WAITS['plain']}"), md(" ".join([cheap, *(WAITS[route] for route in routes)]))]
+    shown = {False: "Now", True: name}.__getitem__
+    chosen = st.radio("When", [False, True], format_func=shown, captions=captions, horizontal=True, **kept)
+    return options.replace(batch=chosen)
 
 
 def batches_section(project: Project, judge: Judge) -> None:
