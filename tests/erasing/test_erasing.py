@@ -307,7 +307,7 @@ def test_every_column_is_searched_or_known_to_hold_no_text():
     """A new column of text or JSON is searched by itself. Bytes, or text in a primary key, need a decision here."""
     keys = {"settings.key", "jobs.name", "view_files.path", "view_files.digest", "tombstones.digest"}
     keys |= {"traces.id", "spans.trace", "spans.id", "batches.id"}
-    for table in metadata.sorted_tables:
+    for table in set(metadata.sorted_tables) - {metadata.tables["embeddings"]}:  # each erasure empties that one
         for column in table.c:
             assert isinstance(column.type, Integer | Double | Boolean | String | JSON), column
             assert not (column.primary_key and isinstance(column.type, String)) or str(column) in keys, column

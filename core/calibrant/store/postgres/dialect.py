@@ -56,7 +56,11 @@ ADAPTERS.register_loader("numeric", _SumLoader)
 
 def as_written(frame: pl.DataFrame) -> pl.DataFrame:
     """What the adapters do for single values."""
-    return frame.with_columns(pl.col(pl.String).str.replace_many(_ESCAPED), pl.col(pl.Float64).fill_nan(None))
+    return frame.with_columns(
+        pl.col(pl.String).str.replace_many(_ESCAPED),
+        pl.col(pl.Float64).fill_nan(None),
+        pl.col(pl.Binary).bin.encode("hex").str.replace("^", "\\x"),
+    )
 
 
 def as_read(frame: pl.DataFrame) -> pl.DataFrame:

@@ -47,11 +47,6 @@ SPENT = "spent"
 """The setting that holds the highest key of a row, and of a rating, that was given before some were erased."""
 
 
-def unseen_key(table: Table, end: int) -> str:
-    """In SQL: the first (0) or the last (1) key of the table's unseen records."""
-    return f"coalesce((SELECT json_extract(value, '$.{table.name}[{end}]') FROM settings WHERE key = '{UNSEEN}'), 0)"
-
-
 def next_key(connection: Connection, table: Table) -> int:
     """Above those of unseen and erased records too: a browser may still hold a label for an erased row."""
     noted = ", ".join(f"(SELECT value FROM settings WHERE key = '{key}')" for key in (UNSEEN, SPENT))
