@@ -94,7 +94,8 @@ def _last_run(project: Project, record: RunRecord, judge: Judge) -> None:
     _outcomes(report)
     if judge.version.number > 1 and _ran(record, judge) == judge.version.number:
         news_section(project, judge.version)
-    if report.unfinished and not record.options.batch:  # a collection knows neither the run's limit nor its budget
+    collected = any(one.route == "batch" for one in report.judges.values())  # it knows neither limit nor budget
+    if report.unfinished and not collected:
         _offer_to_resume(project, record, judge, what_is_left(record).replace(judge_ids=same))
 
 
