@@ -53,7 +53,7 @@ def test_the_route_is_said_and_billed_as_the_provider_bills_it(project, server, 
     billing = set_up(project, server, name, 100, max_tokens=50)
     done = run_one(project, batch=True, limit=60)
     assert (done.route, done.answered, server.batches) == (route, 60, [])
-    assert done.notes[0].startswith("The cheapest way is") and done.cost == pytest.approx(billing.total, rel=1e-3)
+    assert "cost least" in done.notes[0] and done.cost == pytest.approx(billing.total, rel=1e-3)
     assert done.cached_tokens > 50 * 2000 and all(one.deleted for one in server.caches.values())
     # The answers count for a plain run, whose estimate has learned from them.
     expected, rest = estimate_run(project, RunOptions())["j"], run_one(project)

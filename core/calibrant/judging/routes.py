@@ -17,7 +17,7 @@ FOUND_IN_A_BATCH = 0.3
 BY: dict[Route, str] = {"plain": "in a plain run", "batch": "as a batch", "flex": "on the flex tier"}
 MISSES = "A batch would often miss the long prompt in the provider's cache."
 WAITS: dict[Route, str] = {
-    "plain": "Answers arrive at once.",
+    "plain": "Answers arrive as it runs.",
     "batch": "Answers come within 24 hours, often sooner.",
     "flex": "A call may take up to 15 minutes, and the run stays open.",
 }
@@ -56,7 +56,7 @@ class Choice:
     """Of each route that was open. Empty where litellm's price is not the one in use."""
 
     def __str__(self) -> str:
-        said = f"The cheapest way is {BY[self.route]}"
+        said = f"It is expected to cost least {BY[self.route]}"
         if self.costs:
             others = (f"{dollars(cost)} {BY[one]}" for one, cost in self.costs.items() if one != self.route)
             said += f": about {dollars(self.costs[self.route])}, against {' and '.join(others)}"
