@@ -113,8 +113,8 @@ class ScriptedLLM(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, script=lambda request: None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, script=lambda request: None, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
         self.requests = []
         self.in_flight = self.most_in_flight = 0
