@@ -27,7 +27,7 @@ _COLUMNS = """
 
 def finishing(connection: Connection) -> str:
     """For the tables and columns that exist, which in an older format are not all."""
-    present = set(connection.exec_driver_sql(_COLUMNS).tuples())
+    present = set(map(tuple, connection.exec_driver_sql(_COLUMNS)))
     steps = (
         _steps(table, columns)
         for table in metadata.sorted_tables
