@@ -5,9 +5,10 @@ import gc
 import pytest
 from hypothesis import settings
 
-from calibrant.store import Project
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.shared import SHARED_DATA
+
+pytest_plugins = ["tests.support.stores"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,14 +26,6 @@ def _own_trust(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CALIBRANT_TRUST_DIR", str(tmp_path_factory.mktemp("trusted")))
         yield
-
-
-@pytest.fixture
-def project(tmp_path):
-    """An empty project in `tmp_path/projects`."""
-    project = Project.create(tmp_path / "projects" / "sample")
-    yield project
-    project.close()
 
 
 @pytest.fixture

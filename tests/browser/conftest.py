@@ -19,9 +19,9 @@ def browser():
 
 
 @pytest.fixture
-def server(browser, tmp_path):
-    """Serves `tmp_path/projects`, which is where the `project` fixture lies."""
-    with Server(tmp_path / "projects") as server:
+def server(browser, place):
+    """Serves the place where the `project` fixture lies."""
+    with Server(place) as server:
         yield server
         assert "Traceback" not in server.log, server.log
 

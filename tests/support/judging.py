@@ -1,9 +1,7 @@
 """Short ways to set up and run a judge against the scripted server."""
 
 import re
-import sqlite3
 import time
-from contextlib import closing
 
 from calibrant.judging.engine import run
 from calibrant.judging.results import row_results
@@ -11,6 +9,7 @@ from calibrant.judging.saving import save_judge
 from calibrant.models.runs import RunOptions
 from calibrant.projects.judge_config import JudgeConfig
 from tests.support.builders import VERDICT, add_rows
+from tests.support.folders import records_in
 
 
 def fill(project, rows=3, tasks=(VERDICT,), **columns):
@@ -36,8 +35,9 @@ def answers(project, task, name="j"):
 
 
 def everything_stored(project):
-    with closing(sqlite3.connect(project.db.file)) as connection:
-        return list(connection.iterdump()), sorted(project.folder.rglob("*"))
+    """A line for each record, and the files beside the store."""
+    lines = [f'INTO "{table}" {record}' for table, records in records_in(project).items() for record in records]
+    return sorted(lines), sorted(project.folder.rglob("*")) if project.folder else []
 
 
 def number_of(request):
