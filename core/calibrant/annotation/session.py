@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from calibrant.annotation.entries import Entry, Receipt, record_entries
 from calibrant.annotation.labels import needed_labels
@@ -68,13 +69,13 @@ class LabellingSession:
         return [] if self.only_reading else self.project.tasks.all()
 
     def record(self, entries: Sequence[Entry]) -> Receipt:
+        counted_at, self._counted_at = self._counted_at, None  # a write that fails at its end may have been stored
         receipt = record_entries(self.project, self.person, entries, reading=not self.tasks)
         self._busy = bool(entries)
         self.progress.done += receipt.rows_done
         self.progress.left -= receipt.rows_closed
         self.progress.skipped += receipt.rows_closed - receipt.rows_done
-        if receipt.reopened:
-            self._counted_at = None
+        self._counted_at = None if receipt.reopened else counted_at
         return receipt
 
     def return_skipped(self) -> None:
@@ -88,34 +89,50 @@ class LabellingSession:
             self._queue, self._counted_at = queue, None
         queue = self._queue
         self._count(queue)
-        # Everyone's saves wait for the write lock, so rows are looked for before it, and only checked inside it.
-        while True:
+        # On SQLite everyone's saves wait for a write, so rows are looked for before it, and only checked inside it.
+        hand = None
+        while hand is None:
             found = queue.next_rows(self._opening, AHEAD)
             if len(found) < AHEAD and self._opening.few is None:  # the end has come into sight since the last count
                 self._recount(queue, self._requested)
-            with self.project.db.write():
-                free = queue.still_open(found, counting_holds=True) if self.progress.shared else found
-                if free == found or len(free) >= self._share():
-                    self._take(queue, free, on_screen)
-                    break
+            with self.project.db.write(unseen=True, in_turn=False):
+                hand = self._take(queue, found, on_screen)
         waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
-        self.hand.requested_elsewhere = 0 if self.only_reading else len(waiting.difference(self.hand.requested))
-        return [row for row in self.hand.draws if row not in self.hand.spare]
+        hand.requested_elsewhere = 0 if self.only_reading else len(waiting.difference(hand.requested))
+        self.hand = hand
+        return [row for row in hand.draws if row not in hand.spare]
 
-    def _take(self, queue: Queue, free: list[int], on_screen: int | None) -> None:
-        requested = {} if self.only_reading else self.project.label_requests.next_rows(queue.rater, queue.needed, AHEAD)
-        ordinary = [row for row in free if row not in requested]
-        own, spare = ordinary[: self._share()], ordinary[self._share() :]
+    def _take(self, queue: Queue, found: list[int], on_screen: int | None) -> Hand | None:
+        """None where others have taken too many of the rows since they were found."""
+        requested, held = self._requests(queue)
+        own = free = ordinary = [row for row in found if row not in requested]
+        if self.progress.shared:
+            secured = queue.secure(ordinary, self._share())
+            free = queue.still_open(ordinary, counting_holds=True)
+            own = [row for row in secured if row in free]
+            if 2 * len(own) < min(self._share(), len(ordinary)):
+                return None
+            held |= set(own)
+        spare = [row for row in free if row not in own]
         # Each person has the spare rows in an order of their own, so that few are labelled twice while all are cut off.
         random.Random(queue.rater).shuffle(spare)
         draws: dict[int, Draw] = requested | dict.fromkeys(own + spare, "random")
         new = {row: draw for row, draw in draws.items() if self.hand.draws.get(row) != draw}
         self.project.handouts.give(queue.rater, new)
-        held = {*list(requested)[:REQUESTS_HELD], *(own if self.progress.shared else ())}
-        self.hand = Hand(draws, {*requested, *spare} - held, list(requested))
+        hand = Hand(draws, {*requested, *spare} - held, list(requested))
         if on_screen is not None and (on_screen in draws or queue.is_holding(on_screen)):
             held.add(on_screen)
         queue.hold(held, HOLD_SECONDS)
+        return hand
+
+    def _requests(self, queue: Queue) -> tuple[dict[int, Draw], set[int]]:
+        """The requested rows that are open to the person, and those of them to hold."""
+        look = partial(self.project.label_requests.next_rows, queue.rater, queue.needed, AHEAD)
+        if self.only_reading or not (found := look()):
+            return {}, set()
+        secured = queue.secure(list(found), REQUESTS_HELD, requested=True)
+        requested = look()
+        return requested, requested.keys() & secured
 
     def _share(self) -> int:
         """Where people share the rows, each holds a small part of what is left, so that all have work to the end."""

@@ -1,17 +1,8 @@
 """All work that outlives a click, with one way to start, watch and stop it. Resuming starts its order again."""
 
-from calibrant.jobs.job import (
-    BusyError,
-    Job,
-    UnfinishedError,
-    dismiss,
-    ending,
-    jobs_of,
-    stop,
-    stop_all,
-    take_short_turns,
-)
+from calibrant.jobs.job import BusyError, Job, UnfinishedError, ending, running_here, stop_all, take_short_turns
 from calibrant.jobs.ownership import own
+from calibrant.jobs.records import dismiss, jobs_of, pass_over, stop
 
 __all__ = [
     "BusyError",
@@ -21,6 +12,8 @@ __all__ = [
     "ending",
     "jobs_of",
     "own",
+    "pass_over",
+    "running_here",
     "stop",
     "stop_all",
     "take_short_turns",

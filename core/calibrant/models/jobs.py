@@ -25,6 +25,25 @@ class Step(NamedTuple):
         return f"{self.doing}: {detail}" if detail else f"{self.doing}…"
 
 
+class Relay(Frozen):
+    """How a job passes from one process to the next, where several machines share a project."""
+
+    until: float = 0.0
+    """Up to this time a server may take it over. Its owner keeps it a day ahead, and an ending takes it back."""
+    turn: int = 0
+    """How often it has been taken over."""
+    crashes: int = 0
+    """How many of its latest owners died with it."""
+    unrecorded: float = 0.0
+    """What the calls that were in flight at those deaths are thought to have cost."""
+    obstacle: str | None = None
+    """Why no server has taken it over."""
+
+    @property
+    def is_open(self) -> bool:
+        return time.time() < self.until
+
+
 class JobRecord(Frozen):
     name: str
     """A project has one job of a name, so work that must not be done twice at once has a fixed one."""
@@ -33,7 +52,7 @@ class JobRecord(Frozen):
     order: dict[str, Any] = Field(default_factory=dict)
     """What it takes to resume the job."""
     started_at: float = Field(default_factory=time.time)
-    """Of this attempt."""
+    """Resuming sets it anew, and taking over does not."""
     state: JobState = "running"
     stop_asked: bool = False
     step: Step = Step("Starting")
@@ -41,3 +60,18 @@ class JobRecord(Frozen):
     """What this kind of job keeps beside its step."""
     error: str | None = None
     """Why it did not finish, where its process lived to tell."""
+    relay: Relay = Relay()
+
+    @property
+    def attempt(self) -> tuple[float, int]:
+        return self.started_at, self.relay.turn
+
+    @property
+    def orphaned(self) -> bool:
+        """Its owner has gone, and nobody meant it to end."""
+        return self.state == "interrupted" and self.relay.is_open and not self.stop_asked
+
+    @property
+    def under_way(self) -> bool:
+        """As a server's page sees it: an orphan is about to go on."""
+        return self.state == "running" or (self.orphaned and not self.relay.obstacle)

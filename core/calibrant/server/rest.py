@@ -80,7 +80,7 @@ class _Api:
     async def post_batch(self, request: Request) -> Response:
         if (project := await run_in_threadpool(self._project_of, request)) is None:
             return _unauthorised()
-        return await run_in_threadpool(_accept_lines, project, await _body(request, LARGEST_BATCH))
+        return await run_in_threadpool(accept_lines, project, await _body(request, LARGEST_BATCH))
 
     async def post_traces(self, request: Request) -> Response:
         try:
@@ -136,7 +136,7 @@ async def _body(request: Request, most: int) -> bytes:
     return bytes(body)
 
 
-def _accept_lines(project: Project, body: bytes) -> Response:
+def accept_lines(project: Project, body: bytes) -> Response:
     lines = [line[0] for line in islice(LINE.finditer(body), MOST_LOGS + 1)]
     if len(body) > LARGEST_BATCH or len(lines) > MOST_LOGS:
         return _refusal(413, BATCH_TOO_LARGE)

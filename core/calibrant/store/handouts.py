@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.models import Draw
 from calibrant.models.labelling import Handout
 from calibrant.store.database import Part
+from calibrant.store.portable import upsert
 from calibrant.store.tables.core import raters
 from calibrant.store.tables.labelling import handouts, holds
 
@@ -16,7 +16,7 @@ _SELECT = select(*(handouts.c[name] for name in Handout._fields))
 
 
 def _upsert(*columns: str) -> Any:
-    new = insert(handouts)
+    new = upsert(handouts)
     return new.on_conflict_do_update(["rater", "row"], set_={name: new.excluded[name] for name in columns})
 
 
@@ -27,7 +27,7 @@ _SAVE = _SAVE.execution_options(topics=["handouts", "notes"])  # a comment is a 
 class Handouts(Part):
     def give(self, rater: int, draws: Mapping[int, Draw]) -> None:
         """Notes how each row was drawn now, for a label that may only arrive after a restart."""
-        self._write(_GIVE, (Handout(row, rater, draw) for row, draw in draws.items()))
+        self._write(_GIVE, (Handout(row, rater, draw) for row, draw in sorted(draws.items())))
 
     def save(self, changed: Iterable[Handout]) -> None:
         self._write(_SAVE, changed)
@@ -56,8 +56,9 @@ class Handouts(Part):
             )
 
     def _read(self, *conditions: Any) -> list[Handout]:
+        query = _SELECT.where(*conditions).order_by(handouts.c.rater, handouts.c.row)
         with self.db.read() as connection:
-            return [Handout(*record) for record in connection.execute(_SELECT.where(*conditions))]
+            return [Handout(*record) for record in connection.execute(query)]
 
     def _write(self, statement: Any, records: Iterable[Handout]) -> None:
         if values := [record._asdict() for record in records]:

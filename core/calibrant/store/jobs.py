@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlalchemy import Executable, delete, func, insert, select, update
 
-from calibrant.models import JudgeVersion
-from calibrant.models.jobs import JobKind, JobRecord
+from calibrant.models import JudgeVersion, Population
+from calibrant.models.jobs import JobKind, JobRecord, Relay
+from calibrant.models.runs import Call
 from calibrant.store.calls import WAS_MADE
 from calibrant.store.database import Part
-from calibrant.store.tables.core import ratings
+from calibrant.store.tables.core import ratings, rows
 from calibrant.store.tables.jobs import jobs
 from calibrant.store.tables.judging import calls
 
@@ -22,8 +23,25 @@ class Jobs(Part):
             self._write(insert(jobs).values(record.model_dump(mode="json")))
 
     def save(self, record: JobRecord) -> None:
-        """All but `stop_asked`, which another process may just have set."""
-        self._set(record.name, record.model_dump(mode="json", exclude={"name", "stop_asked"}))
+        """All but `stop_asked`, which another process may just have set; and nothing once another has taken over."""
+        with self.db.write():
+            if self.is_latest(record):
+                self._set(record.name, record.model_dump(mode="json", exclude={"name", "order", "stop_asked"}))
+
+    def is_latest(self, record: JobRecord) -> bool:
+        with self.db.read() as connection:
+            now = connection.execute(select(jobs.c.started_at, jobs.c.relay).filter_by(name=record.name)).first()
+        return now is not None and (now.started_at, Relay(**now.relay).turn) == record.attempt
+
+    def stop_asked(self, name: str) -> bool:
+        with self.db.read() as connection:
+            return bool(connection.scalar(select(jobs.c.stop_asked).filter_by(name=name)))
+
+    def any_relayed(self) -> bool:
+        """Whether there is a job that a server would take over, were its owner gone."""
+        query = select(jobs.c.relay).where(jobs.c.state.in_(["running", "interrupted"]), ~jobs.c.stop_asked)
+        with self.db.read() as connection:
+            return any(Relay(**relay).is_open for relay in connection.scalars(query))
 
     def ask_to_stop(self, name: str) -> None:
         self._set(name, {"stop_asked": True})
@@ -44,6 +62,15 @@ class Jobs(Part):
         with self.db.read() as connection:
             number, cost = connection.execute(query.where(calls.c.version == version.id) if version else query).one()
         return number, cost
+
+    def has_stored(self, call: Call) -> bool:
+        same = select(1).select_from(calls).filter_by(row=call.row, digest=call.digest, created_at=call.created_at)
+        with self.db.read() as connection:
+            return bool(connection.scalar(select(same.exists())))
+
+    def last_row(self, population: Population) -> int | None:
+        with self.db.read() as connection:
+            return connection.scalar(select(func.max(rows.c.id)).filter_by(population=population))
 
     def rows_reached(self, run: str, since: float, version: JudgeVersion) -> tuple[set[int], set[int]]:
         """The rows for which a run has stored anything, and those of them on which a call failed."""

@@ -6,7 +6,7 @@ from dataclasses import astuple, fields
 from typing import Any
 
 import polars as pl
-from sqlalchemy import bindparam, func, or_, select, update
+from sqlalchemy import Select, bindparam, func, or_, select, update
 
 from calibrant.models import Cell, Row
 from calibrant.models.logs import LogEval
@@ -19,6 +19,7 @@ from calibrant.store.tables.monitoring import audit_rows, log_evals, logs
 
 _FIELDS = [field.name for field in fields(LogEval)]
 _EVALS = select(*(log_evals.c[name] for name in _FIELDS))
+_IN_TURN = log_evals.c.due_at, log_evals.c.row
 _LOGS: dict[str, Any] = {"topics": ["logs"]}
 _TRAFFIC = {
     logs.c.row: pl.Int64,
@@ -28,6 +29,11 @@ _TRAFFIC = {
     log_evals.c.status: pl.String,
     log_evals.c.version: pl.Int64,
 }
+
+
+def _due(rater: int, by: float) -> Select[Any]:
+    query = _EVALS.filter_by(status="pending", rater=rater).where(log_evals.c.due_at <= by)
+    return query.order_by(*_IN_TURN)
 
 
 class Logs(Part):
@@ -47,22 +53,41 @@ class Logs(Part):
         """Each judge's version, without reading its spec, which can hold megabytes of examples."""
         query = select(raters.c.name, judge_versions.c.id).join(judge_versions).where(judge_versions.c.in_use)
         with self.db.read() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(query.order_by(raters.c.id)).all())
 
     def evals(self, keys: Collection[int]) -> list[LogEval]:
         return self._evals(_EVALS.where(log_evals.c.row.in_(keys)).order_by(log_evals.c.rater))
 
     def due(self, rater: int, by: float, limit: int | None) -> list[LogEval]:
         """Pending evals whose turn has come, those that were never tried first."""
-        query = _EVALS.filter_by(status="pending", rater=rater).where(log_evals.c.due_at <= by)
-        return self._evals(query.order_by(log_evals.c.due_at).limit(limit))
+        return self._evals(_due(rater, by).limit(limit))
+
+    def claim(self, rater: int, lane: int, by: float, most: int, among: Collection[int] | None) -> list[LogEval]:
+        """Marks as the lane's those that are due and in no other lane. Nobody waits for anybody."""
+        free = _due(rater, by).where(log_evals.c.lane.is_(None), *([log_evals.c.row.in_(among)] if among else []))
+        with self.db.write(unseen=True, in_turn=False) as connection:
+            states = self._evals(free.limit(most).with_for_update(skip_locked=True, key_share=True))
+            if states:
+                taken = update(log_evals).where(log_evals.c.row.in_([state.row for state in states]))
+                connection.execute(taken.filter_by(rater=rater).values(lane=lane))
+        return states
+
+    def lanes(self, rater: int) -> set[int]:
+        """Those that have claimed any of the judge's logs."""
+        query = select(log_evals.c.lane).distinct().filter_by(rater=rater).where(log_evals.c.lane.is_not(None))
+        with self.db.read() as connection:
+            return set(connection.scalars(query))
+
+    def free(self, rater: int, lanes: Collection[int]) -> None:
+        claimed = update(log_evals).filter_by(rater=rater).where(log_evals.c.lane.is_not(None))
+        with self.db.write(unseen=True) as connection:
+            connection.execute(claimed.where(log_evals.c.lane.in_(lanes)).values(lane=None))
 
     def judges_due(self, by: float) -> list[str]:
         pending = select(1).where(log_evals.c.status == "pending", log_evals.c.rater == raters.c.id)
+        query = select(raters.c.name).where(pending.where(log_evals.c.due_at <= by).exists()).order_by(raters.c.id)
         with self.db.read() as connection:
-            return list(
-                connection.scalars(select(raters.c.name).where(pending.where(log_evals.c.due_at <= by).exists()))
-            )
+            return list(connection.scalars(query))
 
     def save(self, evals: Iterable[LogEval]) -> None:
         """A log that has changed since its state was read stays pending: the judge may have seen the earlier text."""
@@ -120,7 +145,7 @@ class Logs(Part):
         """What holds up the first of the judge's untried evals, and so all that have come since."""
         query = select(log_evals.c.note).filter_by(status="pending", rater=rater, attempts=0)
         with self.db.read() as connection:
-            return connection.scalar(query.order_by(log_evals.c.due_at).limit(1))
+            return connection.scalar(query.order_by(*_IN_TURN).limit(1))
 
     def reopen_failed(self, rater: int) -> None:
         failed = update(log_evals).filter_by(status="failed", rater=rater)
@@ -130,7 +155,7 @@ class Logs(Part):
     def cause_of_waiting(self, rater: int) -> str | None:
         query = select(log_evals.c.note).filter_by(status="pending", rater=rater).where(log_evals.c.note.is_not(None))
         with self.db.read() as connection:
-            return connection.scalar(query.order_by(log_evals.c.due_at).limit(1))
+            return connection.scalar(query.order_by(*_IN_TURN).limit(1))
 
     def raters_named(self) -> set[int]:
         """The judges that any log names."""
@@ -155,7 +180,7 @@ class Logs(Part):
         """Logs that name no judge: its name was misspelt, or it has been deleted."""
         named = select(1).where(log_evals.c.row == logs.c.row).exists()
         with self.db.read() as connection:
-            return list(connection.scalars(select(logs.c.row).where(~named)))
+            return list(connection.scalars(select(logs.c.row).where(~named).order_by(logs.c.row)))
 
     def _evals(self, query: Any) -> list[LogEval]:
         with self.db.read() as connection:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, delete, func, insert, or_, select, text
+from sqlalchemy import ColumnElement, Select, and_, case, delete, func, or_, select, text
 
 from calibrant.models.labelling import LabellingPlan
 from calibrant.store.database import Database, Part, batches
+from calibrant.store.portable import upsert
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import ratings, rows
 from calibrant.store.tables.labelling import STANDING_LABEL, handouts, holds
@@ -18,6 +19,8 @@ IN_DATASET = rows.c.population == "dataset"
 END = 2**62
 """A place after every row's."""
 FEW = 1000
+LAPSING = 30
+"""Seconds before its end from which a hold may have lapsed by another server's clock."""
 
 Needed = Sequence[Sequence[int]]
 """Groups of task ids. A person is done with a row once they have a label in each group.
@@ -115,13 +118,33 @@ class Queue(Part):
         with self.db.read() as connection:
             return connection.scalar(query.where(~done, ~skipped_by(self.rater, holds.c.row))) is not None
 
-    def hold(self, keys: Collection[int], seconds: float) -> None:
-        """Keeps these rows for the person, and frees all their others."""
-        until = time.time() + seconds
+    def secure(self, keys: Sequence[int], most: int, requested: bool = False) -> list[int]:
+        """The first `most` of these rows that nobody else is being dealt at this moment.
+
+        Nobody is until this write ends, so what is read of them after this call stays true. Rows that the person holds,
+        or that everyone labels, are not competed for.
+        """
+        lasting = holds.c.row == rows.c.id, holds.c.rater == self.rater, holds.c.until > time.time() + LAPSING
+        query = select(rows.c.id).where(rows.c.id.in_(keys), ~select(1).where(*lasting).exists())
         with self.db.write() as connection:
-            connection.execute(delete(holds).where(holds.c.rater == self.rater))
-            if keys:
-                connection.execute(insert(holds), [{"row": key, "rater": self.rater, "until": until} for key in keys])
+            rationed = query if requested else query.where(rows.c.shuffle >= self._shared_until)
+            contested = set(connection.scalars(rationed))
+            if wanted := len(contested.intersection(keys[:most])):
+                place = case({key: at for at, key in enumerate(keys) if key in contested}, value=rows.c.id)
+                first = select(rows.c.id).where(rows.c.id.in_(contested)).order_by(place).limit(wanted)
+                contested -= set(connection.scalars(first.with_for_update(skip_locked=True, key_share=True)))
+        return [key for key in keys if key not in contested][:most]
+
+    def hold(self, keys: Collection[int], seconds: float) -> None:
+        """Keeps these rows for the person, and frees all their others. A nearly new hold is not written again."""
+        until, own = time.time() + seconds, holds.c.rater == self.rater
+        with self.db.write() as connection:
+            connection.execute(delete(holds).where(own, holds.c.row.not_in(keys)))
+            fresh = connection.scalars(
+                select(holds.c.row).where(own, holds.c.until.between(until - seconds / 10, until))
+            )
+            if new := [{"row": key, "rater": self.rater, "until": until} for key in sorted({*keys} - {*fresh})]:
+                connection.execute(upsert(holds).on_conflict_do_update(["row", "rater"], set_={"until": until}), new)
 
     def _open(self, counting_holds: bool) -> list[ColumnElement[bool]]:
         held: Any = held_by_others(self.rater, rows.c.id) if counting_holds else 0

@@ -28,12 +28,12 @@ def jobs_section(
 ) -> list[JobRecord]:
     """Draws the jobs that `find` gives, and returns those under way. The page is drawn anew when one of them ends."""
     found = find()
-    live = [record for record in found if record.state == "running"]
+    live = [record for record in found if record.under_way]
     st.session_state[WATCHED] = names = {record.name for record in live}
     if live:
         _watch(project, find, names, remarks)
     for record in found:
-        if record.state in ("stopped", "interrupted"):
+        if record.state in ("stopped", "interrupted") and not record.under_way:
             _unfinished(project, record, resume)
     return live
 
@@ -42,13 +42,15 @@ def jobs_section(
 def _watch(
     project: Project, find: Callable[[], list[JobRecord]], expected: set[str], remarks: Callable[[JobRecord], None]
 ) -> None:
-    live = [record for record in find() if record.state == "running"]
+    live = [record for record in find() if record.under_way]
     if {record.name for record in live} != expected:
         st.rerun()
     for record in live:
         step = record.step
         if record.stop_asked:
             step = step._replace(doing="Stopping" + ", once the calls in flight are in" * (record.kind in PAID))
+        elif record.orphaned:
+            step = step._replace(doing="Waiting for a server to take it over")
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.progress(min(step.done / max(step.total, 1), 1.0), f"**{md(record.title)}** · {md(step)}")
@@ -60,6 +62,8 @@ def _watch(
                     args=(project, record),
                     disabled=record.stop_asked,
                 )
+            if record.relay.turn:
+                st.caption("The process that began this has gone, and a server has taken it over.")
             remarks(record)
 
 

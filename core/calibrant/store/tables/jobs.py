@@ -17,4 +17,5 @@ jobs = Table(
     Column("step", JSON, nullable=False),
     Column("report", JSON, nullable=False),
     Column("error", Text),
+    Column("relay", JSON, nullable=False, server_default="{}"),
 )

@@ -1,8 +1,10 @@
 """Tables of logged traffic. A log is a row of the population "logs", and its id is the row's `original_id`."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, text
 
 from calibrant.store.tables.core import metadata, reference
+
+_CLAIMED = text("lane IS NOT NULL")
 
 logs = Table(
     "logs",
@@ -23,7 +25,9 @@ log_evals = Table(
     Column("due_at", Double, nullable=False),
     Column("note", Text),  # why it waits, or why it failed
     Column("revision", Integer, nullable=False, server_default="0"),
-    Index(None, "status", "rater", "due_at"),
+    Column("lane", Integer),  # of the process that is judging it
+    Index(None, "status", "rater", "due_at", "row"),
+    Index("ix_claimed_logs", "rater", "lane", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED),
 )
 
 traces = Table(

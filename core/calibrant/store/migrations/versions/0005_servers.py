@@ -1,0 +1,16 @@
+"""Servers take over each other's jobs, and share out the logs that are to be judged."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.add_column("jobs", sa.Column("relay", sa.JSON(), nullable=False, server_default="{}"))
+    op.add_column("log_evals", sa.Column("lane", sa.Integer(), nullable=True))
+    op.drop_index("ix_log_evals_status_rater_due_at", "log_evals")
+    op.create_index("ix_log_evals_status_rater_due_at_row", "log_evals", ["status", "rater", "due_at", "row"])
+    claimed = sa.text("lane IS NOT NULL")
+    op.create_index("ix_claimed_logs", "log_evals", ["rater", "lane"], sqlite_where=claimed, postgresql_where=claimed)
