@@ -60,6 +60,10 @@ class Backend(ABC):
     @abstractmethod
     def lock(self, name: str, patience: float) -> Lock | None: ...
 
+    def last_knock(self) -> object:
+        """Where writers poll: it changes whenever one of another process finds the turn taken."""
+        return None
+
     @abstractmethod
     def insert(self, connection: Connection, table: Table, columns: Sequence[str], records: Iterable[tuple]) -> bool:
         """Returns whether there were any."""
@@ -85,13 +89,17 @@ class Backend(ABC):
     def migrating(self, write: AbstractContextManager[Connection]) -> AbstractContextManager[Connection]:
         """Enters the write in which migrations run, and adds what they leave to each database."""
 
+    def filling(self, write: AbstractContextManager[Connection]) -> AbstractContextManager[Connection]:
+        """Enters the write that fills a new store, which nobody else has open."""
+        return write
+
     @abstractmethod
     def study(self, thoroughly: bool) -> None:
         """Lets the query planner learn of bulk inserts: of all, or only of those that have doubled a table."""
 
     @abstractmethod
     def compact(self) -> None:
-        """Writes the store anew. Until then, it still holds what was deleted or changed."""
+        """Until then, the store's unused parts may still hold what was deleted or changed."""
 
     @abstractmethod
     def close(self) -> None: ...

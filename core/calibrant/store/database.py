@@ -56,7 +56,7 @@ class Database:
         self.engine = self.backend.engine
         self._thread = _Thread()
         # The threads of one process queue here: without SQLite's polling, and without a connection each.
-        self._writer = threading.Lock()
+        self._writer, self._waits = threading.Lock(), 0
 
     @property
     def file(self) -> Path:
@@ -89,6 +89,7 @@ class Database:
             yield connection
             return
         queue = self._writer if in_turn or not self.backend.queues_writers else nullcontext()
+        self._waits += self._writer.locked()
         with queue, self._transaction(Mode(True, in_turn, foreign_keys)) as connection:
             yield connection
             if (topics := transaction_of(connection).topics) and not unseen:
@@ -108,6 +109,14 @@ class Database:
     def replaced(self) -> bool:
         """Whether the project has been deleted since it was opened, or another put in its place."""
         return self.backend.replaced()
+
+    def knocks(self) -> object:
+        """It changes whenever a write has to wait for another."""
+        return self._waits, self.backend.last_knock()
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._thread.connection is not None
 
     @property
     def writing(self) -> bool:
@@ -152,11 +161,14 @@ class Turns:
     def __init__(self, db: Database, foreign_keys: bool, unseen: bool = True) -> None:
         self._write = partial(db.write, unseen=unseen, foreign_keys=foreign_keys)
         self._pauses, self._free_at = not (db.writing or db.backend.queues_writers), 0.0
+        self._knocks, self._heard = db.knocks, db.knocks()
 
     @contextmanager
     def next(self) -> Iterator[Connection]:
-        """SQLite has no queue: other processes poll for the lock. So it is left free for as long as it was held."""
-        time.sleep(max(0, self._free_at - time.monotonic()) if self._pauses else 0)
+        """SQLite has no queue. So if anyone has waited for the lock, it is left free for as long as it was held."""
+        if self._pauses and (knocks := self._knocks()) != self._heard:
+            self._heard = knocks
+            time.sleep(max(0, self._free_at - time.monotonic()))
         with self._write() as connection:
             start = time.monotonic()
             yield connection

@@ -31,6 +31,7 @@ from calibrant.store.queue import Needed, Queue
 from calibrant.store.ratings import Ratings
 from calibrant.store.readings import Readings
 from calibrant.store.referrals import Referrals
+from calibrant.store.results import Results
 from calibrant.store.rows import Rows
 from calibrant.store.settings import Settings
 from calibrant.store.sqlite import STORE_FILE
@@ -74,6 +75,7 @@ class Project:
         self.judges = Judges(self.db)
         self.ratings = Ratings(self.db)
         self.frames = Frames(self.db)
+        self.results = Results(self.db)
         self.vectors = Vectors(self.db)
         self.tokens = Tokens(self.db)
         self.logs = Logs(self.db)
