@@ -23,6 +23,7 @@ from calibrant.alignment.takeover import challenge
 from calibrant.errors import InputError
 from calibrant.jobs import Job, ending, jobs_of
 from calibrant.judging.plan import up_to_date
+from calibrant.judging.readiness import check_judge, check_model
 from calibrant.judging.wording import dollars
 from calibrant.metrics import lead_of
 from calibrant.models import JudgeSpec, JudgeVersion, LocalSpec
@@ -125,36 +126,63 @@ def align(
     return Report(project, build_job(project, order).run())
 
 
-def build_job(project: Project, order: Order) -> Job[JudgeVersion]:
-    run_id = new_run_id()
+def build_job(project: Project, order: Order, takes_over: JobRecord | None = None) -> Job[JudgeVersion]:
+    run_id = takes_over.report["run_id"] if takes_over else new_run_id()
+    spent = (takes_over and project.jobs.paid(run_id, takes_over.started_at)[1]) or 0.0
     return Job(
         project,
         "build",
         _title(project, order.task, order.builds),
-        lambda job: build(Spending(job, run_id, order.max_cost, order.max_calls), order),
+        lambda job: build(Spending(job, run_id, order.max_cost, order.max_calls, spent), order),
         name=job_name(order.task, order.builds),
         order=order.model_dump(),
         report=lambda: {"run_id": run_id},
+        takes_over=takes_over,
     )
 
 
-def check_job(project: Project, version: JudgeVersion) -> Job[JudgeVersion]:
-    run_id = new_run_id()
+def check_job(project: Project, version: JudgeVersion, takes_over: JobRecord | None = None) -> Job[JudgeVersion]:
+    """Its order holds its rows, since a later check would take as many more."""
+    run_id = takes_over.report["run_id"] if takes_over else new_run_id()
+    keys = takes_over.order["rows"] if takes_over else [row.id for row in unchecked_rows(project, version)]
 
     def work(job: Job[JudgeVersion]) -> JudgeVersion:
-        check(Spending(job, run_id), version, unchecked_rows(project, version))
+        check(Spending(job, run_id), version, project.rows.get(keys))
         return version
 
-    name, order = job_name(version.tasks[0].id, type(version.spec)), {"judge": version.judge, "version": version.id}
-    return Job(project, "check", version.judge, work, name=name, order=order, report=lambda: {"run_id": run_id})
+    return Job(
+        project,
+        "check",
+        version.judge,
+        work,
+        name=job_name(version.tasks[0].id, type(version.spec)),
+        order={"judge": version.judge, "version": version.id, "rows": keys},
+        report=lambda: {"run_id": run_id},
+        takes_over=takes_over,
+    )
 
 
-def resumed(project: Project, record: JobRecord) -> Job[JudgeVersion]:
+def resumed(project: Project, record: JobRecord, taking_over: bool = False) -> Job[JudgeVersion]:
+    takes_over = record if taking_over else None
     if record.kind == "build":
-        return build_job(project, Order(**record.order))
+        return build_job(project, Order(**record.order), takes_over)
+    return check_job(project, _checked(project, record), takes_over)
+
+
+def check_can_resume(project: Project, record: JobRecord) -> None:
+    """Raises a refusal where this process lacks a key, consent or trust for it."""
+    if record.kind == "check":
+        check_judge(project, _checked(project, record))
+    elif (order := Order(**record.order)).builds.calls_model:
+        planned = plan(project, order)
+        check_model(planned.spec, planned.connection)
+        check_model(*planned.reflector)
+
+
+def _checked(project: Project, record: JobRecord) -> JudgeVersion:
     for version in project.judges.versions(record.order["judge"]):
         if version.id == record.order["version"]:
-            return check_job(project, version)
+            return version
     raise InputError("That judge has been deleted, so there is nothing to resume.")
 
 

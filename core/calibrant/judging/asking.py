@@ -214,7 +214,7 @@ def ask_all(
         on_progress(sum(digest in known for digest in digests), len(digests))
 
     async def work(client: Client) -> None:
-        journal, probation = Journal(store.add), Probation(client)
+        journal, probation = Journal[Call](project, store.add, lambda call: call), Probation(client)
         probation.passed = bool(known)  # what is left may be just the questions that it always fails on
 
         async def ask_one(digest: str) -> None:

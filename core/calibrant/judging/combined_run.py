@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from calibrant.errors import InputError
 from calibrant.judging.judge_run import JudgeRun
 from calibrant.judging.members import cannot_run, hear, members_of
-from calibrant.judging.plan import make_plan
 from calibrant.judging.row_work import RowWork
 from calibrant.llm.catalog import check_priced
 from calibrant.models import JudgeVersion
@@ -40,7 +39,7 @@ class CombinedRun(JudgeRun):
         except InputError as error:
             self.progress.halted = str(error)
             return
-        self.progress.total = len(keys)
+        planned = self.progress.total
         if self.options.batch:
             self.progress.halted = await asyncio.to_thread(self._unasked, members, keys)
         elif members and self.options.save_results:  # it reads their answers from the store
@@ -50,7 +49,7 @@ class CombinedRun(JudgeRun):
         if self.progress.halted:  # the rows that were paid for in full are still answered
             awaited = await asyncio.to_thread(lambda: {key for each in members for key in self._awaited(each, keys)})
             await super().run([key for key in keys if key not in awaited])
-            self.progress.total = len(keys)
+            self.progress.total = planned
         elif keys and not members:
             await super().run(await asyncio.to_thread(self._in_the_files, keys))
         else:
@@ -76,7 +75,7 @@ class CombinedRun(JudgeRun):
 
     def _needs(self, among: Sequence[int] | None) -> tuple[list[JudgeVersion], Sequence[int]]:
         """The members that can be asked, and the rows to answer."""
-        if not (keys := make_plan(self.project, self.version, self.options, among, self.report.started_at).keys):
+        if not (keys := self._make_plan(among).keys):
             return [], keys
         if cause := cannot_run(self.project, self.spec, self.options.population):
             raise InputError(cause)

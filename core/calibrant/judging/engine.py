@@ -14,10 +14,11 @@ from calibrant.judging.combined_run import CombinedRun
 from calibrant.judging.estimates import estimate_run
 from calibrant.judging.judge_run import JudgeRun
 from calibrant.judging.plan import chosen_judges, rows_in_scope, stored
+from calibrant.judging.run_list import disown_orphans
 from calibrant.judging.wording import progress_line
 from calibrant.llm.control import Control
 from calibrant.models import Judge, JudgeVersion
-from calibrant.models.jobs import Step
+from calibrant.models.jobs import JobRecord, Step
 from calibrant.models.runs import Route, RunOptions, RunRecord, RunReport, new_run_id
 from calibrant.store import Project
 
@@ -46,7 +47,14 @@ class Run:
         version: JudgeVersion | None = None,
         resumes: RunRecord | None = None,
         control: Control | None = None,
+        takes_over: JobRecord | None = None,
+        trial: bool = False,
+        claimed: bool = False,
     ) -> None:
+        """One that `takes_over` the job that it `resumes` goes on within that job's limit and budget.
+
+        A `trial` is in no list of runs. Rows that are `claimed` are this process's alone, and need no lock.
+        """
         self.options = options
         judges = chosen_judges(project, options, version)
         self.among = rows_in_scope(project, options)
@@ -58,7 +66,14 @@ class Run:
         self.control = control or Control(options.max_cost, options.concurrency)
         self.name = resumes.name if resumes else f"run-{secrets.token_hex(6)}"
         self.judges = [self._part(project, judge, begins=version is None) for judge in judges]
-        self.listed = options.save_results and options.rows is None and version is None
+        self.listed = options.save_results and not trial and version is None
+        for part in self.judges if claimed else ():
+            part.locks = []
+        if resumes and takes_over:
+            self._go_on(project, resumes.report, takes_over)
+        elif self.listed:
+            self.report.last_row = project.jobs.last_row(options.population)
+            disown_orphans(project, self.report.judges)
         self._part_of_a_job = version is not None
         self._on_progress: Callable[[RunReport], None] = lambda report: None
         self._then: Callable[[RunReport], None] = lambda report: None
@@ -71,7 +86,16 @@ class Run:
             order=options.model_dump(mode="json"),
             report=self.report.model_dump,
             listed=self.listed,
+            takes_over=takes_over,
         )
+
+    def _go_on(self, project: Project, earlier: RunReport, job: JobRecord) -> None:
+        self.report.last_row, self.report.seconds = earlier.last_row, earlier.seconds
+        self.control.spent = (project.jobs.paid(earlier.run_id, job.started_at)[1] or 0) + job.relay.unrecorded
+        for part in self.judges:
+            part.begun_at, before = job.started_at, earlier.judges[part.judge.id]
+            for count in ("total", "answered", "failed", "calls", "cost", "causes", "failures"):
+                setattr(part.progress, count, getattr(before, count))
 
     def _part(self, project: Project, judge: Judge, begins: bool) -> JudgeRun:
         spec, given = judge.version.spec, (project, judge, self.options, self.report, self.control)
@@ -100,7 +124,7 @@ class Run:
         self.job.start()
 
     def _work(self, job: Job[RunReport]) -> RunReport:
-        report, pace = self.report, Pace()
+        report, pace = self.report, Pace(self.report.seconds)
 
         def tick() -> None:
             report.seconds, report.seconds_left = pace.measure(report.done, report.total)
@@ -113,6 +137,8 @@ class Run:
         try:
             self.control.drive(self._side_by_side(self.among), tick, job.stop)
             report.state = "stopped" if self.control.stopping and report.done < max(report.total, 1) else "done"
+            if report.state == "stopped":
+                job.check_connection()
         except BaseException as error:
             report.state, report.error = "interrupted", user_message(error)
             raise
@@ -153,8 +179,8 @@ class Run:
 class Pace:
     """Time taken and time left, the latter from the recent rate, since a run speeds up as it goes."""
 
-    def __init__(self) -> None:
-        self.started = time.monotonic()
+    def __init__(self, already: float = 0.0) -> None:
+        self.started = time.monotonic() - already
         self.marks: deque[tuple[float, int]] = deque(maxlen=100)
 
     def measure(self, done: int, total: int) -> tuple[float, float | None]:

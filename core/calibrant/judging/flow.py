@@ -1,13 +1,19 @@
 """Keeps calls flowing: a bounded number of jobs at a time, and commits shared among them."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 
-from calibrant.errors import ProviderError
+from calibrant.errors import ConnectionLost, ProviderError
 from calibrant.llm.control import Stopped
+from calibrant.models.runs import Call
+from calibrant.store import Project
 
 T = TypeVar("T")
+
+PAUSE = 0.5
+LONGEST_OUTAGE = 3600.0
 
 
 async def each(items: Iterable[T]) -> AsyncIterator[T]:
@@ -49,21 +55,42 @@ async def for_each(items: AsyncIterable[T], job: Callable[[T], Awaitable[None]],
 
 
 class Journal(Generic[T]):
-    """Stores entries as they arrive. Those that arrive during one commit share the next."""
+    """Stores entries as they arrive. Those that arrive during one commit share the next.
 
-    def __init__(self, write: Callable[[list[T]], None]) -> None:
-        self._write = write
+    They are paid for, so while the database is away they are kept, and offered again.
+    """
+
+    def __init__(self, project: Project, write: Callable[[list[T]], None], call_of: Callable[[T], Call | None]) -> None:
+        self._project, self._write, self._call_of = project, write, call_of
         self._waiting: list[T] = []
         self._next: asyncio.Task[None] | None = None
         self._writing = asyncio.Lock()
+        self.held_up = False
 
-    async def save(self, entry: T) -> None:
-        """Returns once the entry is on disk."""
-        self._waiting.append(entry)
+    async def save(self, *entries: T) -> None:
+        """Returns once the entries are on disk."""
+        self._waiting += entries
         self._next = self._next or asyncio.create_task(self._commit())
         await asyncio.shield(self._next)
 
     async def _commit(self) -> None:
         async with self._writing:
             entries, self._waiting, self._next = self._waiting, [], None
-            await asyncio.to_thread(self._write, entries)
+            write, end = self._write, time.monotonic() + LONGEST_OUTAGE
+            while True:
+                try:
+                    await asyncio.to_thread(write, entries)
+                    self.held_up = False
+                    return
+                except ConnectionLost:
+                    if time.monotonic() > end:
+                        raise
+                    write, self.held_up = self._write_again, True
+                    await asyncio.sleep(PAUSE)
+
+    def _write_again(self, entries: list[T]) -> None:
+        """The connection may have broken after the commit."""
+        call = next(filter(None, map(self._call_of, entries)), None)
+        with self._project.db.write():
+            if not (call and self._project.jobs.has_stored(call)):
+                self._write(entries)

@@ -1,23 +1,25 @@
 """One judge's part in a run: reads its rows, asks what is missing, and stores each call as it arrives."""
 
 import asyncio
-import hashlib
 import math
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 
-from calibrant.errors import ProviderError
-from calibrant.jobs import own
+from calibrant.errors import ConnectionLost, ProviderError
+from calibrant.jobs.ownership import CUT_OFF, GRACE, own, shared
 from calibrant.judging import recipes
 from calibrant.judging.answerers import ANSWERERS
 from calibrant.judging.answering import Answerer, Said
 from calibrant.judging.asking import Asked, Probation, ask
 from calibrant.judging.consent import consent_needed
+from calibrant.judging.continuing import plan_the_rest
 from calibrant.judging.flow import Journal, each, for_each
-from calibrant.judging.plan import make_plan, prompter, reasons
+from calibrant.judging.locks import locks_to_answer
+from calibrant.judging.plan import RunPlan, make_plan, prompter, reasons
 from calibrant.judging.results import result_of, row_results
 from calibrant.judging.row_work import RowWork, add_digests, lesson_for, load_rows, load_to_ask
 from calibrant.judging.saving import literal_headers
@@ -90,37 +92,63 @@ class JudgeRun:
         self.project, self.judge, self.options, self.report, self.control = project, judge, options, report, control
         self.version, self.spec = judge.version, judge.version.spec
         self.progress = report.judges[judge.id] = JudgeProgress(version=self.version.number)
-        self.journal = Journal(self.store)
+        self.journal = Journal[Entry](project, self.store, lambda entry: entry.call)
+        self.locks = locks_to_answer(self.version, options.population)
+        self.begun_at: float | None = None
+        """Where it goes on with what another process began."""
+        self._cut_off = False
         self.client: Client | None = None
         self.answerer: Answerer | None = None
 
     def waiting(self) -> str | None:
         """What its calls are held up by, in words that can follow "because"."""
+        if self.journal.held_up:
+            return "the database cannot be reached"
         trouble = self.client and not self.progress.halted and self.client.held_up_by
         return WAITS[trouble] if trouble else None
 
     async def run(self, among: Sequence[int] | None) -> None:
-        # Versions with one spec share answers, and so share a lock.
-        spec = hashlib.sha256(self.spec.model_dump_json().encode()).hexdigest()[:16]
-        name, release = f"judge-{self.version.rater}-{self.options.population}-{spec}", None
+        held = ExitStack()
         try:
-            while not (release := own(self.project, name)):
-                self.progress.note("Another run of this judge was under way, so this one waits to do what that leaves.")
-                await self.control.sleep(TICK)
+            await self._take_locks(held)
             await self._work(among)
         except ProviderError as error:
             self.progress.halted, self.progress.needs_key = str(error), isinstance(error, KeyProblem)
         except Stopped:
+            if self._cut_off:
+                raise ConnectionLost(CUT_OFF) from None
             if self.control.over_budget:
                 budget, self.report.next_cost = self.control.max_cost or 0, self.control.next_cost
                 self.progress.halted = budget_reached(budget, self.control.spent, self.control.next_cost)
         finally:
-            if release:
-                release()
+            await asyncio.to_thread(held.close)
             if self.client:
                 await self.client.close()
         if self.client:
             self.progress.notes += await asyncio.to_thread(model_notices, self.project, self.version)
+
+    async def _take_locks(self, held: ExitStack) -> None:
+        def lost() -> None:
+            self._cut_off = self.control.stopping = True
+
+        waited = False
+        for name in self.locks:
+            while not (release := await asyncio.to_thread(own, self.project, name, lost=lost)):
+                self.progress.note("Another run of this judge was under way, so this one waits to do what that leaves.")
+                waited = True
+                await self.control.sleep(TICK)
+            held.callback(release)
+        if waited and shared(self.project):
+            await self.control.sleep(GRACE)
+
+    def _make_plan(self, among: Sequence[int] | None) -> RunPlan:
+        given, progress = (self.project, self.version, self.options, among), self.progress
+        if self.begun_at is None:
+            plan = make_plan(*given, self.report.started_at)
+        else:
+            plan, progress.answered, progress.failed = plan_the_rest(*given, self.report, self.begun_at)
+        progress.total = len(plan.keys) + progress.answered + progress.failed
+        return plan
 
     async def _work(self, among: Sequence[int] | None) -> None:
         await asyncio.to_thread(self._prepare, among)
@@ -133,9 +161,8 @@ class JudgeRun:
             await for_each(self._rows(), self._judge, self.probation.width)
 
     def _prepare(self, among: Sequence[int] | None) -> None:
-        self.plan = make_plan(self.project, self.version, self.options, among, self.report.started_at)
-        self.progress.total, self.progress.skipped = len(self.plan.keys), self.plan.skipped
-        self.progress.batched = self.plan.batched
+        self.plan = self._make_plan(among)
+        self.progress.skipped, self.progress.batched = self.plan.skipped, self.plan.batched
         self.progress.notes += reasons(self.project, self.plan, self.options)
         if not self.options.save_results:
             asked = set(self.plan.keys)
@@ -226,7 +253,7 @@ class JudgeRun:
             while (some := await loop.run_in_executor(threads, next, answers, None)) is not None:
                 done = [(work, said, self._entry(work, said)) for said, work in zip(some, waiting, strict=False)]
                 if done:
-                    await asyncio.to_thread(self.store, [entry for _, _, entry in done])
+                    await self.journal.save(*(entry for _, _, entry in done))
                 for work, said, entry in done:
                     self.count(work, entry.ratings, said.error, None)
                 if self.control.stopping:

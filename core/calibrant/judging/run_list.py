@@ -1,43 +1,48 @@
 """Runs as their jobs recorded them, and what is left to do of one."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 
 from calibrant.errors import InputError
-from calibrant.jobs import jobs_of
+from calibrant.jobs import jobs_of, stop
+from calibrant.judging.members import version_of
 from calibrant.judging.plan import as_it_would_run, make_plan, rows_in_scope
 from calibrant.models import Judge
 from calibrant.models.jobs import JobRecord
-from calibrant.models.runs import RunOptions, RunRecord, RunReport
+from calibrant.models.runs import RunOptions, RunRecord, RunReport, total
 from calibrant.store import Project
 
 
 def run_jobs(project: Project, limit: int = 10) -> list[JobRecord]:
-    return jobs_of(project, "run", limit=limit, recount=_recount)
+    return jobs_of(project, "run", limit=limit, recount=recounted)
 
 
 def recent_runs(project: Project, limit: int = 10) -> list[RunRecord]:
     """Newest first."""
-    return [_run_of(job) for job in run_jobs(project, limit)]
+    return [run_of(job) for job in run_jobs(project, limit)]
 
 
-def _run_of(job: JobRecord) -> RunRecord:
+def run_of(job: JobRecord) -> RunRecord:
     report = RunReport.model_validate(job.report)
-    if "running" in (job.state, report.state):  # a job goes on a little longer than its calls, or is cut off in them
+    # A job goes on a little longer than its calls, or is cut off in them, or was left by a server that shut down.
+    if "running" in (job.state, report.state) or (job.state, report.state) == ("interrupted", "stopped"):
         report.state = job.state
-    report.error = job.error
+    report.error = " ".join(filter(None, [job.error, job.relay.obstacle])) or None
     return RunRecord(name=job.name, options=RunOptions.model_validate(job.order), report=report)
 
 
-def _recount(project: Project, job: JobRecord) -> JobRecord:
+def recounted(project: Project, job: JobRecord) -> JobRecord:
     """The counts of a run whose process was killed, from the calls and answers that it stored."""
-    run = _run_of(job)
+    run = run_of(job)
     report, options = run.report, run.options
     for name, progress in report.judges.items():
         version = next((each for each in project.judges.versions(name) if each.number == progress.version), None)
         if version is None:
             continue
-        progress.calls, progress.cost = project.jobs.paid(report.run_id, job.started_at, version)
+        members = [version_of(project, member) for member in version.spec.members if member.name not in report.judges]
+        paid = [project.jobs.paid(report.run_id, job.started_at, one) for one in members or [version] if one]
+        progress.calls, progress.cost = sum(calls for calls, _ in paid), total(cost for _, cost in paid)
         reached, failed = project.jobs.rows_reached(report.run_id, job.started_at, version)
         # A row that was reached may still lack some of its repeats.
         lacking: set[int] = set()
@@ -50,8 +55,16 @@ def _recount(project: Project, job: JobRecord) -> JobRecord:
         progress.answered -= len(waiting & (reached - lacking - failed))
         planned -= progress.batched if progress.route == "batch" else 0
         progress.total, progress.waiting = max(planned, len(reached - waiting)), None
+    in_flight = report.in_flight * (report.cost or 0) / max(sum(one.calls for one in report.judges.values()), 1)
     report.seconds_left, report.in_flight = None, 0
-    return job.replace(report=report.model_dump())
+    return job.replace(report=report.model_dump(), relay=job.relay.replace(unrecorded=job.relay.unrecorded + in_flight))
+
+
+def disown_orphans(project: Project, judge_ids: Collection[str]) -> None:
+    """A new run of the same judges takes their place. Else its limit and its budget would be spent twice."""
+    for job in run_jobs(project, 50) if project.jobs.any_relayed() else ():
+        if job.orphaned and set(job.report["judges"]) <= set(judge_ids):
+            stop(project, job)
 
 
 def runs_of(project: Project, judge: Judge) -> list[RunRecord]:

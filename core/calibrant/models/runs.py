@@ -170,6 +170,8 @@ class RunReport(BaseModel):
     """Where the budget ended the run, what one more call was expected to cost."""
     started_at: float = Field(default_factory=time.time)
     """A resumed run keeps it."""
+    last_row: int | None = None
+    """The key of the newest row when it began, past which a server that takes it over does not go."""
     seconds: float = 0.0
     seconds_left: float | None = None
     error: str | None = None
