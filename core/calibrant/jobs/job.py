@@ -35,6 +35,7 @@ _ENDINGS: dict[JobKind, str] = {
     "import": "The import was {}. Nothing was imported.",
     "variant": "The variant's function was {}. Its outputs are kept, so calling again does only the rest.",
     "export": "The export was {}. The project is as it was.",
+    "copy": "The copying was {}. There is no copy, and the project is as it was.",
 }
 
 _started: set["Job[Any]"] = set()

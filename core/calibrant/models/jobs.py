@@ -7,7 +7,9 @@ from pydantic import Field
 
 from calibrant.models.base import Frozen
 
-JobKind = Literal["run", "build", "check", "trial", "embedding", "import", "variant", "export", "grouping", "logs"]
+JobKind = Literal[
+    "run", "build", "check", "trial", "embedding", "import", "variant", "export", "copy", "grouping", "logs"
+]
 JobState = Literal["running", "done", "stopped", "interrupted"]
 
 
