@@ -20,17 +20,17 @@ from tests.support.judging import add_judge, fill, number_of, wait_until
 from tests.support.scripted_llm import Fail
 
 KILLED_IMPORT = """
-import os, sys, pathlib
+import os, sys
 from calibrant.files import Upload, read_table
 from calibrant.importing import import_rows, job
-from calibrant.store import Project
+from calibrant.store import Project, place_of
 real = job.run_import
 def die(*arguments, **options):
     if sys.argv[2] == "after":
         real(*arguments, **options)
     os._exit(9)
 job.run_import = die
-import_rows(Project.open(pathlib.Path(sys.argv[1])), read_table(Upload("more.csv", b"question,answer\\nq,a\\n")))
+import_rows(Project.open(place_of(sys.argv[1])), read_table(Upload("more.csv", b"question,answer\\nq,a\\n")))
 """
 
 
@@ -75,7 +75,8 @@ def test_the_exit_waits_for_a_call_in_flight_and_stores_it(project, llm):
     wait_until(lambda: llm.requests)
     jobs.stop_all(told.set)
     report = recent_runs(project)[0].report
-    assert (report.state, report.done, len(llm.requests)) == ("stopped", 1, 1)
+    left = "stopped" if project.folder else "interrupted"  # for another server
+    assert (report.state, report.done, len(llm.requests)) == (left, 1, 1)
 
 
 def test_a_run_without_an_owner_is_counted_from_what_it_stored(project, llm):
@@ -103,7 +104,7 @@ def test_a_stopped_import_or_export_has_changed_nothing(project):
         job.stop.set()
         with pytest.raises(UnfinishedError, match=r"Nothing was imported|The project is as it was"):
             job.run()
-    assert project.rows.count() == 2 and not list(project.folder.glob(".exporting*"))
+    assert project.rows.count() == 2 and not (project.folder and list(project.folder.glob(".exporting*")))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_a_stopped_import_or_export_has_changed_nothing(project):
 )
 def test_a_killed_import_says_that_nothing_was_stored_only_if_so(project, when, rows, said):
     fill(project, 2)
-    assert subprocess.run([sys.executable, "-c", KILLED_IMPORT, project.folder, when]).returncode == 9
+    assert subprocess.run([sys.executable, "-c", KILLED_IMPORT, str(project.place), when]).returncode == 9
     assert (project.rows.count(), list(map(jobs.ending, jobs_of(project, "import")))) == (rows, said)
 
 

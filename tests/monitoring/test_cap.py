@@ -23,16 +23,16 @@ def answers(count):
 
 def test_logs_past_the_cap_wait_with_the_cause_until_it_is_raised_or_the_day_ends(project, llm, monkeypatch):
     deploy(project, llm)
-    assert calibrant("cap", project.folder, "--calls", 3).status == 0
+    assert calibrant("cap", project.place, "--calls", 3).status == 0
     logs = add_logs(project, *answers(8))
     assert not judge_due(project, EVAL, Event())
     assert [log_result(project, log).status for log in logs] == ["done"] * 3 + ["pending"] * 5
     (late,) = add_logs(project, "Late.")
     assert "daily cap of 3 calls" in log_result(project, late).note
 
-    with closing(Project.open(project.folder)) as restarted:
+    with closing(Project.open(project.place)) as restarted:
         assert (judge_pending(restarted).waiting, len(llm.requests)) == (6, 3)
-    raised = calibrant("cap", project.folder, "--calls", 4, "--json").json
+    raised = calibrant("cap", project.place, "--calls", 4, "--json").json
     assert raised == {"dollars": 5, "calls": 4, "dollars_today": 0, "calls_today": 3}
     assert log_result(project, late).note is None
     assert judge_pending(project).judged == 1
@@ -80,6 +80,6 @@ def test_a_budget_given_to_a_run_takes_the_place_of_the_cap(project, llm):
 
 @pytest.mark.parametrize("option", [("--dollars", "-1"), ("--dollars", "nan"), ("--calls", "-1")])
 def test_an_impossible_cap_is_refused(project, option):
-    finished = calibrant("cap", project.folder, *option)
+    finished = calibrant("cap", project.place, *option)
     assert finished.status == 1 and "from 0" in finished.err
     assert project.settings.get(DailyCap) == DailyCap()

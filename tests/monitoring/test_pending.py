@@ -18,7 +18,7 @@ def test_run_judges_logs_by_every_answering_method(project, llm, method):
     llm.script = lambda request: request.valid(Coverage_Continuous=0.5, reason="Half of it.")
     (log,) = add_logs(project, "An answer.")
     assert log_result(project, log).status == "pending"
-    finished = calibrant("run", project.folder)
+    finished = calibrant("run", project.place)
     assert finished.status == 0 and "Logs: 1 judged" in finished.err
     assert log_result(project, log).model_dump() == {
         "id": log,
@@ -31,12 +31,12 @@ def test_run_judges_logs_by_every_answering_method(project, llm, method):
 def test_logs_change_neither_the_data_set_nor_its_scores(project, llm):
     deploy(project, llm)
     add_labels(project, project.tasks.get("verdict"), "ann", ["good", "bad", "good"])
-    calibrant("run", project.folder)
+    calibrant("run", project.place)
     commands = [["status"], ["score"], ["estimate", "verdict", "--judge", EVAL]]
-    before = [calibrant(name, project.folder, *more, "--json").json for name, *more in commands]
+    before = [calibrant(name, project.place, *more, "--json").json for name, *more in commands]
     add_logs(project, "One.", "Two.")
     assert judge_pending(project).judged == 2
-    assert [calibrant(name, project.folder, *more, "--json").json for name, *more in commands] == before
+    assert [calibrant(name, project.place, *more, "--json").json for name, *more in commands] == before
 
 
 def test_a_log_waits_with_the_cause_while_the_key_is_missing(project, llm, monkeypatch):

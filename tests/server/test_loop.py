@@ -1,6 +1,7 @@
 from threading import Event
 
 import httpx
+import pytest
 
 from calibrant.monitoring.results import log_result
 from calibrant.server.loop import background
@@ -14,34 +15,36 @@ def test_logs_are_judged_once_the_endpoint_is_back(project, llm):
     deploy(project, llm)
     llm.script = lambda request: Fail(401, "Incorrect API key")
     (log,) = add_logs(project, "An answer.")
-    with background(Workspace(project.folder.parent)):
+    with background(Workspace(project.place.parent)):
         assert "key was refused" in eventually(lambda: log_result(project, log).note)
         assert log_result(project, log).status == "pending"
         llm.script = lambda request: None
         eventually(lambda: log_result(project, log).status == "done")
 
 
+@pytest.mark.folder
 def test_a_stuck_judge_and_a_broken_project_hold_up_no_other(project, llm):
-    (project.folder.parent / "broken").mkdir()
-    (project.folder.parent / "broken" / "calibrant.db").write_text("not a database" * 100)
+    (project.place.parent / "broken").mkdir()
+    (project.place.parent / "broken" / "calibrant.db").write_text("not a database" * 100)
     release = Event()
     deploy(project, llm, "slow", model="slow")
     deploy(project, llm, "dead", api_base=f"http://127.0.0.1:{free_port()}/v1")
     deploy(project, llm, "quick")
     llm.script = lambda request: request.valid() if request.body["model"] != "slow" or release.wait(90) else None
     (log,) = add_logs(project, "An answer.", evals=["slow", "dead", "quick"])
-    with background(Workspace(project.folder.parent)):
+    with background(Workspace(project.place.parent)):
         assert [score.name for score in eventually(lambda: log_result(project, log).scores)] == ["quick"]
         assert "dead: Cannot reach" in eventually(lambda: log_result(project, log).note)
         release.set()
 
 
+@pytest.mark.folder
 def test_the_exit_waits_for_a_call_in_flight_and_a_second_signal_gives_it_up(project, llm):
     deploy(project, llm)
     release = Event()
     llm.script = lambda request: request.valid() if release.wait(90) else None
     (log,) = add_logs(project, "An answer.")
-    with Server(project.folder.parent) as server:
+    with Server(project.place.parent) as server:
         eventually(lambda: llm.requests)
         server.process.terminate()
         eventually(lambda: "calls in flight" in server.log)
@@ -55,12 +58,13 @@ def test_the_exit_waits_for_a_call_in_flight_and_a_second_signal_gives_it_up(pro
         assert (server.process.wait(60), log_result(project, log).status) == (0, "done")
 
 
+@pytest.mark.folder
 def test_an_accepted_log_is_judged_after_a_kill(project, llm):
     deploy(project, llm)
     killed = Event()
     llm.script = lambda request: request.valid() if killed.wait(90) else None
     headers = {"Authorization": f"Bearer {project.tokens.create('rest', '')}"}
-    with Server(project.folder.parent) as server:
+    with Server(project.place.parent) as server:
         logs = f"{server.url}/api/projects/sample/logs"
         log = httpx.post(logs, json=log_body(), headers=headers, timeout=60).json()["id"]
         server.kill()

@@ -38,7 +38,7 @@ ask("Through GenAI?")
 def client(project, llm):
     deploy(project, llm)
     headers = {"Authorization": f"Bearer {project.tokens.create('rest', '')}", "Content-Type": otlp.JSON}
-    with rest_server(project.folder.parent) as url, httpx.Client(base_url=url, headers=headers, timeout=60) as client:
+    with rest_server(project.place.parent) as url, httpx.Client(base_url=url, headers=headers, timeout=60) as client:
         yield client
 
 

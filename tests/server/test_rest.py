@@ -11,6 +11,7 @@ from calibrant.monitoring.pending import judge_pending
 from calibrant.store import Project
 from tests.support.builders import FLAWS
 from tests.support.command import calibrant
+from tests.support.folders import bytes_kept
 from tests.support.traffic import AWKWARD, EVAL, deploy, log_body, rest_server
 
 LOGS = "/api/projects/sample/logs"
@@ -19,9 +20,9 @@ LOGS = "/api/projects/sample/logs"
 @pytest.fixture
 def client(project, llm):
     deploy(project, llm)
-    printed = calibrant("token", project.folder).out
+    printed = calibrant("token", project.place).out
     headers = {"Authorization": f"Bearer {printed.removesuffix(chr(10))}"}
-    with rest_server(project.folder.parent) as url, httpx.Client(base_url=url, headers=headers, timeout=60) as client:
+    with rest_server(project.place.parent) as url, httpx.Client(base_url=url, headers=headers, timeout=60) as client:
         yield client
 
 
@@ -47,7 +48,7 @@ def test_a_judge_of_several_tasks_gives_a_score_for_each(project, client):
 
 
 def test_every_request_without_this_projects_token_gets_the_same_refusal(project, client):
-    other = Project.create(project.folder.parent / "other")
+    other = Project.create(project.place.parent / "other")
     tokens = ["cal_wrong", other.tokens.create("rest", ""), project.tokens.create("invite", "ann")]
     log = client.post(LOGS, json=log_body()).json()["id"]
     replies = [client.post("/api/projects/absent/logs", json=log_body())]
@@ -59,11 +60,11 @@ def test_every_request_without_this_projects_token_gets_the_same_refusal(project
 
 def test_a_token_is_stored_hashed_and_stops_working_when_revoked(project, client):
     secret = client.headers["Authorization"].split()[1].encode()
-    assert secret not in (project.folder / "calibrant.db-wal").read_bytes() + project.db.file.read_bytes()
-    assert calibrant("token", project.folder, "--list").out.startswith("Token 1, made")
-    assert calibrant("token", project.folder, "--revoke", 1).status == 0
+    assert secret not in bytes_kept(project)
+    assert calibrant("token", project.place, "--list").out.startswith("Token 1, made")
+    assert calibrant("token", project.place, "--revoke", 1).status == 0
     assert client.post(LOGS, json=log_body()).status_code == 401
-    assert calibrant("token", project.folder, "--revoke", 1).status == 1
+    assert calibrant("token", project.place, "--revoke", 1).status == 1
 
 
 def post_lines(client, lines):

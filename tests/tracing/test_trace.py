@@ -17,6 +17,8 @@ from calibrant.tracing.warn import TraceWarning
 from tests.support.browser import free_port
 from tests.support.traffic import AWKWARD, EVAL, deploy, eventually, rest_server
 
+pytestmark = pytest.mark.folder
+
 
 @pytest.fixture(autouse=True)
 def fresh_start(monkeypatch, tmp_path):
@@ -156,7 +158,7 @@ def test_logs_outlast_a_dead_server_and_a_killed_program(project, llm):
     connect = f"url='http://127.0.0.1:{port}', project='sample', api_key={token!r}"
     assert "is not taking logs" in script(connect)
     script(connect, then="os._exit(0)")
-    with rest_server(project.folder.parent, port):
+    with rest_server(project.place.parent, port):
         said = script(connect.replace(token, "cal_wrong"))
         assert "token" in said and "cal_wrong" not in said and logged(project) == []
         assert f'Did you mean "{EVAL}"' in script(
@@ -175,7 +177,7 @@ def test_a_running_program_sends_its_logs_when_the_server_returns(project, llm, 
         respond(question="fits")
         assert not client.flush(60)
         assert not any(token in file.read_text() for file in (tmp_path / "queue").rglob("*.json"))
-        with rest_server(project.folder.parent, port):
+        with rest_server(project.place.parent, port):
             assert eventually(lambda: logged(project)) == [{"question": "fits", "answer": "a"}]
             assert client.flush(60)
     assert 'lacks the input "question"' in str(given[-1].message)
@@ -191,7 +193,7 @@ def test_waiting_logs_go_in_batches_that_a_strict_proxy_and_a_damaged_file_canno
         client._destination.queue.put(b'{"output": \n')
         for number in range(59):
             client.queue_log({"question": number}, "a", [EVAL])
-        with rest_server(project.folder.parent, port):
+        with rest_server(project.place.parent, port):
             eventually(client.flush)
     assert sizes == [29, 30] and [log["question"] for log in logged(project)] == list(range(59))
     assert client._destination.queue.refused()[0] == 1

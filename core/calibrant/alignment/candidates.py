@@ -1,6 +1,7 @@
 """The opt-in rule that builds a candidate version every so many labels."""
 
 import time
+from contextlib import suppress
 from threading import Event
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -8,7 +9,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from calibrant.alignment.build import build_job, is_busy
 from calibrant.alignment.judges import order_like
 from calibrant.alignment.teaching import labels_since
+from calibrant.errors import CalibrantError
+from calibrant.jobs.ownership import shared
 from calibrant.judging.consent import consent_needed
+from calibrant.judging.readiness import check_model
 from calibrant.judging.wording import dollars
 from calibrant.llm.catalog import price_of
 from calibrant.models import Frozen, Judge, JudgeSpec, Setting
@@ -69,9 +73,26 @@ def build_due(project: Project, stop: Event | None = None) -> None:
         if rule is None or (stop and stop.is_set()) or not _is_due(project, judge, rule):
             continue
         order = order_like(project, judge, rule.max_cost)
-        if not is_busy(project, order.task, order.builds):
+        if not is_busy(project, order.task, order.builds) and _use_a_build(project, judge, rule):
+            job = build_job(project, order)
+            if shared(project) and not _has_key(judge):
+                job.leave()  # for a server that has the key
+            job.start().join()
+
+
+def _use_a_build(project: Project, judge: Judge, rule: Rule) -> bool:
+    """False where another server has just done so."""
+    with project.db.write():
+        if unchanged := rule_of(project, judge) == rule:
             _save(project, judge, rule.replace(builds_left=rule.builds_left - 1, tried_at=time.time()))
-            build_job(project, order).start().join()
+    return unchanged
+
+
+def _has_key(judge: Judge) -> bool:
+    with suppress(CalibrantError):
+        check_model(judge.version.spec, judge.connection)
+        return True
+    return False
 
 
 def _is_due(project: Project, judge: Judge, rule: Rule) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from threading import Event
 
 from calibrant.analysis.sure_marks import Thresholds
-from calibrant.errors import CalibrantError, InputError
+from calibrant.errors import CalibrantError, ConnectionLost, InputError
 from calibrant.jobs import Job
 from calibrant.judging.engine import Run
 from calibrant.judging.members import members_of
@@ -17,6 +17,7 @@ from calibrant.models import Judge, JudgeVersion
 from calibrant.models.logs import LogEval
 from calibrant.models.runs import RowResult, RunOptions, RunReport
 from calibrant.monitoring.cap import FIRST_SHARE, Allowance
+from calibrant.monitoring.claims import claimed
 from calibrant.monitoring.logs import collect_queued, columns_read
 from calibrant.monitoring.traces import collect_traces
 from calibrant.names import quote
@@ -51,9 +52,9 @@ class Progress:
 def judge_pending(
     project: Project, judge_ids: Collection[str] | None = None, limit: int | None = None, max_cost: float | None = None
 ) -> Progress:
-    """Tries each pending log once, up to `limit` for each judge, whether or not its wait is over.
+    """Tries each pending log once, unless another process has it, up to `limit` for each judge.
 
-    `max_cost` takes the place of the daily cap.
+    It does so whether or not the log's wait is over. `max_cost` takes the place of the daily cap.
     """
 
     def work(job: Job[Progress]) -> Progress:
@@ -63,12 +64,14 @@ def judge_pending(
         for judge_id in logs.judges_due(by=float("inf")):
             if judge_ids is not None and judge_id not in judge_ids:
                 continue
-            due = logs.due(project.judges.get(judge_id).rater, float("inf"), limit)
+            rater = project.judges.get(judge_id).rater
+            due = [state.row for state in logs.due(rater, float("inf"), limit)]
             for number, batch in enumerate(batches(due, BATCH)):
                 job.advance(f"Judging the logs of {judge_id}", number * BATCH, len(due))
                 budget = None if max_cost is None else max(max_cost - progress.cost, 0)
-                if not _Batch(project, judge_id, batch, progress).judge(budget):
-                    break
+                with claimed(project, rater, float("inf"), BATCH, job.stop, among=batch) as states:
+                    if states and not _Batch(project, judge_id, states, progress).judge(budget, job.stop):
+                        break
         return progress
 
     return Job(project, "logs", "Logs", work, listed=False).run()
@@ -77,10 +80,13 @@ def judge_pending(
 def judge_due(project: Project, judge_id: str, stop: Event) -> bool:
     """Works through one judge's logs until none is due. False if the judge cannot be used at present."""
     rater = project.judges.get(judge_id).rater
-    while not stop.is_set() and (batch := project.logs.due(rater, time.time(), BATCH)):
+    while not stop.is_set():
         began, cpu = time.monotonic(), time.process_time()
-        if not _Batch(project, judge_id, batch, Progress()).judge(stop=stop):
-            return False
+        with claimed(project, rater, time.time(), BATCH, stop) as states:
+            if not states:
+                break
+            if not _Batch(project, judge_id, states, Progress()).judge(stop=stop):
+                return False
         # Pages and new logs share this process. Where it was over half busy, the backlog gives way to them.
         stop.wait(min(2 * (time.process_time() - cpu) - (time.monotonic() - began), LONGEST_REST))
     return True
@@ -117,6 +123,8 @@ class _Batch:
                 halted = self._within_cap(version, stop)
             else:
                 halted = self._execute(self._run(version, len(self.open), max_cost), version, stop)
+        except ConnectionLost:
+            raise
         except CalibrantError as error:
             halted = str(error)
         except Exception as error:
@@ -157,7 +165,7 @@ class _Batch:
     def _run(self, version: JudgeVersion, logs: int, max_cost: float | None) -> Run:
         rows, repeats = tuple(self.open)[:logs], self._repeats(version)
         options = RunOptions(rows=rows, population="logs", max_cost=max_cost, consistency=repeats)
-        return Run(self.project, options, version=version)
+        return Run(self.project, options, version=version, claimed=True)
 
     def _execute(self, run: Run, version: JudgeVersion, stop: Event | None) -> str | None:
         report = run.execute(lambda report: self._settle(version, report), stop)

@@ -1,22 +1,24 @@
-"""The server's background work on each project: logs and traces, judging logs, candidates, and batches."""
+"""The server's background work on each project: logs and traces, judging logs, candidates, batches and orphans."""
 
 import logging
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from calibrant.alignment.candidates import build_due
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, ConnectionLost
 from calibrant.export.views import write_run_results
 from calibrant.jobs import Job, stop_all
+from calibrant.jobs.ownership import shared
 from calibrant.judging.batches.upkeep import attend
 from calibrant.models.jobs import JobKind
 from calibrant.monitoring.logs import collect_queued
 from calibrant.monitoring.pending import judge_due
 from calibrant.monitoring.traces import collect_traces
+from calibrant.server.orphans import Orphans
 from calibrant.server.workspace import Workspace
 from calibrant.store import Project
 
@@ -25,6 +27,7 @@ LONGEST_PAUSE = 30.0
 """Seconds between tries of a job that keeps failing, such as a judge without its key."""
 CANDIDATES_EVERY = 60.0
 BATCHES_EVERY = 30.0
+ORPHANS_EVERY = 1.0
 WAITING = "Stopping once the calls in flight, which are paid for, are stored. Ctrl-C now gives them up."
 
 Work = Callable[[threading.Event], bool | None]
@@ -55,17 +58,34 @@ class _Loop:
         self.stop = threading.Event()
         self.not_before: dict[tuple[str, str], float] = {}
         self.pauses: dict[tuple[str, str], float] = {}
+        self.orphans: dict[str, Orphans] = {}
+        self.faults: set[str] = set()
 
     def run(self) -> None:
         while not self.stop.wait(TICK):
-            with suppress(OSError):
+            with self._surviving():
                 for name in self.workspace.names():
-                    with suppress(CalibrantError, OSError):  # its pages say why it does not open
+                    with self._surviving():
                         if Project.exists(self.workspace.place(name)):
                             self._attend(self.workspace.open(name))
 
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except (CalibrantError, OSError):
+            pass  # the pages say why a project does not open
+        except Exception as error:
+            if (kind := type(error).__name__) not in self.faults:
+                logging.getLogger("calibrant").exception("The background work met a fault, and goes on.")
+            self.faults.add(kind)
+
     def _attend(self, project: Project) -> None:
-        self._start(project, "logs", "Queued logs", lambda _stop: collect_queued(project))
+        if shared(project):
+            orphans = self.orphans.setdefault(project.name, Orphans())
+            self._start(project, "run", "Orphans", partial(orphans.attend, project), ORPHANS_EVERY)
+        else:
+            self._start(project, "logs", "Queued logs", lambda _stop: collect_queued(project))
         if project.traces.due(time.time(), 1):
             self._start(project, "logs", "Traces", lambda _stop: collect_traces(project))
         self._start(project, "build", "Candidates", partial(build_due, project), CANDIDATES_EVERY)
@@ -81,6 +101,8 @@ class _Loop:
             done = False
             try:
                 done = work(job.stop) is not False
+            except ConnectionLost:
+                done = True  # nothing is started until the database is back, and then all is, at once
             except (CalibrantError, OSError) as error:
                 logging.getLogger("calibrant").error("%s", error)
             finally:

@@ -24,7 +24,7 @@ FAILURES_SHOWN = 3
 
 
 def launch(project: Project, options: RunOptions, resumes: RunRecord | None = None) -> None:
-    run = Run(project, options, resumes=resumes)
+    run = Run(project, options, resumes=resumes, trial=options.rows is not None and resumes is None)
     # A trial is in no list of runs, so the session that started it keeps hold of it.
     st.session_state[f"trial:{project.place}"] = None if run.listed else run
     run.start(then=lambda report: write_run_results(project, options, report) if run.listed else None)
@@ -39,7 +39,7 @@ def live_runs_section(project: Project) -> set[str]:
 
     def find() -> list[JobRecord]:
         trial = _trial(project)
-        return [job for job in (*run_jobs(project), *([trial.job.record] if trial else ())) if job.state == "running"]
+        return [job for job in (*run_jobs(project), *([trial.job.record] if trial else ())) if job.under_way]
 
     live = jobs_section(project, find, remarks=lambda job: _remarks(RunReport.model_validate(job.report)))
     return {name for job in live for name in job.report["judges"]}
