@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from calibrant.metrics.corrected import corrected_mean, corrected_share, mean_interval
+from calibrant.metrics.corrected import corrected_mean, corrected_shares, mean_interval
 from calibrant.metrics.weights import jeffreys_interval
 
 JUDGED = 2000
@@ -36,7 +36,7 @@ def choice_trial(random, shares, judge, labelled, annotators, uneven=False):
     labels = np.where(slips, random.integers(len(shares), size=slips.shape), own[sample, None])
     truth = (labels == 0).mean(axis=1)
     counts = np.bincount(said, minlength=len(shares)).astype(float)
-    corrected = corrected_share(counts, said[sample], truth, weights, np.arange(len(shares)) == 0)
+    (corrected,) = corrected_shares(counts, said[sample], truth[:, None], weights, np.eye(len(shares), 1))
     alone = jeffreys_interval(np.average(truth, weights=weights), weights.sum() ** 2 / (weights**2).sum())
     return shares[0] * (1 - SLIP) + SLIP / len(shares), flags.mean(), corrected[1:], alone
 

@@ -125,7 +125,10 @@ def test_each_two_people_who_overlap_get_a_score(project, task):
     add_labels(project, task, "bo", wrong_on(range(1, 6)))
     add_labels(project, task, "cy", {100: "bad"})
 
-    pairs = [(pair.first, pair.second, pair.score.value, pair.score.rows) for pair in pairwise_agreement(project, task)]
+    pairs = [
+        (pair.first, pair.second, pair.score.value, pair.score.rows)
+        for pair in pairwise_agreement(project, task).scored
+    ]
 
     assert pairs == [("ann", "bo", pytest.approx((44 / 49 + 46 / 51) / 2), 50), ("bo", "cy", 1, 1)]
 

@@ -94,9 +94,10 @@ def test_scoring_downloads_no_model_unasked(project, monkeypatch):
     monkeypatch.setattr(embeddings, "is_downloaded", lambda: False)
     monkeypatch.setattr(embeddings, "embed", lambda texts: pytest.fail("it would download"))
 
-    scores = [score for score in score_project(project).records if score.metric == "semantic_similarity"]
+    (study,) = score_project(project, ["note"]).studies
 
-    assert scores and all(score.value is None and "not on this computer" in score.note for score in scores)
+    score = study.assessments[0].figure("semantic_similarity")
+    assert score.value is None and "not on this computer" in score.note
 
 
 def test_a_metric_of_ones_own_gets_an_interval_and_people_beside_it(project):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from calibrant.analysis.reference import Reference
@@ -11,7 +12,6 @@ from calibrant.analysis.results import Score, about
 from calibrant.errors import InputError
 from calibrant.metrics import Undefined
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FEWEST_ROWS, PASS_MARK, Duels
-from calibrant.metrics.lookup import values_on
 from calibrant.metrics.sample import Measured
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote
@@ -52,10 +52,13 @@ class AltTest:
     ) -> None:
         self.reference, self.rater, self.epsilon = reference, rater, check_epsilon(epsilon)
         self.fewest_rows = fewest_rows
-        self._answers = reference.answered(answers)
-        self._margins = reference.overlap.margins(self._answers)
-        self._duels = Duels.of(self._margins, fewest_rows)
-        self.rows = self._margins["row"].n_unique()
+        self._answers, overlap = answers, reference.overlap
+        margins = overlap.margins(reference.answered(answers))
+        self._answered = ~np.isnan(margins)
+        self._duels = Duels.of(overlap, margins, fewest_rows)
+        self.rows = pl.Series(overlap.rows[self._answered]).set_sorted().n_unique()
+        self.skipped = self._duels.skipped
+        """The annotators who have too few rows to be tested, and how many they have."""
         self.winning_rate = self._duels.winning_rate(epsilon) if len(self._duels.raters) else None
 
     @cached_property
@@ -70,10 +73,11 @@ class AltTest:
     def _constants(self) -> dict[str, Duels]:
         """How judges that never read the row would fare on the same rows."""
         overlap = self.reference.overlap
-        labels = overlap.labels["value"].filter(values_on(overlap.labels["row"], self._answers).is_not_null())
         return {
-            value: Duels.of(overlap.margins(self._answers.with_columns(value=pl.lit(value))), self.fewest_rows)
-            for value in self.reference.form.constants(labels)
+            value: Duels.of(
+                overlap, np.where(self._answered, overlap.margins_of_constant(value), np.nan), self.fewest_rows
+            )
+            for value in self.reference.form.constants(overlap.labels["value"].filter(self._answered))
         }
 
     @property
@@ -95,13 +99,6 @@ class AltTest:
         columns = (duels.raters, duels.rows, duels.judge_wins / duels.rows, duels.annotator_wins / duels.rows)
         tests = (duels.p_values(self.epsilon), duels.beaten(self.epsilon))
         return [AnnotatorResult(*each) for each in zip(*(column.tolist() for column in columns + tests), strict=True)]
-
-    @cached_property
-    def skipped(self) -> dict[int, int]:
-        """The annotators who have too few rows to be tested, and how many they have."""
-        return dict(
-            self._margins.group_by("rater").len().filter(pl.col("len") < self.fewest_rows).sort("rater").iter_rows()
-        )
 
     @property
     def rows_to_pass(self) -> int | None:

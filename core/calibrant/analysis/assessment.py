@@ -11,6 +11,7 @@ from calibrant.analysis.people import crowd
 from calibrant.analysis.pictures import Picture
 from calibrant.analysis.reference import COVERAGE, Reference
 from calibrant.analysis.results import Score
+from calibrant.metrics import Metric, metrics_for
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.metrics.lead import figure_of
 from calibrant.metrics.outcomes import of_outcome
@@ -109,6 +110,17 @@ class Assessment:
     def summary(self) -> list[Score]:
         """The judge's main figures, and people's on the same labels."""
         return [*self.scores, *self.alt_test_scores, *self.reference.humans()]
+
+    @property
+    def passed_over(self) -> list[Metric]:
+        """The slow metrics for which `summary` lacks a figure, since nobody asked for them."""
+        lacking = {score.metric for score in self.summary if score.value is None and score.rows}
+        return [each for each in metrics_for(self.reference.task.kind) if each.unasked and each.name in lacking]
+
+    def summary_with(self, metrics: list[Metric]) -> list[Score]:
+        own = (score.noting(self.learned_note) for score in self.reference.scores(self.answers, self.name, metrics))
+        asked = {(score.rater, score.metric): score for score in (*own, *self.reference.humans(metrics))}
+        return [asked.get((score.rater, score.metric), score) for score in self.summary]
 
     def records(self) -> list[Score]:
         usual, task = [*self.scores, *self.alt_test_scores, *self.outcome_scores], self.reference.task

@@ -94,8 +94,7 @@ class Change:
 
         def worst(labels: list[str]) -> str:
             def closeness(answer: str) -> float:
-                truths, answers = (form.decode(pl.Series(each)) for each in (labels, [answer] * len(labels)))
-                return float(form.closeness(truths, answers).mean())
+                return float(form.closeness(pl.Series(labels), pl.Series([answer] * len(labels))).mean())
 
             return min(form.extremes(labels), key=closeness)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
-from calibrant.analysis.verdict import Level, verdict_on
+from calibrant.analysis.verdict import Level
 from calibrant.judging.prices import cost_per_row
 from calibrant.judging.wording import dollars
 from calibrant.metrics.registry import describe
@@ -23,12 +23,9 @@ class Cheapest:
 
     def __post_init__(self) -> None:
         self.costs = {each.judge: cost_per_row(self.study.evidence.project, each) for each in self.study.judges}
-        self._levels: dict[str, Level] = {}
 
     def _level(self, version: JudgeVersion) -> Level:
-        if version.judge not in self._levels:
-            self._levels[version.judge] = verdict_on(self.study.assess(version, self.epsilon)).level
-        return self._levels[version.judge]
+        return self.study.verdict(version, self.epsilon).level
 
     @cached_property
     def _priced(self) -> list[JudgeVersion]:

@@ -31,8 +31,10 @@ class Evidence:
         self._judges = None if judges is None else [project.judges.get(name) for name in judges]
         self._raters = None if annotators is None else [_annotator(project, name) for name in annotators]
         self.project, self.task, self.against, self.population = project, task, against, population
+        self._shelf = project.vectors.shelf()
         self._answers: dict[int, pl.DataFrame] = {}
         self._learned: dict[int, set[int]] = {}
+        self._narrowed: dict[tuple[int, Reference], Reference] = {}
 
     @cached_property
     def blind(self) -> Reference:
@@ -68,12 +70,14 @@ class Evidence:
 
     def _reference(self, labels: pl.DataFrame, blind: bool, targeted: bool) -> Reference:
         """Review sends for hard rows, so an adjudication counts only where its row's labels do."""
-        if self.against != "majority_vote":
-            return Reference(self.task, labels, self.against)
-        settled = self._labels(blind, "adjudication")
-        kept = pl.col("row").is_in(labels["row"].implode())
-        unlabelled = ~pl.col("row").is_in(self._blind_labels["row"].implode())
-        return Reference(self.task, labels, self.against, settled.filter(kept | (unlabelled & _TARGETED.eq(targeted))))
+        settled = None
+        if self.against == "majority_vote":
+            kept = pl.col("row").is_in(labels["row"].implode())
+            unlabelled = ~pl.col("row").is_in(self._blind_labels["row"].implode())
+            settled = self._labels(blind, "adjudication").filter(kept | (unlabelled & _TARGETED.eq(targeted)))
+        reference = Reference(self.task, labels, self.against, settled)
+        reference.form.shelf = self._shelf
+        return reference
 
     def answers(self, version: JudgeVersion) -> pl.DataFrame:
         """Without the rows that it learned from."""
@@ -90,7 +94,11 @@ class Evidence:
         """`blind`, or the given reference, without the rows that this version learned from."""
         reference = reference or self.blind
         counting = None if tuned_by_hand(version) else SEALED_SHARE
-        return reference.without(learned, counting) if (learned := self.learned(version)) else reference
+        if not (learned := self.learned(version)):
+            return reference
+        if (key := (version.id, reference)) not in self._narrowed:
+            self._narrowed[key] = reference.without(learned, counting)
+        return self._narrowed[key]
 
     @cached_property
     def judges(self) -> list[JudgeVersion]:
@@ -117,4 +125,4 @@ def _annotator(project: Project, name: str) -> int:
 
 
 def _same(first: pl.DataFrame, second: pl.DataFrame) -> bool:
-    return first.sort(first.columns).equals(second.sort(first.columns))
+    return len(first) == len(second) and first.sort(first.columns).equals(second.sort(first.columns))

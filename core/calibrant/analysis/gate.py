@@ -101,9 +101,7 @@ def _bad_guesses(gaps: Reference) -> list[pl.DataFrame]:
     truths = pl.concat([gaps.truths.select("row", "truth"), gaps.only(gaps.tied).labels.select("row", truth="value")])
     candidates = gaps.form.extremes(truths["truth"].unique().sort().to_list())[:MOST_GUESSES]
     rows, places = np.unique(truths["row"].to_numpy(), return_inverse=True)
-    truth, decoded = gaps.form.decode(truths["truth"]), gaps.form.decode(pl.Series(candidates))
-    closeness = [
-        np.bincount(places, gaps.form.closeness(truth, decoded[[i] * len(truth)])) for i in range(len(decoded))
-    ]
+    guesses = (pl.repeat(candidate, len(truths), eager=True) for candidate in candidates)
+    closeness = [np.bincount(places, gaps.form.closeness(truths["truth"], guess)) for guess in guesses]
     furthest = pl.DataFrame({"row": rows, "value": pl.Series(candidates).gather(np.argmin(closeness, axis=0))})
     return [furthest, *map(gaps.always, candidates)]

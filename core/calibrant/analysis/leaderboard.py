@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score
 from calibrant.analysis.verdict import FULL_COVERAGE
-from calibrant.metrics import metric_named
+from calibrant.metrics import Undefined, metric_named
+from calibrant.metrics.sample import lead
+from calibrant.metrics.weights import interval
 from calibrant.models import JudgeVersion
 from calibrant.names import counted
 
 FEWEST_SHARED = 20
 """A judge with fewer rows than this does not get to shrink everyone's rows to its own."""
+CLOSE_CALL = 0.1
+"""An end of an interval that is within this share of its reach from 0 could lie on the other side in other draws."""
 
 
 @dataclass
@@ -130,8 +135,8 @@ def _field(
     apart = sorted((v for v in judges if v not in ranked), key=lambda version: -len(answered[version.id]))
     if not ranked:
         return [], apart, None
-    times = pl.concat([answered[version.id] for version in ranked]).sort().rle().struct.unnest()
-    shared = times.filter(pl.col("len") == len(ranked))["value"]
+    times = np.bincount(pl.concat([answered[version.id] for version in ranked]).to_numpy())
+    shared = pl.Series(np.flatnonzero(times == len(ranked)))
     if len(shared) == evidence.blind.row_count:
         return ranked, apart, evidence.blind
     return ranked, apart, evidence.blind.only(shared) if len(shared) >= enough else None
@@ -139,12 +144,28 @@ def _field(
 
 def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> None:
     beaten = dict.fromkeys((standing.version.id for standing in standings), 0)
-    for better, worse in combinations(standings, 2):
+    pairs = list(combinations(standings, 2))
+    # Measuring each judge once more is quicker than comparing many pairs, and leaves only the close calls.
+    glance = sum(not _far_apart(better.score, worse.score) for better, worse in pairs) > 2 * len(standings)
+    sides = {
+        each.version.id: shared.side_by_side(evidence.answers(each.version), each.score.metric)
+        for each in standings * glance
+    }
+
+    def beats(better: Standing, worse: Standing) -> bool:
+        if _far_apart(better.score, worse.score):
+            return True
+        if glance:
+            merit = metric_named(better.score.metric).merit
+            gain = lead(sides[better.version.id][0], sides[worse.version.id][1], paired=True, merit=merit)
+            value, low, _ = (0, 0, 0) if isinstance(gain, Undefined) else interval(gain.draws)
+            if abs(low) > CLOSE_CALL * (value - low):
+                return low > 0
         answers = [evidence.answers(standing.version) for standing in (better, worse)]
-        if (
-            _far_apart(better.score, worse.score)
-            or shared.difference(answers[0], answers[1], better.score.metric).winner
-        ):
+        return shared.difference(answers[0], answers[1], better.score.metric).winner is not None
+
+    for better, worse in pairs:
+        if beats(better, worse):
             beaten[worse.version.id] += 1
         else:
             better.ties.append(worse.version.judge)
@@ -156,4 +177,6 @@ def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> N
 
 def _far_apart(better: Score, worse: Score) -> bool:
     """Intervals that do not even touch need no paired comparison."""
-    return metric_named(better.metric).higher_is_better and (better.low or 0) > (worse.high or 0)
+    if metric_named(better.metric).higher_is_better:
+        return (better.low or 0) > (worse.high or 0)
+    return max(abs(better.low or 0), abs(better.high or 0)) < max(worse.low or 0, -(worse.high or 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,6 +12,9 @@ from calibrant.analysis.results import Score
 from calibrant.metrics import metric_named
 from calibrant.store import Project
 from calibrant.tasks import Task
+
+MOST_PAIRS = 45
+"""Those of ten people."""
 
 
 def crowd(project: Project, reference: Reference) -> str:
@@ -32,23 +35,23 @@ class PairAgreement:
     score: Score
 
 
-def pairwise_agreement(project: Project, task: Task, metric: str | None = None) -> list[PairAgreement]:
+class Pairwise(NamedTuple):
+    scored: list[PairAgreement]
+    pairs: int
+    """How many there are. Past MOST_PAIRS, only those that look furthest apart are scored."""
+
+
+def pairwise_agreement(project: Project, task: Task, metric: str | None = None) -> Pairwise:
     """On blind labels, for each two people who have labelled the same rows. By default the kind's lead measure."""
-    everyone = Evidence(project, task).blind
-    names = {person.rater: person.name for person in project.annotators.all()}
-    labels = {own["rater"][0]: own for own in everyone.overlap.labels.partition_by("rater")}
-    rows = {rater: set(own["row"]) for rater, own in labels.items()}
-    return [
-        PairAgreement(
-            names[first],
-            names[second],
-            Reference(task, pl.concat([labels[first], labels[second]]), form=everyone.form).human(
-                metric or everyone.form.lead
-            ),
-        )
-        for first, second in combinations(sorted(labels), 2)
-        if not rows[first].isdisjoint(rows[second])
-    ]
+    everyone, names = Evidence(project, task).blind, annotator_names(project)
+    overlap, pairs = everyone.overlap, everyone.overlap.pairs_of_people
+
+    def agreement(first: int, second: int) -> PairAgreement:
+        both = Reference(task, overlap.labels.filter(pl.col("rater").is_in([first, second])), form=everyone.form)
+        return PairAgreement(names[first], names[second], both.human(metric or everyone.form.lead))
+
+    chosen = pairs if len(pairs) <= MOST_PAIRS else overlap.least_alike(MOST_PAIRS)
+    return Pairwise([agreement(*pair) for pair in chosen], len(pairs))
 
 
 def most_different_first(pairs: Iterable[PairAgreement]) -> list[PairAgreement]:

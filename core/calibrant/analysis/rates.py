@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from calibrant.errors import InputError
-from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_share, with_unchecked
+from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_shares, with_unchecked
+from calibrant.metrics.forms import codes_of
 from calibrant.models import JudgeVersion
 from calibrant.names import quote
 from calibrant.store import Project
@@ -112,33 +114,46 @@ class Sample:
 
     def rates(self) -> list[Rate]:
         kind = self.task.kind
-        return [self._mean(kind.span)] if kind.span else [self._share(name) for name in kind.names]
+        return [self._mean(kind.span)] if kind.span else self._shares()
 
     def _mean(self, ends: tuple[float, float]) -> Rate:
         score = pl.col("value").cast(pl.Float64)
         judged = _column(self.judged, score)
+        raw = float(judged.mean()) if len(judged) else None
         if self.labelled.is_empty():
-            return self._rate(MEAN, judged, None)
+            return self._rate(MEAN, raw, None)
         sample = _column(self.labelled, score), self._truth(score), self.labelled["weight"].to_numpy()
         if self.unchecked is None:
-            return self._rate(MEAN, judged, corrected_mean(judged, *sample, ends))
+            return self._rate(MEAN, raw, corrected_mean(judged, *sample, ends))
         rows, note = self.unchecked
         unchecked = _column(self.judged, pl.col("row").is_in(rows.implode()))
         corrected = corrected_mean(judged[~unchecked], *sample, ends)
         widened = with_unchecked(corrected, judged[unchecked], float(unchecked.mean()), ends)
-        return self._rate(MEAN, judged, widened, note)
+        return self._rate(MEAN, raw, widened, note)
 
-    def _share(self, outcome: str) -> Rate:
-        has = has_outcome(self.task, outcome, pl.concat([self.judged["value"], self.labels["value"]]))
-        raw = _column(self.judged, has)
+    def _shares(self) -> list[Rate]:
+        names, given = self.task.kind.names, _marks(self.task, self.judged["value"])
         if self.labelled.is_empty():
-            return self._rate(outcome, raw, None)
+            return [self._rate(name, raw, None) for name, raw in zip(names, self._raw(given), strict=True)]
+        _, rows, sizes = np.unique(self.labels["row"].to_numpy(), return_inverse=True, return_counts=True)
+        split = sparse.csr_array((1 / sizes[rows], (rows, np.arange(len(rows)))))  # a row weighs one
+        truth, raws = split @ _marks(self.task, self.labels["value"]), self._raw(given)
+
+        def corrected(answers: np.ndarray, outcomes: list[int]) -> list[Rate]:
+            _, first, said = np.unique(answers, return_index=True, return_inverse=True)
+            counts, said = np.bincount(said).astype(float), said[self.judged["labelled"].to_numpy()]
+            says, weights = given[first][:, outcomes].toarray(), self.labelled["weight"].to_numpy()
+            note = self._unchecked(np.delete(first, np.unique(said)), names[outcomes[0]])
+            found = corrected_shares(counts, said, truth[:, outcomes], weights, says)
+            return [self._rate(names[at], raws[at], each, note) for at, each in zip(outcomes, found, strict=True)]
+
+        if self.task.kind.exclusive:
+            return corrected(self.judged["value"].rank("dense").to_numpy(), list(range(len(names))))
         # Each slot of a multi-label task is a yes-or-no question of its own.
-        answer = pl.col("value").rank("dense") if self.task.kind.exclusive else has
-        _, first, said = np.unique(_column(self.judged, answer), return_index=True, return_inverse=True)
-        counts, said = np.bincount(said).astype(float), said[self.judged["labelled"].to_numpy()]
-        corrected = corrected_share(counts, said, self._truth(has), self.labelled["weight"].to_numpy(), raw[first])
-        return self._rate(outcome, raw, corrected, self._unchecked(np.delete(first, np.unique(said)), outcome))
+        return [rate for at in range(len(names)) for rate in corrected(given[:, [at]].toarray().ravel(), [at])]
+
+    def _raw(self, given: sparse.csr_array) -> list[float | None]:
+        return [count / len(self.judged) if len(self.judged) else None for count in given.sum(axis=0).tolist()]
 
     def _unchecked(self, positions: np.ndarray, outcome: str) -> str:
         """`positions` has one judged row for each answer that is on no labelled row."""
@@ -158,12 +173,10 @@ class Sample:
         """A row weighs one, split among its labels."""
         return self.labels.group_by("row").agg(truth=measure.mean()).sort("row")["truth"].to_numpy()
 
-    def _rate(self, outcome: str, judged: np.ndarray, corrected: Corrected | None, note: str = "") -> Rate:
-        raw = float(judged.mean()) if len(judged) else None
+    def _rate(self, outcome: str, raw: float | None, corrected: Corrected | None, note: str = "") -> Rate:
         value, low, high = corrected or (None, None, None)
-        return Rate(
-            outcome, raw, value, low, high, len(self.labelled), len(judged), " ".join([*self.notes, note]).strip()
-        )
+        notes = " ".join([*self.notes, note]).strip()
+        return Rate(outcome, raw, value, low, high, len(self.labelled), len(self.judged), notes)
 
 
 def _column(frame: pl.DataFrame, expression: pl.Expr) -> np.ndarray:
@@ -172,11 +185,18 @@ def _column(frame: pl.DataFrame, expression: pl.Expr) -> np.ndarray:
 
 def has_outcome(task: Task, outcome: str, values: pl.Series) -> pl.Expr:
     """Whether `value`, one of these stored answers, is that outcome, or for a multi-label task selects it."""
-    answers = {value: task.decode(value) for value in values.drop_nulls().unique()}
-    matching = [
-        key for key, answer in answers.items() if outcome in (answer if isinstance(answer, tuple) else [answer])
-    ]
-    return pl.col("value").is_in(matching)
+    return pl.col("value").is_in([value for value in values.drop_nulls().unique() if outcome in _selected(task, value)])
+
+
+def _selected(task: Task, value: str) -> tuple[Any, ...]:
+    return answer if isinstance(answer := task.decode(value), tuple) else (answer,)
+
+
+def _marks(task: Task, values: pl.Series) -> sparse.csr_array:
+    """Values × outcomes: which each selects."""
+    used, names = values.unique(), task.kind.names
+    marks = [[name in own for name in names] for own in (_selected(task, value) for value in used)]
+    return sparse.csr_array(np.array(marks, float).reshape(-1, len(names)))[codes_of(values, used)]
 
 
 def show_rate(task: Task, number: float) -> str:

@@ -1,6 +1,7 @@
 """People's side of a comparison, and every score of a judge's answers against it."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, get_args
@@ -15,13 +16,14 @@ from calibrant.metrics.forms import settled
 from calibrant.metrics.lead import COVERAGE, lead_of
 from calibrant.metrics.lookup import values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
-from calibrant.metrics.sample import Sample
+from calibrant.metrics.sample import Measured, Sample
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote, suggest
 from calibrant.tasks import Task
 
 Against = Literal["pooled", "individual_average", "majority_vote"]
 
+SAMPLES_KEPT = 4
 _NO_ROWS = pl.DataFrame(schema={"row": pl.Int64, "value": pl.String})
 
 
@@ -47,7 +49,7 @@ class Reference:
         self.form = form or form_of(task.kind, pl.concat([self.labels["value"], self.adjudicated["value"]]))
         self.lead = lead_of(task)
         """The one measure that decides. Every method here takes it, or its name, as a metric."""
-        self._latest: tuple[pl.DataFrame, Sample] | None = None
+        self._samples: deque[tuple[pl.DataFrame, Sample]] = deque(maxlen=SAMPLES_KEPT)
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
         return self._narrowed(_among(rows))
@@ -57,6 +59,8 @@ class Reference:
 
     def _narrowed(self, kept: pl.Expr, counting: float | None = None) -> "Reference":
         labels, adjudicated = self.labels.filter(kept), self.adjudicated.filter(kept)
+        if (len(labels), len(adjudicated), counting) == (len(self.labels), len(self.adjudicated), None):
+            return self  # with all that it has worked out
         return Reference(self.task, labels, self.against, adjudicated, self.form, counting or self.counting)
 
     def to_label(self, needed: int) -> str:
@@ -65,7 +69,7 @@ class Reference:
 
     @cached_property
     def rows(self) -> pl.Series:
-        return pl.concat([self.labels["row"], self.adjudicated["row"]]).unique()
+        return pl.concat([self.labels["row"], self.adjudicated["row"]]).sort().unique()
 
     @property
     def row_count(self) -> int:
@@ -103,6 +107,11 @@ class Reference:
         others = (metric for metric in metrics_for(self.task.kind) if metric.name != self.lead.name)
         return [self.lead, *(metric for metric in others if self.form.has_classes or not metric.needs_classes)]
 
+    @property
+    def _all(self) -> list[Metric]:
+        """For a caller who names none. A goal names its metric."""
+        return [metric if metric.name in self.task.bars else metric.in_passing() for metric in self._fitting]
+
     def metric(self, wanted: str | Metric) -> Metric:
         if isinstance(wanted, Metric):
             return wanted
@@ -120,17 +129,19 @@ class Reference:
         return len(_typed(answers).filter(pl.col("value").is_null()).filter(_among(self.rows)))
 
     def sample(self, answers: pl.DataFrame) -> Sample:
-        """The latest is kept, since most callers ask several things of one judge in a row."""
-        latest = self._latest
-        if latest is None or latest[0] is not answers:
-            latest = self._latest = answers, Sample(self.form, _paired(self.truths, answers, "answer"))
-        return latest[1]
+        """The latest few are kept, since most callers ask several things of the same judges."""
+        for kept, sample in list(self._samples):
+            if kept is answers:
+                return sample
+        self._samples.append((answers, sample := Sample(self.form, _paired(self.truths, answers, "answer"))))
+        return sample
 
     def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
         """The value alone, which is quicker."""
-        result = Sample(self.form, _paired(self.truths, answers, "answer"), intervals=False).measure(
-            self.metric(metric)
-        )
+        return self._point(_paired(self.truths, answers, "answer"), metric)
+
+    def _point(self, pairs: pl.DataFrame, metric: str | Metric) -> float | None:
+        result = Sample(self.form, pairs, intervals=False).measure(self.metric(metric))
         return None if isinstance(result, Undefined) else float(result.draws[0])
 
     def score(self, answers: pl.DataFrame, metric: str | Metric, rater: str = "judge") -> Score:
@@ -142,7 +153,7 @@ class Reference:
         sample, coverage = self.sample(answers), self.coverage(answers, rater)
         with_ties = self._with_ties(answers)
         scores = []
-        for wanted in [*self.metric_names, COVERAGE] if metrics is None else metrics:
+        for wanted in [*(each for each in self._all if not each.people_only), COVERAGE] if metrics is None else metrics:
             if wanted == COVERAGE:
                 scores.append(coverage)
                 continue
@@ -175,7 +186,7 @@ class Reference:
     def humans(self, metrics: Sequence[str | Metric] | None = None) -> list[Score]:
         """Each metric over all ordered pairs of different annotators on the same row."""
         scores = []
-        for metric in self._fitting if metrics is None else map(self.metric, metrics):
+        for metric in self._all if metrics is None else map(self.metric, metrics):
             score = Score.of(self.task.name, HUMANS, metric.name, self.overlap.measure(metric), self.overlap.pairs.rows)
             unlike = self.against == "majority_vote" and score.value is not None and not metric.people_only
             scores.append(
@@ -194,6 +205,14 @@ class Reference:
             results = [Undefined("They have answered no labelled row in common.")] * 2
         return Difference.of(self.task.name, metric, names, results, sample.rows)
 
+    def side_by_side(self, answers: pl.DataFrame, metric: str) -> list[Measured | Undefined]:
+        """A judge as the first of a `difference`, and as the second, under weights that follow the rows alone.
+
+        So judges that answered the same rows can be compared each with each, at the cost of measuring each once.
+        """
+        sample = Sample(self.form, _paired(self.truths, answers, "answer").with_columns(other="answer"), by_key=True)
+        return [sample.measure(self.metric(metric), side) for side in ("answer", "other")]
+
     def changed_rows(self, first: pl.DataFrame, second: pl.DataFrame) -> tuple[list[int], list[int]]:
         """The rows on which the first is the closer to people, and those on which the second is."""
         both = self._closeness(first).join(self._closeness(second), on="row").sort("row")
@@ -206,7 +225,7 @@ class Reference:
 
     def _closeness(self, answers: pl.DataFrame) -> pl.DataFrame:
         pairs = self.sample(answers).frame
-        closeness = self.form.closeness(self.form.decode(pairs["truth"]), self.form.decode(pairs["answer"]))
+        closeness = self.form.closeness(pairs["truth"], pairs["answer"])
         return pairs.with_columns(closeness=closeness).group_by("row").agg(pl.col("closeness").mean().round(12))
 
     def picture(self, answers: pl.DataFrame) -> Picture | None:
@@ -220,12 +239,16 @@ class Reference:
         """The stored value that is best by the lead measure on every row, or on those that `answers` answer."""
         reference = self if answers is None else self.only(self.answered(answers)["row"])
         truths = reference.labels["value"] if reference.truths.is_empty() else reference.truths["truth"]
+        if len(constants := self.form.all_constants(truths)) == 1:
+            return constants[0]
+        # One answer meets all equal labels alike, so they count as one row.
+        alike = reference.truths.group_by(pl.exclude("row", "weight")).agg(pl.col("row").min(), pl.col("weight").sum())
 
         def merit(value: str) -> float:
-            point = reference.point(reference.always(value), self.lead)
+            point = self._point(alike.with_columns(answer=pl.lit(value)), self.lead)
             return -math.inf if point is None else round(self.lead.merit(point), 9)
 
-        return max(self.form.all_constants(truths), key=merit)
+        return max(constants, key=merit)
 
 
 def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:

@@ -4,9 +4,10 @@ from functools import cached_property
 
 from calibrant.analysis.assessment import APART, Assessment, mark_apart, second_reference
 from calibrant.analysis.evidence import Evidence
-from calibrant.analysis.leaderboard import best_first
+from calibrant.analysis.leaderboard import Leaderboard, best_first, leaderboard
 from calibrant.analysis.people import crowd
 from calibrant.analysis.results import Score
+from calibrant.analysis.verdict import Verdict, verdict_on
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.models import JudgeVersion
 
@@ -15,6 +16,7 @@ class Study:
     def __init__(self, evidence: Evidence, epsilon: float = DEFAULT_EPSILON) -> None:
         self.evidence, self.task, self.epsilon = evidence, evidence.task, epsilon
         self._assessments: dict[tuple[int, float], Assessment] = {}
+        self._verdicts: dict[Assessment, Verdict] = {}
 
     @cached_property
     def who(self) -> str:
@@ -30,6 +32,16 @@ class Study:
         if (version.id, epsilon) not in self._assessments:
             self._assessments[version.id, epsilon] = Assessment(self.evidence, version, epsilon)
         return self._assessments[version.id, epsilon]
+
+    def verdict(self, version: JudgeVersion, epsilon: float | None = None) -> Verdict:
+        if (assessment := self.assess(version, epsilon)) not in self._verdicts:
+            self._verdicts[assessment] = verdict_on(assessment)
+        return self._verdicts[assessment]
+
+    @cached_property
+    def leaderboard(self) -> Leaderboard:
+        """By the lead measure."""
+        return leaderboard(self.evidence)
 
     def rivals(self, version: JudgeVersion) -> list[JudgeVersion]:
         """What it can be compared with: the other judges in use, best first, and then other versions, newest first.

@@ -17,6 +17,7 @@ def compare(
     config: "MetricsConfig | None",
     judge_results: Mapping[str, JudgeResults] | None = None,
     human_results: Mapping[str, HumanAnnotationResults] | None = None,
+    embeddings: bool = True,
 ) -> "ScoreReport":
     from calibrant.report import comparing
 
@@ -27,7 +28,7 @@ def compare(
         )
     judges = None if judge_results is None else [results.judge_id for results in judge_results.values()]
     people = None if human_results is None else [results.annotator_id for results in human_results.values()]
-    return comparing.compare(project, config, judges, people)
+    return comparing.compare(project, config, judges, people, embeddings)
 
 
 def score_records(project: Project, tasks: Sequence[str], **options: Any) -> list[dict[str, Any]]:

@@ -14,9 +14,7 @@ from calibrant.importing import words
 from calibrant.importing.cells import SAMPLE, id_text, marks_missing, sample
 from calibrant.importing.proposals import MOST_OUTCOMES, possible_answers, propose_kind
 from calibrant.importing.request import ExternalJudge, Person
-from calibrant.metrics import Pairs, Undefined, form_of
-from calibrant.metrics.choice import cohens_kappa
-from calibrant.metrics.weights import Weights
+from calibrant.libraries import importing
 from calibrant.names import find_name, fold, loosely
 from calibrant.tasks import Choice, Task
 from calibrant.tasks.scale import NUMBER
@@ -90,11 +88,18 @@ def _kappa(table: Table, *columns: str) -> float:
     pairs = [pair for line in lines if all(pair := [fold(id_text(cell)) for cell in line])]
     if len(pairs) < 10:
         return 0
+    with importing:  # scipy, which commands that only open a project should not wait for
+        from calibrant.metrics import Pairs, Undefined, form_of
+        from calibrant.metrics.choice import cohens_kappa
+        from calibrant.metrics.weights import Weights
     # Outcomes are named by number, as a cell may hold what no outcome's name can.
     values, codes = np.unique(np.array(pairs, dtype=object), return_inverse=True)
-    form = form_of(Choice.of([str(code) for code in range(len(values) + 1)]), pl.Series(dtype=pl.String))
-    first, second = codes.reshape(-1, 2).astype(str).T
-    kappa = cohens_kappa(Pairs(form, first, second, Weights.exact(np.ones(len(pairs)))))
+    kind = Choice.of([str(code) for code in range(len(values) + 1)])
+    stored = pl.Series([str(outcome.id) for outcome in kind.outcomes])
+    first, second = (stored[side] for side in codes.reshape(-1, 2).T)
+    kappa = cohens_kappa(
+        Pairs(form_of(kind, first), (first, second), np.arange(len(pairs)), Weights.exact(np.ones(len(pairs))))
+    )
     return 0 if isinstance(kappa, Undefined) else float(kappa[0])
 
 

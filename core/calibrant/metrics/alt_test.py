@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy import special
 
+from calibrant.metrics.overlap import Overlap
 from calibrant.metrics.registry import describe
 from calibrant.metrics.weights import Draws, Weights
 
@@ -39,17 +39,22 @@ class Duels:
     rows: NDArray
     judge_wins: NDArray
     annotator_wins: NDArray
-    each: pl.DataFrame
-    """row, rater, won: whether the judge won, for every label that counts."""
+    skipped: dict[int, int]
+    """The other annotators, and how many rows they have."""
+    overlap: Overlap
+    counts: NDArray
+    """Marks the overlap's labels that were in a duel, as `won` does those where the judge won."""
+    won: NDArray
 
     @classmethod
-    def of(cls, margins: pl.DataFrame, fewest_rows: int) -> "Duels":
-        """From `Overlap.margins`. A tie is a win for both."""
-        each = margins.select("row", "rater", won=pl.col("margin") > -TIE, lost=pl.col("margin") < TIE)
-        totals = each.group_by("rater").agg(pl.len(), pl.col("won", "lost").sum()).sort("rater")
-        totals = totals.filter(pl.col("len") >= fewest_rows)
-        raters, rows, won, lost = (column.to_numpy().astype(np.int64) for column in totals)
-        return cls(raters, rows, won, lost, each.filter(pl.col("rater").is_in(raters)))
+    def of(cls, overlap: Overlap, margins: NDArray, fewest_rows: int) -> "Duels":
+        """From the overlap's margins. A tie is a win for both."""
+        marks = answered, won, _ = ~np.isnan(margins), margins > -TIE, margins < TIE
+        rows, wins, losses = (np.bincount(overlap.raters, mark).astype(np.int64) for mark in marks)
+        tested = rows >= fewest_rows
+        skipped = {int(rater): int(rows[rater]) for rater in np.flatnonzero(~tested & (rows > 0))}
+        totals = np.flatnonzero(tested), rows[tested], wins[tested], losses[tested]
+        return cls(*totals, skipped, overlap, answered & tested[overlap.raters], won)
 
     @property
     def lead(self) -> NDArray:
@@ -73,9 +78,9 @@ class Duels:
     def advantage(self) -> Draws:
         # Annotators are numbered by their results, so that the draws do not depend on who joined first.
         place = np.lexsort((self.annotator_wins, self.judge_wins, self.rows)).argsort()
-        cells = place[np.searchsorted(self.raters, self.each["rater"].to_numpy())] * 2 + self.each["won"].to_numpy()
+        cells = place[np.searchsorted(self.raters, self.overlap.raters[self.counts])] * 2 + self.won[self.counts]
         seen, count = cells.max() + 1, len(self.raters)
-        weights = Weights.of(self.each["row"].to_numpy(), cells, np.ones(len(cells)), np.array([0.5, 0.5]))
+        weights = Weights.of(self.overlap.rows[self.counts], cells, np.ones(len(cells)), np.array([0.5, 0.5]))
         owner = np.zeros((seen + 2, count))
         owner[np.arange(seen), np.arange(seen) // 2] = 1
         owner[seen:, place] = self.rows / self.rows.sum()

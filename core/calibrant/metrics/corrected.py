@@ -5,14 +5,16 @@ labelled it. `weights` says how many of the population's rows each stands for; t
 were sampled at different rates.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import stdtrit
 
 DRAWS = 4000
 JEFFREYS = 0.5
+FEW_ANSWERS = 5
 
 Floats = NDArray[np.float64]
 
@@ -23,26 +25,34 @@ class Corrected(NamedTuple):
     high: float
 
 
-def corrected_share(judged: Floats, said: NDArray, truth: Floats, weights: Floats, unchecked: Floats) -> Corrected:
-    """The share of rows that have an outcome.
+def corrected_shares(judged: Floats, said: NDArray, truth: Any, weights: Floats, unchecked: Floats) -> list[Corrected]:
+    """The share of rows that have each outcome.
 
     `judged` counts the population's rows by the judge's answer. For each row of the sample, `said` is the index of the
-    judge's answer and `truth` the share of its labels with the outcome. `unchecked` gives, for each answer, the share
-    to assume where no labelled row has that answer; the interval then allows for any share.
+    judge's answer, and `truth` (rows × outcomes, which may be sparse) the share of its labels with each outcome.
+    `unchecked` (answers × outcomes) marks what each answer says. That is assumed where no labelled row has the answer,
+    and the interval then allows for any share.
     """
-    mass, hits, squares = (np.bincount(said, part, len(judged)) for part in (weights, weights * truth, weights**2))
-    checked = mass > 0
-    shares = np.divide(hits, mass, out=unchecked.astype(float), where=checked).clip(0, 1)
-    rows = np.divide(mass**2, squares, out=np.zeros(len(judged)), where=checked)
-    value = float(judged @ shares / judged.sum())
+    mass, squares = (np.bincount(said, part, len(judged)) for part in (weights, weights**2))
+    hits = sparse.csr_array((weights, (said, np.arange(len(said)))), (len(judged), len(said))) @ sparse.csr_array(truth)
+    checked, used = mass > 0, np.flatnonzero(judged)
+    shares = np.divide(hits.toarray(), mass[:, None], out=unchecked.astype(float), where=checked[:, None]).clip(0, 1)
+    values = judged @ shares / judged.sum()
 
-    used = judged > 0
-    random = np.random.default_rng(0)
-    answers = random.dirichlet(judged[used] + JEFFREYS, DRAWS)
-    among = random.beta((rows * shares)[used] + JEFFREYS, (rows * (1 - shares))[used] + JEFFREYS, answers.shape)
-    known = (answers * among)[:, checked[used]].sum(axis=1)
-    low, high = np.quantile(known, 0.025), np.quantile(known + answers[:, ~checked[used]].sum(axis=1), 0.975)
-    return Corrected(value, min(float(low), value), max(min(float(high), 1.0), value))
+    # Half a row for each of 200 answers would outweigh a rare outcome's labels, so past a few they share the prior.
+    prior = JEFFREYS * min(1, FEW_ANSWERS / len(used))
+    priors = np.where(unchecked, JEFFREYS, prior)
+    random, known, hidden = np.random.default_rng(0), np.zeros((len(values), DRAWS)), np.zeros(DRAWS)
+    for answer, part in zip(used, random.dirichlet(judged[used] + prior, DRAWS).T, strict=True):
+        if not checked[answer]:
+            hidden += part
+            continue
+        rows = mass[answer] ** 2 / squares[answer]
+        shapes = np.stack([rows * shares[answer] + priors[answer], rows * (1 - shares[answer]) + JEFFREYS])
+        shapes, which = np.unique(shapes.round(9), axis=1, return_inverse=True)  # most outcomes have no label here
+        known += (part * random.beta(*shapes[:, :, None], (shapes.shape[1], DRAWS)))[which.ravel()]
+    lows, highs = np.quantile(known, 0.025, axis=1), np.quantile(known + hidden, 0.975, axis=1).clip(max=1)
+    return [Corrected(*ends) for ends in np.stack([values, lows.clip(max=values), highs.clip(min=values)], 1).tolist()]
 
 
 def corrected_mean(

@@ -1,7 +1,7 @@
 """What scoring needs to know about a kind of task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from calibrant.embeddings import Shelf
+from calibrant.metrics.memo import distinct
 from calibrant.tasks import BaseKind, Task
 
 COMMON = 0.1
@@ -25,6 +27,8 @@ class Form(ABC):
     has_classes = False
     """Whether answers can be counted in a confusion matrix. Such a form has `classes`."""
     has_slots = False
+    shelf: Shelf | None = None
+    """Where a metric that embeds the answers keeps their vectors."""
 
     def __init_subclass__(cls, kind: type[BaseKind]) -> None:
         _FORMS[kind] = cls
@@ -42,9 +46,8 @@ class Form(ABC):
         return self.kind.names if self.has_classes else []
 
     def decode(self, values: pl.Series) -> NDArray:
-        distinct = values.unique()
-        decoded = np.fromiter(map(self.decode_one, distinct), dtype=object, count=len(distinct))
-        return decoded[codes_of(values, distinct)]
+        used = values.unique()
+        return np.fromiter(map(self.decode_one, used), dtype=object, count=len(used))[codes_of(values, used)]
 
     def decode_one(self, value: str) -> Any:
         return self.kind.decode(value)
@@ -64,9 +67,21 @@ class Form(ABC):
         """For answers that are `finer`, the nearest values that people use."""
         return answers
 
-    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
-        """How near each answer is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
-        return self.agree(first, second).astype(float)
+    def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
+        """How near each value is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
+        return (first == second).to_numpy().astype(float)
+
+    def keys(self, columns: Iterable[pl.Series]) -> NDArray:
+        """A number for each line of these columns of values. Equal lines get equal ones, which follow content alone."""
+        keys: Any = 0
+        for values in columns:
+            used = values.unique().sort()
+            keys = keys * len(used) + codes_of(values, used)
+        return keys
+
+    def typical(self, values: pl.Series) -> list[str]:
+        """All that `rivals` needs to know of these values."""
+        return values.unique().sort().to_list()
 
     @abstractmethod
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
@@ -88,8 +103,9 @@ class Form(ABC):
 
     def constants(self, labels: pl.Series) -> list[str]:
         """The best answers to give without reading the row, the commonest label first."""
-        counts = labels.value_counts(name="count")
-        return counts.sort("count", labels.name, descending=[True, False])[labels.name].head(1).to_list()
+        places, which = distinct(self.keys([labels]))
+        counts = np.bincount(which)
+        return labels[places[counts == counts.max(initial=0)]].bottom_k(1).to_list()
 
     def all_constants(self, labels: pl.Series) -> list[str]:
         """Those, and the others among which lies the best by the lead measure, whatever the goals."""
@@ -124,9 +140,9 @@ def tied_rows(task: Task, labels: pl.DataFrame) -> list[int]:
     return majority.filter(pl.col("value").is_null())["row"].sort().to_list()
 
 
-def codes_of(values: pl.Series, distinct: pl.Series) -> NDArray:
+def codes_of(values: pl.Series, used: pl.Series) -> NDArray:
     """Each value's place among the distinct ones."""
-    return values.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    return values.cast(pl.Enum(used)).to_physical().to_numpy().astype(np.int64)
 
 
 def one_hot(codes: NDArray, count: int) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from calibrant.metrics.forms import Form, codes_of, spread
+from calibrant.metrics.memo import distinct
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import metric
 from calibrant.metrics.weights import Draws
@@ -22,9 +23,9 @@ class MultiLabelForm(Form, kind=MultiLabel):
     has_slots = True
 
     def decode(self, values: pl.Series) -> NDArray:
-        distinct = values.unique()
-        slots = np.array([self.decode_one(value) for value in distinct], dtype=bool)
-        return slots.reshape(len(distinct), len(self.kind.outcomes))[codes_of(values, distinct)]
+        used = values.unique()
+        slots = np.array([self.decode_one(value) for value in used], dtype=bool)
+        return slots.reshape(len(used), len(self.kind.outcomes))[codes_of(values, used)]
 
     def decode_one(self, value: str) -> list[bool]:
         selected = self.kind.decode(value)
@@ -36,9 +37,9 @@ class MultiLabelForm(Form, kind=MultiLabel):
     def agree(self, first: NDArray, second: NDArray) -> NDArray:
         return (first == second).all(axis=1)
 
-    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
-        either = (first | second).sum(axis=1)
-        return np.where(either == 0, 1.0, (first & second).sum(axis=1) / np.maximum(either, 1))
+    def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
+        at, places = distinct(self.keys([first, second]))
+        return _jaccard(self.decode(first[at]), self.decode(second[at]))[places]
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         """Each value against its opposite, both ways, so that every slot is missed and given wrongly."""
@@ -57,8 +58,9 @@ class MultiLabelForm(Form, kind=MultiLabel):
         rows, places = np.unique(labels["row"].to_numpy(), return_inverse=True)
         margins = np.zeros((len(rows), len(self.kind.outcomes)), dtype=np.int32)
         np.add.at(margins, places, np.where(self.decode(labels["value"]), 1, -1))
-        distinct, which = np.unique(np.sign(margins), axis=0, return_inverse=True)
-        values = pl.Series([self.encode_one(signs > 0) if signs.all() else None for signs in distinct], dtype=pl.String)
+        signs = np.sign(margins)
+        at, which = distinct(pl.DataFrame(signs).hash_rows().to_numpy())
+        values = pl.Series([self.encode_one(own > 0) if own.all() else None for own in signs[at]], dtype=pl.String)
         return pl.DataFrame({"row": rows, "value": values.gather(which)})
 
     def constants(self, labels: pl.Series) -> list[str]:
@@ -72,7 +74,12 @@ class MultiLabelForm(Form, kind=MultiLabel):
         return list(dict.fromkeys([*self.constants(labels), *used, self.kind.encode([])]))
 
 
+def _jaccard(first: NDArray, second: NDArray) -> NDArray:
+    either = (first | second).sum(axis=1)
+    return np.where(either == 0, 1.0, (first & second).sum(axis=1) / np.maximum(either, 1))
+
+
 @metric(MultiLabel)
 def jaccard(pairs: Pairs) -> Draws:
     """The outcomes that both sides selected, as a share of those that either did. Two empty answers score 1."""
-    return pairs.mean(pairs.form.closeness(pairs.truth, pairs.answer))
+    return pairs.mean(_jaccard(pairs.truth, pairs.answer))

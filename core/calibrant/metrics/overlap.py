@@ -1,17 +1,31 @@
 """Where annotators overlap: the ground of agreement among people, and of the Alt-Test."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
-from calibrant.metrics.forms import Form, codes_of
+from calibrant.metrics.forms import Form
 from calibrant.metrics.lookup import values_on
+from calibrant.metrics.memo import distinct
 from calibrant.metrics.registry import Metric, Undefined
 from calibrant.metrics.sample import Measured, Sample
 
 NO_LABELS = "No row has a label that counts yet."
+MOST_GLANCED = 400_000
+"""Pairs of labels that are enough for a first look at who differs from whom."""
+
+
+class _Meetings(NamedTuple):
+    """Someone in `seat[i]` faces `faced[i]` people in the seat `other[i]`, and `others[seat[i]]` in all."""
+
+    seat: NDArray
+    other: NDArray
+    faced: NDArray
+    others: NDArray
 
 
 class Overlap:
@@ -24,32 +38,38 @@ class Overlap:
     def __init__(self, form: Form, labels: pl.DataFrame) -> None:
         self.form, self._everyone = form, labels
         row = pl.col("row")
-        in_order = labels.select("row", "rater", "value").sort("row")
+        in_order = labels.select("row", "rater", "value")
+        in_order = in_order if in_order["row"].is_sorted() else in_order.sort("row")  # sorting would copy them
         self.labels = in_order.filter(row.eq_missing(row.shift(1)) | row.eq_missing(row.shift(-1)))
-        values = self.labels["value"].unique()
-        keys = self.labels["row"].to_numpy() * len(values) + codes_of(self.labels["value"], values)
-        seats, self._seat_of_label, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        rows, codes = np.divmod(seats, max(len(values), 1))
-        self._seats = pl.DataFrame({"row": rows, "value": values.gather(codes), "size": sizes})
+        self.rows, values = self.labels["row"].to_numpy(), self.labels["value"]
+        self.raters = self.labels["rater"].to_numpy()
+        used, codes = distinct(form.keys([values]))
+        first, self._seat_of_label = distinct(self.rows * len(used) + codes)
+        self._seats = self.labels.select("row", "value")[first].with_columns(size=np.bincount(self._seat_of_label))
+        self._constants: dict[str, NDArray] = {}
 
-        numbered = self._seats.select("row").with_row_index("seat")
-        met = numbered.join(numbered, on="row")
-        seat, other = met["seat"].to_numpy(), met["seat_right"].to_numpy()
+    @cached_property
+    def _meetings(self) -> _Meetings:
+        sizes, rows = self._seats["size"].to_numpy(), self._seats["row"].to_numpy()
+        start, end = (np.searchsorted(rows, keys).astype(np.int32) for keys in (rows, rows + 1))
+        seat = np.repeat(np.arange(len(rows), dtype=np.int32), end - start)
+        other = np.arange(len(seat), dtype=np.int32) - ((end - start).cumsum(dtype=np.int32) - end)[seat]
         faced = sizes[other] - (seat == other)
-        self._seat, self._other, self._faced = seat[faced > 0], other[faced > 0], faced[faced > 0]
-        self._others = np.bincount(self._seat, self._faced)[self._seat]
+        seat, other, faced = seat[faced > 0], other[faced > 0], faced[faced > 0]
+        return _Meetings(seat, other, faced, np.bincount(seat, faced))
 
     @cached_property
     def pairs(self) -> Sample:
         """All ordered pairs of different annotators on a row."""
-        own = self._seats[self._seat]
-        answers = self._seats["value"].gather(self._other)
-        return Sample(self.form, own.select("row", truth="value", answer=answers, weight=own["size"] * self._faced))
+        met = self._meetings
+        own, answers = self._seats[met.seat], self._seats["value"].gather(met.other)
+        return Sample(self.form, own.select("row", truth="value", answer=answers, weight=own["size"] * met.faced))
 
     @cached_property
     def _coincidences(self) -> Sample:
         """The pairs under Krippendorff's weights, where each label counts once."""
-        return Sample(self.form, self.pairs.frame.with_columns(pl.col("weight") / self._others))
+        met = self._meetings
+        return Sample(self.form, self.pairs.frame.with_columns(pl.col("weight") / met.others[met.seat]))
 
     def measure(self, metric: Metric) -> Measured | Undefined:
         if not self.labels.is_empty():
@@ -57,22 +77,58 @@ class Overlap:
         reasons = {0: NO_LABELS, 1: "There is one annotator. Ask a second to label some of the same rows."}
         return Undefined(reasons.get(self._everyone["rater"].n_unique(), "No two annotators labelled the same row."))
 
-    def margins(self, answers: pl.DataFrame) -> pl.DataFrame:
-        """row, rater, margin: by how much the row's answer is closer to its other annotators than this one's label."""
+    def margins(self, answers: pl.DataFrame) -> NDArray:
+        """For each label, by how much the row's answer is closer to its other annotators. NaN without an answer."""
         given = values_on(self._seats["row"], answers)
-        margin = self._closeness(self.form.decode(given.fill_null(self._seats["value"]))) - self._annotators
-        answered = given.is_not_null().to_numpy()[self._seat_of_label]
-        return self.labels.select("row", "rater").with_columns(margin=margin).filter(answered)
+        margins = self._closeness(given.fill_null(self._seats["value"])) - self._annotators
+        return np.where(given.is_null().to_numpy(), np.nan, margins)[self._seat_of_label]
 
-    @cached_property
-    def _values(self) -> NDArray:
-        return self.form.decode(self._seats["value"])
+    def margins_of_constant(self, value: str) -> NDArray:
+        if value not in self._constants:
+            always = pl.repeat(value, len(self._seats), eager=True)
+            self._constants[value] = (self._closeness(always) - self._annotators)[self._seat_of_label]
+        return self._constants[value]
 
     @cached_property
     def _annotators(self) -> NDArray:
-        return self._closeness(self._values)
+        return self._mean_over_others(self._between_seats())
 
-    def _closeness(self, answers: NDArray) -> NDArray:
-        """For each label, how close the answer given in its seat is to the row's other annotators."""
-        closeness = self.form.closeness(answers[self._seat], self._values[self._other])
-        return np.bincount(self._seat, closeness * self._faced / self._others)[self._seat_of_label]
+    def _between_seats(self) -> NDArray:
+        values, met = self._seats["value"], self._meetings
+        return self.form.closeness(values.gather(met.seat), values.gather(met.other))
+
+    def _closeness(self, answers: pl.Series) -> NDArray:
+        """For each seat, how close its row's answer is to the row's other annotators."""
+        return self._mean_over_others(self.form.closeness(answers, self._seats["value"])[self._meetings.other])
+
+    def _mean_over_others(self, closeness: NDArray) -> NDArray:
+        met = self._meetings
+        return np.bincount(met.seat, closeness * met.faced, len(self._seats)) / met.others
+
+    def least_alike(self, most: int) -> list[tuple[int, int]]:
+        """The pairs of annotators whose mean closeness is lowest even at its best, by a glance at enough rows."""
+        seats = self._seats.group_by("row").len().sort(pl.col("row").hash(seed=0))
+        pairs = pl.col("len").cast(pl.Int64) ** 2
+        enough = seats.filter(pairs.cum_sum() - pairs < MOST_GLANCED)
+        some = Overlap(self.form, self.labels.join(enough, on="row", how="semi"))
+        met, closeness = some._meetings, some._between_seats()
+        raters, places = np.unique(some.raters, return_inverse=True)
+        sits = sparse.csr_array((np.ones(len(places)), (places, some._seat_of_label)))
+
+        def by_pair(amounts: NDArray) -> sparse.csr_array:
+            return sits @ sparse.csr_array((amounts, (met.seat, met.other))) @ sits.T
+
+        rows = sparse.triu(by_pair(np.ones(len(closeness))), 1).tocoo()
+        spread = np.sqrt(np.cov(closeness, aweights=met.faced * some._seats["size"].to_numpy()[met.seat], ddof=0))
+        at_best = by_pair(closeness)[rows.row, rows.col] / rows.data + 2 * spread / np.sqrt(rows.data)
+        worst = np.lexsort((rows.col, rows.row, at_best.round(9)))[:most]
+        return list(zip(raters[rows.row[worst]].tolist(), raters[rows.col[worst]].tolist(), strict=True))
+
+    @cached_property
+    def pairs_of_people(self) -> list[tuple[int, int]]:
+        """Each two annotators who have a row in common."""
+        if not len(self.rows):
+            return []
+        labelled = sparse.csr_array((np.ones(len(self.rows)), (self.raters, self.rows)))
+        met = sparse.triu(labelled @ labelled.T, 1).tocoo()
+        return sorted(zip(met.row.tolist(), met.col.tolist(), strict=True))

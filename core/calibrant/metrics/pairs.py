@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from calibrant.metrics.forms import Form
@@ -40,11 +41,21 @@ class Pairs:
     """
 
     form: Form
-    truth: NDArray
-    answer: NDArray
+    stored: tuple[pl.Series, pl.Series]
+    """Labels and answers as they were given, with repeats."""
+    places: NDArray
+    """Where in those each pair is."""
     weights: Weights
     second: bool = False
     """Whether these are the answers of the second of two judges under the same weights."""
+
+    @cached_property
+    def truth(self) -> NDArray:
+        return self.form.decode(self.stored[0][self.places])
+
+    @cached_property
+    def answer(self) -> NDArray:
+        return self.form.decode(self.stored[1][self.places])
 
     def sum(self, values: Any) -> Draws:
         return self.weights.sum(np.asarray(values, dtype=float))
@@ -57,12 +68,12 @@ class Pairs:
         """The draws of any `function(truth, answer, sample_weight=…)`, such as scikit-learn's. Slower than `mean`."""
         weights = self.weights
         value = function(self.truth[self.seen], self.answer[self.seen], sample_weight=weights.observed[self.seen])
-        draws = (weights.units.T @ draw for draw in weights.draws[:APPLIED_DRAWS])
+        draws = map(weights.of_cells, range(min(APPLIED_DRAWS, len(weights.draws))))
         return np.array([value, *(function(self.truth, self.answer, sample_weight=draw) for draw in draws)])
 
     @cached_property
     def total(self) -> Draws:
-        return self.sum(np.ones(len(self.truth)))
+        return self.sum(np.ones(len(self.places)))
 
     @cached_property
     def seen(self) -> NDArray:

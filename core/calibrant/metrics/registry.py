@@ -39,9 +39,14 @@ class Metric:
     people_only: bool = False
     most_rows: int | None = None
     """For a slow metric: past so many rows, it is measured on a random sample of them."""
+    unasked: Callable[["Pairs"], Any] | None = None
+    """For a slow metric: what computes it where it is only one of all that fit, and nobody named it."""
     caveat: Callable[["Pairs"], str] | None = None
     bars: tuple[tuple["Metric", float], ...] = ()
     """Makes this the smallest margin of these figures over their bars."""
+
+    def in_passing(self) -> "Metric":
+        return replace(self, compute=self.unasked) if self.unasked else self
 
     def merit(self, values: Any) -> Any:
         """The values, turned so that more is better."""

@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from calibrant.errors import InputError
 from calibrant.metrics.forms import Form
+from calibrant.metrics.memo import distinct
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Metric, Undefined
 from calibrant.metrics.weights import Draws, Weights, independent
@@ -42,20 +44,30 @@ class Sample:
 
     The frame has `row`, `truth`, `answer` and `weight`. A column `other` holds a second judge's answers, to be measured
     under the same weights. With a column `rater`, each annotator is measured in turn and the results are averaged.
+    With `by_key`, all samples of the same rows are under the same weights.
     """
 
-    def __init__(self, form: Form, frame: pl.DataFrame, intervals: bool = True) -> None:
+    def __init__(self, form: Form, frame: pl.DataFrame, intervals: bool = True, by_key: bool = False) -> None:
         self.form = form
         self.frame = frame
-        self.intervals = intervals
+        self.intervals, self.by_key = intervals, by_key
         self.sides = [name for name in ("truth", "answer", "other") if name in frame.columns]
         self._pairs: dict[str, list[Pairs]] = {}
+        self._measured: dict[tuple[Metric, str], Measured | Undefined] = {}
 
     @cached_property
     def rows(self) -> int:
         return self.frame["row"].n_unique()
 
     def measure(self, metric: Metric, side: str = "answer") -> Measured | Undefined:
+        if (metric, side) in self._measured:
+            return self._measured[metric, side]
+        result = self._measure(metric, side)
+        if isinstance(result, Measured):  # what is undefined for want of a model may not stay so
+            self._measured[metric, side] = result
+        return result
+
+    def _measure(self, metric: Metric, side: str) -> Measured | Undefined:
         if self.frame.is_empty():
             return Undefined("No row has both a label and an answer.")
         if metric.bars:
@@ -101,8 +113,9 @@ class Sample:
         return not isinstance(self.measure(metric, "truth"), Undefined)
 
     def _on_some_rows(self, metric: Metric, side: str, most: int) -> Measured | Undefined:
-        some = self.frame.filter(pl.col("row").hash(seed=0).rank("dense") <= most)
-        result = Sample(self.form, some, self.intervals).measure(metric, side)
+        last = self.frame["row"].unique().hash(seed=0).bottom_k(most).max()
+        some = self.frame.filter(pl.col("row").hash(seed=0) <= last)
+        result = Sample(self.form, some, self.intervals, self.by_key).measure(metric, side)
         if isinstance(result, Undefined):
             return result
         return Measured(
@@ -112,34 +125,34 @@ class Sample:
     def pairs(self, side: str = "answer") -> list[Pairs]:
         """One `Pairs`, or one for each annotator."""
         if side not in self._pairs:
-            cells, weights = self._weighted
-            truth, answer = self.form.decode(cells["truth"]), self.form.decode(cells[side])
-            parts = [(weights, np.arange(len(cells)))]
-            if "rater" in cells.columns:
-                owned = cells.with_row_index("cell").drop_nulls("rater").partition_by("rater")
+            lines, places, weights = self._weighted
+            parts = [(weights, np.arange(len(places)))]
+            if "rater" in lines.columns:
+                owned = lines.select("rater")[places].with_row_index("cell").drop_nulls().partition_by("rater")
                 parts = [weights.part(own["cell"].to_numpy().astype(int)) for own in owned]
-            second = side == "other"
-            self._pairs[side] = [Pairs(self.form, truth[kept], answer[kept], part, second) for part, kept in parts]
+            stored, second = (lines["truth"], lines[side]), side == "other"
+            self._pairs[side] = [Pairs(self.form, stored, places[kept], part, second) for part, kept in parts]
         return self._pairs[side]
 
     @cached_property
-    def _weighted(self) -> tuple[pl.DataFrame, Weights]:
-        keys = [name for name in ("rater", *self.sides) if name in self.frame.columns]
-        frame = _number_by_content(self.frame) if "rater" in keys else self.frame
-        cells = frame.group_by(keys).agg(pl.col("weight").sum()).sort(keys)
+    def _weighted(self) -> tuple[pl.DataFrame, NDArray, Weights]:
+        """The frame with the pseudo-row's lines, one line's place for each cell, and the cells' weights."""
+        frame, amounts = self.frame, self.frame["weight"].to_numpy()
+        places, cells = distinct(self.form.keys(frame.select(self.sides)))
+        if "rater" in frame.columns:
+            places, cells = distinct(_number_by_content(frame["rater"], cells).to_numpy() * len(places) + cells)
         if not self.intervals:
-            return cells, Weights.exact(cells["weight"].to_numpy().astype(float))
-        cells = cells.drop("weight")
-        placed = frame.join(cells.with_row_index("cell"), on=keys)
-        pseudo = self._pseudo_row(cells)
-        rows, places, amounts = (placed[name].to_numpy() for name in ("row", "cell", "weight"))
+            return frame, places, Weights.exact(np.bincount(cells, amounts))
+        pseudo = self._pseudo_row(frame.select(self.sides)[np.sort(places)])
         # A difference needs no widening: its pseudo-row already makes it cautious on few rows.
-        weights = Weights.of(rows, places, amounts, pseudo["share"].to_numpy(), widen="other" not in self.sides)
-        return pl.concat([cells, pseudo.drop("share")], how="diagonal"), weights
+        widen, shares = "other" not in self.sides, pseudo["share"].to_numpy()
+        weights = Weights.of(frame["row"].to_numpy(), cells, amounts, shares, widen, self.by_key)
+        lines = pl.concat([frame.drop("row", "weight"), pseudo.drop("share")], how="diagonal")
+        return lines, np.concatenate([places, np.arange(len(frame), len(lines))]), weights
 
     def _pseudo_row(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Half agrees and half does not. With two judges, each of the four combinations has a quarter."""
-        rivals = self.form.rivals(pl.concat([cells[side] for side in self.sides]).unique().sort().to_list())
+        rivals = self.form.rivals(self.form.typical(pl.concat(cells.get_columns())))
         made = [(truth, answer) for truth, rival in rivals for answer in (truth, rival)]
         shares: Counter[tuple[str, ...]] = Counter(made)
         if "other" in self.sides:
@@ -158,11 +171,9 @@ def _compute(metric: Metric, pairs: Pairs) -> Draws | Undefined:
     return result if np.isfinite(result[0]) else Undefined("It divides by zero on these rows.")
 
 
-def _number_by_content(frame: pl.DataFrame) -> pl.DataFrame:
+def _number_by_content(raters: pl.Series, cells: NDArray) -> pl.Series:
     """Renumbers the annotators by what they labelled, so that the draws do not depend on who joined first."""
-    said = pl.struct(pl.exclude("row", "rater")).rank("dense").cast(pl.Int64)
-    prints = (
-        frame.with_columns(said=said).group_by("rater").agg(pl.len(), "said").with_columns(pl.col("said").list.sort())
-    )
+    said = pl.DataFrame({"rater": raters, "said": cells})
+    prints = said.group_by("rater").agg(pl.len(), "said").with_columns(pl.col("said").list.sort())
     order = prints.sort("len", "said", "rater")["rater"]
-    return frame.with_columns(pl.col("rater").replace_strict(order, pl.int_range(len(order), eager=True)))
+    return raters.replace_strict(order, pl.int_range(len(order), eager=True))

@@ -69,9 +69,9 @@ class ScaleForm(Form, kind=Scale):
     def agree(self, first: NDArray, second: NDArray) -> NDArray:
         return self.rounded(first) == self.rounded(second)
 
-    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
+    def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
         """The mean of these orders raters as negative RMSE does."""
-        return -(((first - second) / (self.kind.max - self.kind.min)) ** 2)
+        return -(((self.decode(first) - self.decode(second)) / (self.kind.max - self.kind.min)) ** 2)
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         numbers = sorted(map(float, values))

@@ -1,11 +1,13 @@
 """A text task and its metrics."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
@@ -13,18 +15,25 @@ from rapidfuzz.distance import Indel
 from calibrant import embeddings
 from calibrant.errors import ProviderError
 from calibrant.metrics.forms import Form
+from calibrant.metrics.memo import Memo
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Undefined, metric
 from calibrant.metrics.weights import Draws
 from calibrant.names import fold
 from calibrant.tasks import Text
 
+NOT_EMBEDDED = "It needs embeddings of these texts, which were not asked for. `calibrant score` makes them."
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so that multiplying a hash by it loses nothing."""
+
 _may_download = ContextVar("may_download", default=False)
+_similarities = Memo(np.float64)
+"""It outlives a form, so that after one more label only that label's pairs are compared."""
 
 
 @contextmanager
 def downloading() -> Iterator[None]:
-    """Lets semantic similarity fetch its model. Outside this block, scoring never uses the network."""
+    """Asks for semantic similarity, and lets it fetch its model. Outside this block, scoring never uses the network."""
     token = _may_download.set(True)
     try:
         yield
@@ -33,32 +42,72 @@ def downloading() -> Iterator[None]:
 
 
 class TextForm(Form, kind=Text):
+    """Texts seldom repeat and are slow to read, so they go by their hashes wherever they can."""
+
     lead = "text_similarity"
 
-    def closeness(self, first: NDArray, second: NDArray) -> NDArray:
-        return process.cpdist(
-            list(first), list(second), scorer=Indel.normalized_similarity, processor=fold, dtype=np.float64
-        )
+    def __init__(self, kind: Text, labels: pl.Series) -> None:
+        super().__init__(kind, labels)
+        self._folded = Memo(object)
+
+    def keys(self, columns: Iterable[pl.Series]) -> NDArray:
+        keys: Any = np.uint64(0)
+        for values in columns:
+            keys = keys * _MIX + _hashes(values)
+        return keys
+
+    def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
+        def compare(places: NDArray) -> NDArray:
+            ours, theirs = self._fold(first[places]), self._fold(second[places])
+            return process.cpdist(ours, theirs, scorer=Indel.normalized_similarity, dtype=np.float64)
+
+        one, other = _hashes(first), _hashes(second)
+        return _similarities.get(np.minimum(one, other) * _MIX + np.maximum(one, other), compare)
+
+    def _fold(self, values: pl.Series) -> list[str]:
+        def read(places: NDArray) -> NDArray:
+            return np.fromiter(map(fold, json.loads(f"[{values[places].str.join(',').item()}]")), object)
+
+        return self._folded.get(_hashes(values), read).tolist()
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         return [(max(values, key=len), self.kind.encode(""))]
+
+    def typical(self, values: pl.Series) -> list[str]:
+        sizes = values.str.len_bytes()
+        return [values.filter(sizes == sizes.max()).sort()[0]]
+
+
+def _hashes(values: pl.Series) -> NDArray:
+    return values.hash().to_numpy()
 
 
 @metric(Text)
 def text_similarity(pairs: Pairs) -> Draws:
     """From 0 to 1, the share of characters that two texts have in common, in order. It sees wording, not meaning."""
-    return pairs.mean(pairs.form.closeness(pairs.truth, pairs.answer))
+    return pairs.mean(pairs.form.closeness(*pairs.stored)[pairs.places])  # in their own order, they are quicker to read
 
 
-@metric(Text, most_rows=1000)
+def _unless_it_must_embed(pairs: Pairs) -> Draws | Undefined:
+    with embeddings.kept_on(pairs.form.shelf):
+        ready = _may_download.get() or embeddings.are_made(_texts(pairs))
+    return semantic_similarity(pairs) if ready else Undefined(NOT_EMBEDDED)
+
+
+@metric(Text, most_rows=1000, unasked=_unless_it_must_embed)
 def semantic_similarity(pairs: Pairs) -> Draws | Undefined:
     """How alike the two texts are in meaning, by the cosine of their embeddings: 1 is the same, near 0 unrelated."""
-    if not (_may_download.get() or embeddings.is_downloaded()):
-        return Undefined("Its model is not on this computer yet. `calibrant score` downloads it (23 MB).")
-    try:
-        return mean_cosine(embeddings.embed, pairs)
-    except ProviderError as error:
-        return Undefined(str(error))
+    with embeddings.kept_on(pairs.form.shelf):
+        if not (_may_download.get() or embeddings.are_made(_texts(pairs)) or embeddings.is_downloaded()):
+            return Undefined("Its model is not on this computer yet. `calibrant score` downloads it (23 MB).")
+        try:
+            return mean_cosine(embeddings.embed, pairs)
+        except ProviderError as error:
+            return Undefined(str(error))
+
+
+def _texts(pairs: Pairs) -> list[str]:
+    return list(filter(None, {*pairs.truth, *pairs.answer}))
 
 
 def mean_cosine(embed: Callable[[list[str]], Any], pairs: Pairs) -> Draws:

@@ -5,6 +5,7 @@ the same cells are weighted together, so the cost follows the number of such gro
 """
 
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,60 +27,86 @@ class Weights:
     observed: NDArray[np.float64]
     """How often each cell occurs. The pseudo-row's cells come last, with 0."""
     units: sparse.csr_array
-    """Units × cells. A unit is a group of like rows, a bucket of rows, or one cell of the pseudo-row."""
+    """Units × the other cells. A unit is a group of like rows, or a bucket of rows."""
     draws: NDArray[np.float64]
     """Draws × units."""
-    pseudo_cells: int
+    pseudo: NDArray[np.float64]
+    """Draws × the pseudo-row's cells, in rows."""
+    one_row: float = 0.0
+    """What a row weighs on average."""
     rows: int = 0
 
     @classmethod
-    def of(cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray, widen: bool = True) -> "Weights":
-        """Row `rows[i]` holds cell `cells[i]` `amounts[i]` times. `pseudo` shares one more row among further cells."""
-        by_row = sparse.csr_array((amounts.astype(float), (rows, cells)))
+    def of(
+        cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray, widen: bool = True, by_key: bool = False
+    ) -> "Weights":
+        """Row `rows[i]` holds cell `cells[i]` `amounts[i]` times. `pseudo` shares one more row among further cells.
+
+        With `by_key`, a row's weights follow its key and not its cells, so all samples of the same rows share them.
+        """
+        by_row = sparse.csr_array((np.asarray(amounts, float), (rows.astype(np.int32), cells.astype(np.int32))))
         by_row = by_row[np.flatnonzero(np.diff(by_row.indptr))]
         random, count = np.random.default_rng(SEED), by_row.shape[0]
-        units, sizes = _units(by_row, random)
-        observed = by_row.sum(axis=0)
         steadiness = _steadiness(count) if widen else 1.0
-        return cls(
-            np.concatenate([observed, np.zeros(len(pseudo))]),
-            sparse.block_diag([units / steadiness, sparse.eye_array(len(pseudo)) * observed.sum() / count], "csr"),
-            random.standard_gamma(np.concatenate([sizes * steadiness, pseudo]), size=(DRAWS, len(sizes) + len(pseudo))),
-            len(pseudo),
-            count,
-        )
+        order, starts = (np.arange(count), None) if by_key else _groups(by_row, random)
+        if starts is not None and len(starts) <= MOST_GROUPS:
+            units, shapes = by_row[order[starts]], np.diff(starts, append=count) * steadiness
+            both = random.standard_gamma(np.concatenate([shapes, pseudo]), size=(DRAWS, len(shapes) + len(pseudo)))
+            draws, pseudo_draws = np.hsplit(both, [len(shapes)])
+        else:
+            steadiness, buckets = round(steadiness, 2), min(count, MOST_GROUPS)
+            dealt = by_row[order[random.permutation(count)]]
+            ends = dealt.indptr[np.linspace(0, count, buckets + 1).astype(int)]
+            units = sparse.csr_array((dealt.data, dealt.indices, ends), (buckets, dealt.shape[1]))
+            units.sum_duplicates()
+            draws = _bucket_draws(steadiness)[:, :buckets]
+            pseudo_draws = np.random.default_rng(SEED + 5).standard_gamma(pseudo, size=(DRAWS, len(pseudo)))
+        observed = np.concatenate([np.bincount(cells, amounts), np.zeros(len(pseudo))])
+        return cls(observed, units / steadiness, draws, pseudo_draws, observed.sum() / count, count)
 
     @classmethod
     def exact(cls, observed: NDArray) -> "Weights":
         """Weights that give a statistic's value and no interval."""
-        return cls(observed, sparse.csr_array((0, len(observed))), np.empty((0, 0)), 0)
+        return cls(observed, sparse.csr_array((0, len(observed))), np.empty((0, 0)), np.empty((0, 0)))
 
     def sum(self, values: Any, pseudo: bool = True) -> Draws:
         """The weighted sum of one value, or one vector of values, for each cell."""
-        by_unit = self.units @ values
-        by_unit = by_unit.toarray() if sparse.issparse(by_unit) else by_unit
-        used = len(by_unit) - (0 if pseudo else self.pseudo_cells)
-        return np.concatenate([[self.observed @ values], self.draws[:, :used] @ by_unit[:used]])
+        real = self.units.shape[1]
+        drawn = self.draws @ _dense(self.units @ values[:real])
+        if pseudo:
+            drawn += self.pseudo @ _dense(values[real:]) * self.one_row
+        return np.concatenate([[self.observed @ values], drawn])
+
+    def of_cells(self, draw: int) -> NDArray[np.float64]:
+        return np.concatenate([self.units.T @ self.draws[draw], self.pseudo[draw] * self.one_row])
 
     def half_rows(self, second: bool = False) -> NDArray[np.float64]:
         """Two draws of half a row each: the pseudo-row of one proportion, which makes its interval Jeffreys'."""
-        one_row = self.units.data[-1] if self.pseudo_cells else 0.0
-        halves = np.random.default_rng(SEED + 1).standard_gamma(0.5, size=(2, len(self.draws)))
-        if second:
-            # The second of two judges agrees on a quarter from each half. With the same halves, they would cancel
-            # out of a difference, and a single row would tell two judges apart.
-            quarters = halves * np.random.default_rng(SEED + 3).beta(0.25, 0.25, size=halves.shape)
-            halves = np.array([quarters.sum(axis=0), (halves - quarters).sum(axis=0)])
-        return np.hstack([np.zeros((2, 1)), halves * one_row])
+        return _halves(len(self.draws), second) * self.one_row
 
     def part(self, cells: NDArray) -> tuple["Weights", NDArray]:
         """The same draws over some of the real cells and their share of the pseudo-row, and the cells so kept."""
-        count = len(self.observed)
-        kept = np.concatenate([cells, np.arange(count - self.pseudo_cells, count)])
-        scale = np.where(self.observed[kept] > 0, 1.0, self.observed[cells].sum() / self.observed.sum())
-        units = (self.units[:, kept] @ sparse.diags_array(scale)).tocsr()
-        used = np.flatnonzero(np.diff(units.indptr))
-        return Weights(self.observed[kept], units[used], self.draws[:, used], self.pseudo_cells, self.rows), kept
+        kept = np.concatenate([cells, np.arange(self.units.shape[1], len(self.observed))])
+        units, draws = self.units[:, cells], self.draws
+        if len(used := np.flatnonzero(np.diff(units.indptr))) < units.shape[0]:
+            units, draws = units[used], draws[:, used]
+        one_row = self.one_row * self.observed[cells].sum() / self.observed.sum()
+        return Weights(self.observed[kept], units, draws, self.pseudo, one_row, self.rows), kept
+
+
+def _dense(values: Any) -> NDArray:
+    return values.toarray() if sparse.issparse(values) else values
+
+
+@cache
+def _halves(draws: int, second: bool) -> NDArray[np.float64]:
+    halves = np.random.default_rng(SEED + 1).standard_gamma(0.5, size=(2, draws))
+    if second:
+        # The second of two judges agrees on a quarter from each half. With the same halves, they would cancel
+        # out of a difference, and a single row would tell two judges apart.
+        quarters = halves * np.random.default_rng(SEED + 3).beta(0.25, 0.25, size=halves.shape)
+        halves = np.array([quarters.sum(axis=0), (halves - quarters).sum(axis=0)])
+    return np.hstack([np.zeros((2, 1)), halves])
 
 
 def _steadiness(rows: int) -> float:
@@ -88,15 +115,17 @@ def _steadiness(rows: int) -> float:
     return (special.ndtri(0.975) / special.stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 2)
 
 
-def _units(by_row: sparse.csr_array, random: np.random.Generator) -> tuple[sparse.csr_array, NDArray]:
-    """What is weighted as one, and the shape of its Gamma weight. The order follows content, never the rows' keys."""
+def _groups(by_row: sparse.csr_array, random: np.random.Generator) -> tuple[NDArray, NDArray]:
+    """The rows in an order that follows content, never their keys, and where in it each run of like rows starts."""
     signatures = by_row @ random.random(by_row.shape[1])
     order = np.argsort(signatures)
-    starts = np.flatnonzero(np.diff(signatures[order], prepend=-1.0))
-    if len(starts) <= MOST_GROUPS:
-        return by_row[order[starts]], np.diff(starts, append=len(order))
-    buckets = random.permutation(len(order)) % MOST_GROUPS
-    return sparse.csr_array((np.ones(len(order)), (buckets, order))) @ by_row, np.ones(MOST_GROUPS)
+    return order, np.flatnonzero(np.diff(signatures[order], prepend=-1.0))
+
+
+@lru_cache(maxsize=2)
+def _bucket_draws(steadiness: float) -> NDArray[np.float64]:
+    """All large samples share these 16 MB."""
+    return np.random.default_rng(SEED + 4).standard_gamma(steadiness, size=(DRAWS, MOST_GROUPS))
 
 
 def interval(draws: Draws, level: float = 0.95) -> tuple[float, float, float]:

@@ -90,13 +90,12 @@ def _cases(weighed: Weighed, form: Form, labels: pl.DataFrame, metric: Metric) -
     guesses = pl.Series(
         spread(form.extremes(pl.concat([labels["truth"], answers]).unique().sort().to_list()), MOST_GUESSES)
     )
-    said = form.decode(answers)
-    closeness = [form.closeness(form.decode(guesses.new_from_index(n, len(said))), said) for n in range(len(guesses))]
+    closeness = [form.closeness(guesses.new_from_index(n, len(answers)), answers) for n in range(len(guesses))]
     furthest = guesses.gather(np.argmin(closeness, axis=0))
     truths = [
         answers,
         furthest,
-        *(furthest.zip_with(answers == guess, pl.Series([guess] * len(said))) for guess in guesses),
+        *(furthest.zip_with(answers == guess, pl.Series([guess] * len(answers))) for guess in guesses),
     ]
 
     scored = []

@@ -43,6 +43,8 @@ class ScoreReport:
         self.records = list(dict.fromkeys(score for records in self.groups.values() for score in records))
         if not self.configured:
             self.records += [score for study in studies for score in Cheapest(study).records()]
+            for assessment in (each for study in studies for each in study.assessments):
+                _ = assessment.summary  # it is shown later, when slow metrics may no longer be asked for
 
     def generate(self) -> pl.DataFrame:
         """One line for each record."""
@@ -118,12 +120,13 @@ def compare(
     config: MetricsConfig | None = None,
     judges: Collection[str] | None = None,
     annotators: Collection[str] | None = None,
+    embeddings: bool = True,
 ) -> ScoreReport:
     """Scores what the config asks for, and writes the `scores` folder."""
     if config and config.metrics:
         report = _configured_report(project, config, judges, annotators)
     else:
-        report = score(project, judges=judges, annotators=annotators)
+        report = (score if embeddings else score_project)(project, judges=judges, annotators=annotators)
     report.write_folders()
     return report
 
@@ -152,6 +155,6 @@ def _configured_report(
 
 
 def write_scores(project: Project, folder: Path) -> None:
-    """The `scores` folder of an export. It writes nothing to the store, and downloads nothing."""
+    """The `scores` folder of an export. It downloads nothing, and embeds only for a goal."""
     for name, content in score_files(score_project(project).groups).items():
         write_new(folder / name, content)

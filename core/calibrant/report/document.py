@@ -12,13 +12,11 @@ from calibrant import charts
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.cheapest import Cheapest
 from calibrant.analysis.goals import goals_in_words
-from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.length import length_check
 from calibrant.analysis.people import annotator_names
 from calibrant.analysis.pictures import NEAREST
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
-from calibrant.analysis.verdict import verdict_on
 from calibrant.metrics import metric_named
 from calibrant.metrics.registry import base_name
 from calibrant.report import tables
@@ -48,7 +46,7 @@ def _day(time: float) -> str:
 
 
 def _task(project: Project, study: Study) -> dict[str, Any]:
-    boards = leaderboard(study.evidence).boards if len(study.judges) > 1 else []
+    boards = study.leaderboard.boards if len(study.judges) > 1 else []
     return {
         "task": study.task,
         "goals": goals_in_words(study.task),
@@ -59,16 +57,16 @@ def _task(project: Project, study: Study) -> dict[str, Any]:
             (board, chart_html(charts.leaderboard_figure(board, study.who)), tables.leaderboard_table(project, board))
             for board in boards
         ],
-        "judges": [_judge(project, assessment) for assessment in study.assessments],
+        "judges": [_judge(project, study, assessment) for assessment in study.assessments],
     }
 
 
-def _judge(project: Project, assessment: Assessment) -> dict[str, Any]:
+def _judge(project: Project, study: Study, assessment: Assessment) -> dict[str, Any]:
     test, picture, who = assessment.alt_test, assessment.picture, assessment.who
     length = length_check(assessment)
     return {
         "name": assessment.name,
-        "verdict": verdict_on(assessment),
+        "verdict": study.verdict(assessment.version),
         "scores": tables.scores_table([*assessment.summary, *assessment.second_figures], who, explained=False),
         "picture": picture and chart_html(charts.picture_figure(picture, who=who)),
         "nearest": picture and picture.plot and NEAREST.format(who=who),

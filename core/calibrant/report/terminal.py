@@ -8,10 +8,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from calibrant.analysis.cheapest import Cheapest
-from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
-from calibrant.analysis.verdict import verdict_on
 from calibrant.report.tables import AGAINST, Table, leaderboard_table, raters_table, scores_table
 
 _STYLES = {"yes": "bold green", "with care": "bold yellow", "cannot tell": "bold", "no": "bold red"}
@@ -35,14 +33,14 @@ def _print_study(console: Console, study: Study) -> None:
         console.print("No judge has answered this task yet.")
         print_table(console, scores_table(study.people, study.who, explained=False))
     if len(study.judges) > 1:
-        for board in leaderboard(study.evidence).boards:
+        for board in study.leaderboard.boards:
             if board.title:
                 console.print(board.title, style="bold")
             print_table(console, leaderboard_table(study.evidence.project, board))
             console.print(f"{board.note}\n", style="dim")
         console.print(f"{Cheapest(study).sentence}\n", style="bold")
     for assessment in study.assessments:
-        verdict = verdict_on(assessment)
+        verdict = study.verdict(assessment.version)
         console.print(verdict.title, style=_STYLES[verdict.level])
         console.print(verdict.reason, *map(str, verdict.facts), *verdict.notes, sep="\n")
         print_table(console, scores_table([*assessment.summary, *assessment.recalls], study.who, explained=False))

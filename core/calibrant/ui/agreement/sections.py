@@ -67,7 +67,9 @@ def leaderboard_section(chosen: Chosen) -> None:
 def scores_section(chosen: Chosen) -> None:
     judge = chosen.assessment
     with st.spinner("Scoring…"):
-        scores_table(judge.summary, judge.who)
+        wait = "The first time, it takes up to a minute. Its embeddings are then kept in the project."
+        asked = [each for each in judge.passed_over if st.toggle(f"Work out {each.title.lower()}", help=wait)]
+        scores_table(judge.summary_with(asked), judge.who)
     if judge.has_outcomes:
         st.markdown("**For each outcome**")
         show_table(tables.outcomes_table(judge.outcome_scores))
