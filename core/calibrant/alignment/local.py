@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from calibrant.alignment.ranking import Trained
 from calibrant.alignment.teaching import Case, folds, reviewed_first
-from calibrant.embeddings import MEGABYTES, download, embed, is_downloaded
+from calibrant.embeddings import MEGABYTES, download, is_downloaded, on_all_cores
 from calibrant.jobs import Job
 from calibrant.judging.local import confidence
 from calibrant.judging.recipes.linear import LinearModel, features
@@ -46,8 +46,6 @@ def load_embeddings(job: Job[Any]) -> None:
     if not is_downloaded():
         show(0)
         download(show)
-    job.advance("Loading the embedding model")
-    embed([""])
 
 
 def train_locally(advance: Advance, task: Task, cases: Sequence[Case], shape: Shape) -> Trained:
@@ -73,9 +71,10 @@ def train_locally(advance: Advance, task: Task, cases: Sequence[Case], shape: Sh
 
 def read_rows(advance: Advance, rows: Sequence[Row], shape: Shape) -> dict[int, RowVectors]:
     vectors = {}
-    for done, row in enumerate(rows):
-        advance("Reading the rows", done, len(rows))
-        vectors[row.id] = row_vectors(row.cells, shape)
+    advance("Reading the rows", 0, len(rows))
+    for done, read in enumerate(on_all_cores(lambda row: row_vectors(row.cells, shape), rows)):
+        vectors[rows[done].id] = read
+        advance("Reading the rows", done + 1, len(rows))
     return vectors
 
 
