@@ -169,7 +169,8 @@ class Job(Generic[T]):
         state: JobState = "interrupted"
         cause = None
         try:
-            with embeddings.watched(self.advance):
+            shelf = None if self._record.kind == "logs" else self.project.vectors.shelf()  # a log is judged only once
+            with embeddings.watched(self.advance), embeddings.kept_on(shelf):
                 self.result = result = self._work(self)
             state = "done"
             return result
