@@ -1,4 +1,4 @@
-"""What `trace` adds to a call, how many logs a second the server takes while in use, and what `kill -9` loses."""
+"""What `trace` adds to a call, how fast the server takes logs, singly and in batches, and what `kill -9` loses."""
 
 import argparse
 import asyncio
@@ -10,10 +10,12 @@ import time
 import warnings
 from pathlib import Path
 
+import httpx
 import psutil
 
 from calibrant import Calibrant, trace
 from calibrant.monitoring.cap import change_cap
+from calibrant.monitoring.queue import LogQueue
 from calibrant.store import Project
 from tests.support.browser import Server, chromium, free_port, open_page, settle
 from tests.support.scripted_llm import ScriptedLLM
@@ -86,6 +88,25 @@ class Load(threading.Thread):
         return len(self.accepted) / (time.perf_counter() - self.began)
 
 
+def measure_batches(server, project, token, queue_dir, count):
+    """A backlog, as `trace` sends it, against a request for each log. They name no judge."""
+    body = log_body(TEXT, evals=())
+    with httpx.Client(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as plain:
+        start = time.perf_counter()
+        for _ in range(count // 10):
+            plain.post(f"{server.url}/api/projects/bench/logs", json=body).raise_for_status()
+    singly, before = count // 10 / (time.perf_counter() - start), project.rows.count("logs")
+    backlog = LogQueue(Path(queue_dir, "backlog"))
+    for _ in range(count):
+        backlog.put(json.dumps(body).encode())
+    client = Calibrant("bench", url=server.url, api_key=token, queue_dir=queue_dir)
+    start = time.perf_counter()
+    backlog.folder.replace(client._destination.queue.folder)
+    assert client.flush(600) and project.rows.count("logs") == before + count
+    rate = count / (time.perf_counter() - start)
+    print(f"trace sends a backlog of {count:,} at {rate:.0f} a second: {rate / singly:.1f} times a request for each")
+
+
 def page_seconds(page, name):
     """The time from a click in the menu to the finished page, on the second visit."""
     times = []
@@ -129,7 +150,8 @@ def measure_server(project, server, token, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1000)
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--backlog", type=int, default=5000)
+    parser.add_argument("--seconds", type=float, default=10, help="of load on the server, with a browser; 0 for none")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "Calibrant: .* is not taking logs")
     with tempfile.TemporaryDirectory() as scratch, ScriptedLLM(lambda request: time.sleep(0.2)) as llm:
@@ -143,11 +165,14 @@ def main():
         remote = {"project": "bench", "api_key": tokens["traced"], "queue_dir": scratch}
         measure_trace("server down", Calibrant(url=f"http://127.0.0.1:{free_port()}", **remote), options.calls)
         with Server(Path(scratch, "traced")) as server:
+            measure_batches(server, projects["traced"], tokens["traced"], Path(scratch, "batches"), options.backlog)
+            before = projects["traced"].rows.count("logs")
             measure_trace("server up", client := Calibrant(url=server.url, **remote), options.calls)
             client.flush(60)
-            print(f"  {projects['traced'].rows.count('logs'):,} of its {2 * options.calls:,} calls arrived")
-        with Server(Path(scratch, "loaded")) as server:
-            measure_server(projects["loaded"], server, tokens["loaded"], options.seconds)
+            print(f"  {projects['traced'].rows.count('logs') - before:,} of its {2 * options.calls:,} calls arrived")
+        if options.seconds:
+            with Server(Path(scratch, "loaded")) as server:
+                measure_server(projects["loaded"], server, tokens["loaded"], options.seconds)
 
 
 if __name__ == "__main__":

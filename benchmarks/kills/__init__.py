@@ -1,0 +1,1 @@
+"""Kills a process at work, again and again, and checks what the store holds after each kill."""
