@@ -77,7 +77,9 @@ class Job(Generic[T]):
         self._show: Callable[[Step], None] = lambda step: None
         self._settled, self._ended = False, Event()
         self._relayed = listed and kind in RELAYED and shared(project)
-        self._leaving = self._cut_off = False
+        self._cut_off = False
+        self.leaving = False
+        """It is ending here, though nobody meant it to end."""
         self._release: Callable[[], None] = lambda: None
         if listed:
             name, self._release = _take(project, kind, title, name, self._lose_lock)
@@ -139,7 +141,7 @@ class Job(Generic[T]):
 
     def leave(self) -> None:
         """Stops it in this process. Where a server can take it over, it is left for one."""
-        self._leaving = self._leaving or (self._relayed and not self.stop.is_set())
+        self.leaving = self.leaving or (self._relayed and not self.stop.is_set())
         self.stop.set()
 
     def _lose_lock(self) -> None:
@@ -182,7 +184,7 @@ class Job(Generic[T]):
             error.args = () if self._settled else (ending(self._record.replace(state="stopped")),)
             raise
         except ConnectionLost:
-            self._cut_off = self._leaving = True
+            self._cut_off = self.leaving = True
             raise
         except Exception as error:
             cause = user_message(error) or "Calibrant met a fault. The terminal has the details."
@@ -191,7 +193,7 @@ class Job(Generic[T]):
         finally:
             # A run that is stopped ends well, and says in its report how far it got.
             unfinished = state != "done" or self._record.kind == "run"
-            self._relayed = self._relayed and self._leaving and unfinished
+            self._relayed = self._relayed and self.leaving and unfinished
             if self._relayed:
                 state, cause = "interrupted", None
                 self._record = self._record.replace(relay=self._record.relay.replace(crashes=0))

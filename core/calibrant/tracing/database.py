@@ -17,7 +17,7 @@ class Database(Sender):
         super().__init__(str(place), str(place), queue_dir)
 
     def send_waiting(self) -> None:
-        if (process := os.getpid()) not in self._opened:
+        if (process := os.getpid()) not in self._opened or self._opened[process].db.replaced():
             self._opened[process] = Project.open(self.place)
         store_waiting(
             self._opened[process], self.queue, warn_of_eval, lambda cause: warn_of_misfit(cause, self.queue.folder)
