@@ -26,7 +26,7 @@ if not project.rows.count():
 if added := st.session_state.pop(steps.ADDED, None):
     st.toast(md(added))
 
-columns = cached(project, "variant columns", lambda: variant_columns(project), Depends())
+columns = variant_columns(project)
 if not columns:
     with st.container(border=True):
         st.subheader("Is the new version of your application better?", anchor=False)
@@ -64,7 +64,7 @@ with choices:
     baseline = pick("Baseline", "baseline", columns[by], width=190)
 
 asked = by, baseline, None if pair_on == BY_INPUT else pair_on, tuple(chosen)
-pairing = cached(project, ("pairing", asked), lambda: pair(project, *asked), Depends())
+pairing = pair(project, *asked)
 experiment = cached(
     project,
     ("experiment", asked, task.id, version.id),

@@ -14,28 +14,21 @@ from calibrant.metrics.forms import form_of, settled
 from calibrant.models import JudgeVersion, Row
 from calibrant.projects.sealing import Sealing, fixed_sealing, sealing_of
 from calibrant.store import Depends, Project
+from calibrant.store.changes import ROWS, Only
+from calibrant.store.kept import keep
 from calibrant.tasks import Task
-
-Keep = Callable[[Hashable, Callable[[], Any], Depends], Any]
-"""Gives what was computed under this key, for as long as it holds."""
 
 HEAD = 100
 """So many characters of a cell decide its place in the order, and longer cells cannot be picked by their value."""
 MOST_VALUES = 500
 _NOTES = Depends("notes", "labels", "activity")
 """Comments on labels and skips are notes too."""
-
-
-class _OnRows(Depends):
-    """For what takes a pass over the cells, and must outlast a queued row or a new name."""
-
-    def _covers(self, topic: str) -> bool:
-        return topic in ("rows", "deletions", "settings:layout", "settings:sealing")
+_SEAL = Only(*ROWS.topics, "settings:sealing")
 
 
 class RowTable:
-    def __init__(self, project: Project, reveal: Reveal, keep: Keep = lambda _, compute, __: compute()) -> None:
-        self.project, self.reveal, self._keep = project, reveal, keep
+    def __init__(self, project: Project, reveal: Reveal) -> None:
+        self.project, self.reveal = project, reveal
         self.tasks = {task.id: task for task in project.tasks.all()}
         self.shown = [task for task in self.tasks.values() if task.id in reveal.tasks]
         self.shows_any = bool(self.shown or reveal.notes)
@@ -49,7 +42,7 @@ class RowTable:
     def sealing(self) -> Sealing | None:
         if not (self.shows_any and has_seal(self.project)):
             return None
-        return self._kept(("sealing",), lambda: sealing_of(self.project), _OnRows())
+        return self._kept(("sealing",), lambda: sealing_of(self.project), _SEAL)
 
     @cached_property
     def modes(self) -> dict[int, str]:
@@ -86,7 +79,7 @@ class RowTable:
         project, keys = self.project, self._ids["row"]
         tasks = [task for task in self.tasks.values() if wanted.task in (None, task.id)]
         if search := wanted.search:
-            keys = _among(keys, self._kept(("search", search), lambda: project.rows.holding(search), _OnRows()))
+            keys = _among(keys, self._kept(("search", search), lambda: project.rows.holding(search), ROWS))
         if wanted.cell:
             column, texts = wanted.cell
             cells = self._cells(column).filter(pl.col("text").is_in(texts), pl.col("length") <= HEAD)
@@ -161,7 +154,7 @@ class RowTable:
     def _unsealed(self, keys: pl.Series) -> pl.Series:
         if self.reveal.sealed or self.sealing is None:
             return keys
-        sealed = self._kept(("sealed",), lambda: [r.id for r in self.project.rows.scan() if self.seals(r)], _OnRows())
+        sealed = self._kept(("sealed",), lambda: [r.id for r in self.project.rows.scan() if self.seals(r)], _SEAL)
         return _among(keys, sealed, False)
 
     def _asked(self, task: Task, wanted: Filter) -> list[str]:
@@ -187,31 +180,22 @@ class RowTable:
             columns = {"row": list(keys.values()), "text": list(keys)}
             return pl.DataFrame(columns, {"row": pl.Int64, "text": pl.String}).sort("row")
 
-        return self._kept(("ids",), read, _OnRows())
+        return self._kept(("ids",), read, ROWS)
 
     def _cells(self, column: str) -> pl.DataFrame:
-        return self._kept(
-            ("cells", column), lambda: self.project.frames.cells(column, self._ids["row"], HEAD), _OnRows()
-        )
+        return self._kept(("cells", column), lambda: self.project.frames.cells(column, self._ids["row"], HEAD), ROWS)
 
     def _labellers(self, tasks: Sequence[Task]) -> pl.DataFrame:
-        none = pl.DataFrame(schema={"row": pl.Int64, "rater": pl.Int64})
-        return pl.concat([none, *(self._labels(task).select("row", "rater") for task in tasks)])
+        return self.project.tallies.labellers([task.id for task in tasks]).filter(on_log=False)
 
     def _labels(self, task: Task) -> pl.DataFrame:
-        frames = self.project.frames
-        return self._kept(
-            ("labels", task.id), lambda: frames.labels(task, blind=False), Depends("labels", task=task.id)
-        )
+        return self.project.frames.labels(task, blind=False)
 
     def _answers(self, task: Task, judge: str) -> pl.DataFrame:
-        def read() -> pl.DataFrame:
-            return self.project.frames.answers(task, self.project.judges.get(judge).version, with_learned=True)
-
-        return self._kept(("answers", task.id, judge), read, Depends("answers", task=task.id))
+        return self.project.frames.answers(task, self.project.judges.get(judge).version, with_learned=True)
 
     def _kept(self, key: tuple[Hashable, ...], compute: Callable[[], Any], depends: Depends) -> Any:
-        return self._keep(("table of rows", *key), compute, depends)
+        return keep(self.project.db, ("table of rows", *key), compute, depends)
 
 
 def has_seal(project: Project) -> bool:

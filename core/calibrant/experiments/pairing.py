@@ -17,6 +17,8 @@ from calibrant.models.variants import ORIGINAL, shared_id
 from calibrant.names import find_name, quote, suggest
 from calibrant.projects.columns import stored_column
 from calibrant.store import Project
+from calibrant.store.changes import ROWS
+from calibrant.store.kept import keep
 
 MOST_VARIANTS = 50
 PROBED, MOST_PATHS = 50, 8
@@ -59,6 +61,10 @@ def input_of(layout: Layout, row: Row, by: str) -> list[str]:
 
 def variant_columns(project: Project) -> dict[str, list[str]]:
     """The metadata columns that may name variants, the likeliest first, each with its values in order of arrival."""
+    return keep(project.db, "variant columns", lambda: _variant_columns(project), ROWS)
+
+
+def _variant_columns(project: Project) -> dict[str, list[str]]:
     layout = project.layout
     metadata = [name for name in layout.columns if name not in layout.inputs + layout.outputs]
     values: dict[str, dict[str, None]] = {name: {} for name in [*_varying_paths(project, metadata), *metadata]}
@@ -95,6 +101,13 @@ def _group(layout: Layout, row: Row) -> int | None:
 
 def pair(project: Project, by: str, baseline: str, pair_on: str | None = None, variants: Sequence[str] = ()) -> Pairing:
     """Without `pair_on`, rows are paired by their inputs, or where those differ by their id or their group."""
+    asked = by, baseline, pair_on, tuple(variants)
+    # An import's record leaves no mark, and a variant that failed brings no row.
+    failures = [(each.variant, *each.failed_rows) for each in project.imports.all() if not each.undone]
+    return keep(project.db, ("pairing", asked, *failures), lambda: _pair(project, *asked), ROWS)
+
+
+def _pair(project: Project, by: str, baseline: str, pair_on: str | None, variants: Sequence[str]) -> Pairing:
     layout = project.layout
     by = _column(project, by)
     by_id = bool(pair_on and _is_id(layout, pair_on))

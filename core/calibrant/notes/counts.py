@@ -1,10 +1,12 @@
 """How common each failure mode is, among the rows that were read."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, starmap
 from typing import Any
+
+import polars as pl
 
 from calibrant.metrics.weights import share_interval
 from calibrant.models.notes import FailureMode, Note, Reading
@@ -25,19 +27,19 @@ def rows_read(project: Project, notes: Sequence[Note]) -> dict[tuple[int, int], 
         if note.import_number is None and note.written_at and (note.mode or not note.is_comment):
             times[note.rater].append(note.written_at)
 
-    def is_in_a_sitting(reading: Reading) -> bool:
-        own = times[reading.rater]
-        at = bisect_left(own, reading.read_at - SITTING)
-        return at < len(own) and own[at] <= reading.read_at + SITTING
+    def in_sittings(rater: int) -> Iterator[Reading]:
+        own = pl.DataFrame({"read_at": times[rater], "in_a_sitting": True})
+        labels = project.readings.by_labelling(rater, times[rater][0] - SITTING).sort("read_at", "row", "draw")
+        near = labels.join_asof(own, on="read_at", strategy="nearest", tolerance=SITTING).filter("in_a_sitting")
+        return starmap(Reading, near.select(labels.columns).iter_rows())
 
-    labelled = project.readings.by_labelling({rater: own[0] - SITTING for rater, own in times.items()})
     # Outside a sitting, a commented row is known only for its comment, however it was drawn.
     noted = (
         Reading(note.row, note.rater, "targeted" if note.is_comment else note.draw, note.written_at, note.import_number)
         for note in notes
     )
     found: dict[tuple[int, int], Reading] = {}
-    for reading in (*project.readings.all(), *filter(is_in_a_sitting, labelled), *noted):
+    for reading in (*project.readings.all(), *chain.from_iterable(map(in_sittings, times)), *noted):
         found.setdefault((reading.row, reading.rater), reading)
     return found
 
@@ -94,7 +96,7 @@ def count_modes(project: Project) -> Counts:
     with project.db.read():
         notes, modes = project.notes.all(), project.failure_modes.all()
         tasks: dict[int | None, str] = {task.id: task.name for task in project.tasks.all()}
-        readings, dataset = rows_read(project, notes).values(), set(project.rows.keys().values())
+        readings, dataset = rows_read(project, notes).values(), set(project.tallies.order()["row"].to_list())
     read = {reading.row for reading in readings}
     sample = {reading.row for reading in readings if reading.draw == "random"} & dataset  # logs are another population
     base, rows = sample or read, defaultdict(list)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from calibrant.store import Project
 from calibrant.store.tallies import JudgeCount
 
@@ -28,12 +30,14 @@ class Status:
 def project_status(project: Project) -> Status:
     tallies = project.tallies
     with project.db.read():
-        labelled = tallies.rows_by_annotator()
+        tasks = [task.id for task in project.tasks.all()]
+        labels = tallies.labellers(tasks).filter(on_log=False)
+        labelled = dict(labels.group_by("rater").agg(pl.col("row").n_unique()).iter_rows())
         return Status(
             rows=project.rows.count(),
             logs=project.rows.count("logs"),
-            tasks=len(project.tasks.all()),
-            labelled_rows=tallies.labelled_rows(),
+            tasks=len(tasks),
+            labelled_rows=labels["row"].n_unique(),
             annotators={one.name: labelled[one.rater] for one in project.annotators.all() if one.rater in labelled},
             judges={judge.id: tallies.rows_of_judge(judge.version) for judge in project.judges.all()},
             rows_read=project.readings.count(),

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import polars as pl
-from sqlalchemy import Integer, cast, delete, func, insert, select
+from sqlalchemy import delete, insert, select
 
 from calibrant.models.logs import Audit
+from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.kept import by_row, keep
 from calibrant.store.tables.core import ratings, rows
 from calibrant.store.tables.monitoring import audit_rows, audits
 from calibrant.tasks import Task
@@ -45,25 +48,27 @@ class Audits(Part):
 
     def arrivals(self) -> pl.DataFrame:
         """row, arrived_at: the data set's rows."""
-        with self.db.read() as connection:
-            records = connection.execute(select(rows.c.id, rows.c.arrived_at).where(rows.c.population == "dataset"))
-            schema = {"row": pl.Int64, "arrived_at": pl.Float64}
-            return pl.DataFrame(list(map(tuple, records)), schema=schema, orient="row")
+        query = select(rows.c.id, rows.c.arrived_at).where(rows.c.population == "dataset").order_by(rows.c.id)
+        schema = {"row": pl.Int64, "arrived_at": pl.Float64}
+        return keep(self.db, "arrivals", lambda: self.db.frame(query, schema), ROWS)
 
     def first_labels(self, task: Task) -> pl.DataFrame:
         """row, labelled_at, imported: when, and whether by a file, a row was first labelled, unless as a hard one."""
-        query = (
-            select(ratings.c.row, func.min(ratings.c.created_at), func.max(cast(ratings.c.imported, Integer)) > 0)
-            .filter_by(task=task.id, role="label", population="dataset")
-            .where(ratings.c.draw != "targeted", ratings.c.value.is_not(None))
-            .group_by(ratings.c.row)
-        )
-        with self.db.read() as connection:
-            schema = {"row": pl.Int64, "labelled_at": pl.Float64, "imported": pl.Boolean}
-            return pl.DataFrame(list(map(tuple, connection.execute(query))), schema=schema, orient="row")
+        labels = self._history(task).filter("has_value")
+        return labels.group_by("row").agg(labelled_at=pl.col("created_at").min(), imported=pl.col("imported").any())
 
-    def random_label_times(self, task: Task) -> list[float]:
+    def random_label_times(self, task: Task) -> pl.Series:
         """When the data set's rows were labelled at random, in order."""
-        query = select(ratings.c.created_at).filter_by(task=task.id, role="label", population="dataset", draw="random")
-        with self.db.read() as connection:
-            return sorted(connection.scalars(query.distinct()))
+        return self._history(task).filter("at_random")["created_at"].unique().sort()
+
+    def _history(self, task: Task) -> pl.DataFrame:
+        """Every revision of the labels on the data set, other than on hard rows."""
+        columns = *ratings.c["row", "created_at", "imported"], ratings.c.value.is_not(None), ratings.c.draw == "random"
+        query = select(*columns).filter_by(role="label", population="dataset").where(ratings.c.draw != "targeted")
+        schema = {"row": pl.Int64, "created_at": pl.Float64}
+        schema |= dict.fromkeys(["imported", "has_value", "at_random"], pl.Boolean)
+
+        def read(*scope: Any) -> pl.DataFrame:
+            return self.db.frame(query.where(*scope), schema)
+
+        return by_row(self.db, ("history", task.id), read, [ratings.c.task == task.id], Depends("labels", task=task.id))

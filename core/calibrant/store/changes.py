@@ -43,7 +43,21 @@ class Depends:
         return _STREAM_OF[name] in self.streams and (not task or self.task in (None, int(task)))
 
 
+class Only(Depends):
+    """Just these topics, for what is slow to work out, and must outlast a queued row or a new name."""
+
+    def __init__(self, *topics: str) -> None:
+        self.topics = topics
+
+    def _covers(self, topic: str) -> bool:
+        return topic in self.topics
+
+
 EVERYTHING = Depends("labels", "answers", "calls", "logs", "notes", "activity")
+ROWS = Only("rows", "deletions", "settings:layout")
+"""The data set's rows, and what their columns are for."""
+EDITS = Only("ratings", "labels", "deletions")
+"""What changes stored ratings other than by adding a revision. A plain "labels" is a reworded comment."""
 
 
 def topic_of(rating: Rating) -> str:

@@ -1,14 +1,17 @@
 """A task's ratings in bulk, as data frames. `value` is the stored form; `Task.decode` reads it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import polars as pl
 from sqlalchemy import Text, cast, func, select
 
 from calibrant.models import JudgeVersion, Population, Role
+from calibrant.store.changes import Depends
 from calibrant.store.database import Part
 from calibrant.store.judges import Judges
+from calibrant.store.kept import by_row, keep
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import exposures, ratings
 from calibrant.store.tables.notes import notes_seen
@@ -25,14 +28,10 @@ class Frames(Part):
         self, task: Task, *, blind: bool = True, population: Population = "dataset", role: Role = "label"
     ) -> pl.DataFrame:
         """row, rater, value, draw: each person's latest blind label, or with `blind=False` their latest of all."""
-        return self._frame(
-            ["row", "rater", "value", "draw"],
-            ratings.c.task == task.id,
-            ratings.c.role == role,
-            ratings.c.population == population,
-            ratings.c.current_blind if blind else ratings.c.current,
-            ratings.c.value.is_not(None),
-        )
+        scope = [ratings.c.task == task.id, ratings.c.role == role, ratings.c.population == population]
+        live = ratings.c.current_blind if blind else ratings.c.current
+        read = partial(self._frame, ["row", "rater", "value", "draw"], live, ratings.c.value.is_not(None))
+        return by_row(self.db, (task.id, role, population, blind), read, scope, Depends("labels", task=task.id))
 
     def sampled_labels(self, task: Task) -> pl.DataFrame:
         """As `labels`, those on rows that were drawn at random, for a rate.
@@ -71,8 +70,13 @@ class Frames(Part):
 
         Each of `extras` adds a column, null where the answer has none. `probabilities` are JSON text.
         """
-        current = [*_answered_by(task, version), ratings.c.population == population, ratings.c.current]
-        frame = self._frame(["row", "value", *extras], *current)
+        scope = [*_answered_by(task, version), ratings.c.population == population]
+        read = partial(self._frame, ["row", "value", *extras], ratings.c.current)
+        key = task.id, version.answers_under.get(task.id), population, *extras
+        if population == "logs":  # late spans retire these in place
+            frame = keep(self.db, key, lambda: read(*scope).sort("row"), Depends("logs"))
+        else:
+            frame = by_row(self.db, key, read, scope, Depends("answers", task=task.id))
         learned = set() if with_learned else Judges(self.db).learned(version)
         return frame.filter(~pl.col("row").is_in(learned)) if learned else frame
 

@@ -4,17 +4,22 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+import polars as pl
 from sqlalchemy import Connection, delete, func, null, select, union, update
 
 from calibrant.models.notes import FROM_NOTES, Note, comment_key
+from calibrant.store.changes import Depends
 from calibrant.store.database import Part, batches, insert_many
-from calibrant.store.portable import greatest, upsert
+from calibrant.store.kept import by_row
+from calibrant.store.portable import among, greatest, upsert
 from calibrant.store.ratings import ANY_TASK
 from calibrant.store.tables.core import ratings
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes, notes_seen, readings
 
 _SELECT = select(*(notes.c[name] for name in Note._fields)).order_by(notes.c.id)
+_GIVEN = dict.fromkeys(["row", "rater", "task", "id"], pl.Int64) | dict.fromkeys(["reason", "draw"], pl.String)
+_GIVEN |= {"created_at": pl.Float64, "import_number": pl.Int64}
 _COMMENTED = (
     ratings.c.role.in_(("label", "adjudication")),
     ratings.c.current,
@@ -36,14 +41,11 @@ class Notes(Part):
         with self.db.read() as connection:
             stored = list(map(Note._make, _among(connection, _SELECT, notes.c.row, rows)))
             modes = {note.key: note.mode for note in stored}
-            said = _comments(connection, rows) if comments else ()
+            said = self._comments(connection, rows) if comments else ()
             return [note for note in stored if note.text] + [one._replace(mode=modes.get(one.key)) for one in said]
 
     def noted_rows(self) -> set[int]:
-        written = select(notes.c.row).where(notes.c.text != "")
-        remarked = select(handouts.c.row).where(handouts.c.comment != "")
-        with self.db.read() as connection:
-            return set(connection.scalars(union(written, remarked, select(ratings.c.row).where(ANY_TASK, *_COMMENTED))))
+        return {note.row for note in self.all()}
 
     def keys(self) -> set[str]:
         """Those of removed notes too."""
@@ -102,6 +104,29 @@ class Notes(Part):
                 records = [{"row": row, "rater": rater, "created_at": time.time()} for row in new]
                 connection.execute(upsert(notes_seen).on_conflict_do_nothing(), records)
 
+    def _comments(self, connection: Connection, rows: Collection[int] | None) -> Iterator[Note]:
+        """One for each person and row, although the screen stores it with each of their labels there."""
+
+        def read(*scope: Any) -> pl.DataFrame:
+            records = connection.execute(select(*ratings.c[tuple(_GIVEN)]).where(*_COMMENTED, *scope))
+            return pl.DataFrame(list(map(tuple, records)), _GIVEN, orient="row")
+
+        if rows is None:
+            given = by_row(self.db, "comments", read, [ANY_TASK], Depends("labels"))
+        else:
+            given = read(among(ratings.c.row, rows)).sort("task", "id")
+        typed = select(*handouts.c["row", "rater", "comment", "draw"], null(), null()).where(handouts.c.comment != "")
+        found: dict[tuple[int, int], tuple[Note, list[str]]] = {}
+        for row, rater, text, draw, at, number in (
+            *given.drop("task", "id").iter_rows(),
+            *_among(connection, typed, handouts.c.row, rows),
+        ):
+            note = Note(comment_key(rater, row), row, rater, "", draw=draw, written_at=at or 0.0, import_number=number)
+            found.setdefault((row, rater), (note, []))[1].append(text.strip())
+        for _, (note, texts) in sorted(found.items()):
+            if text := "\n".join(dict.fromkeys(filter(None, texts))):
+                yield note._replace(text=text)
+
     def _upsert(self, statement: Any, records: Iterable[Note]) -> None:
         if values := [record._asdict() for record in records]:
             with self.db.write() as connection:
@@ -111,20 +136,3 @@ class Notes(Part):
 def _among(connection: Connection, query: Any, column: Any, rows: Collection[int] | None) -> Iterator[Any]:
     for part in [query] if rows is None else (query.where(column.in_(batch)) for batch in batches(rows)):
         yield from connection.execute(part)
-
-
-def _comments(connection: Connection, rows: Collection[int] | None) -> Iterator[Note]:
-    """One for each person and row, although the screen stores it with each of their labels there."""
-    given = select(*ratings.c["row", "rater", "reason", "draw", "created_at", "import_number"]).where(*_COMMENTED)
-    typed = select(*handouts.c["row", "rater", "comment", "draw"], null(), null()).where(handouts.c.comment != "")
-    given = given.order_by(ratings.c.task + 0, ratings.c.id + 0)
-    found: dict[tuple[int, int], tuple[Note, list[str]]] = {}
-    for row, rater, text, draw, at, number in (
-        *_among(connection, given.where(ANY_TASK) if rows is None else given, ratings.c.row, rows),
-        *_among(connection, typed, handouts.c.row, rows),
-    ):
-        note = Note(comment_key(rater, row), row, rater, "", draw=draw, written_at=at or 0.0, import_number=number)
-        found.setdefault((row, rater), (note, []))[1].append(text.strip())
-    for _, (note, texts) in sorted(found.items()):
-        if text := "\n".join(dict.fromkeys(filter(None, texts))):
-            yield note._replace(text=text)

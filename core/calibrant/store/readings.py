@@ -1,11 +1,15 @@
 """Which rows people have read."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from typing import Any
 
+import polars as pl
 from sqlalchemy import func, select
 
 from calibrant.models.notes import FROM_NOTES, Reading
+from calibrant.store.changes import Depends
 from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.kept import by_row
 from calibrant.store.ratings import given_by
 from calibrant.store.tables.core import ratings
 from calibrant.store.tables.notes import readings
@@ -27,18 +31,16 @@ class Readings(Part):
             query = select(*readings.c[Reading._fields]).order_by(readings.c.read_at, *readings.primary_key)
             return list(map(Reading._make, connection.execute(query)))
 
-    def by_labelling(self, since: Mapping[int, float]) -> list[Reading]:
-        """The labels that each of these people gave at the screen, from that time on."""
+    def by_labelling(self, rater: int, since: float) -> pl.DataFrame:
+        """row, rater, draw, read_at: the labels that the person gave at the screen, from that time on."""
         own = ~ratings.c.imported, ratings.c.run.is_distinct_from(FROM_NOTES), ratings.c.value.is_not(None)
-        query = (
-            select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own).order_by(ratings.c.task, ratings.c.id)
-        )
-        with self.db.read() as connection:
-            return [
-                Reading(*record)
-                for rater, start in since.items()
-                for record in connection.execute(query.where(*given_by(rater), ratings.c.created_at >= start))
-            ]
+        query = select(*ratings.c["row", "rater", "draw", "created_at"]).where(*own, ratings.c.created_at >= since)
+        schema = {"row": pl.Int64, "rater": pl.Int64, "draw": pl.String, "read_at": pl.Float64}
+
+        def read(*scope: Any) -> pl.DataFrame:
+            return self.db.frame(query.where(*scope), schema).unique()
+
+        return by_row(self.db, ("labelling", rater, since), read, given_by(rater), Depends("labels"))
 
     def among(self, rater: int, rows: Collection[int]) -> set[int]:
         with self.db.read() as connection:

@@ -4,18 +4,23 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Subquery, case, func, literal_column, or_, select
+import polars as pl
+from sqlalchemy import func, or_, select, text
 
 from calibrant.models import Annotator, JudgeVersion, Population, Role
+from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
-from calibrant.store.queue import Needed, labelled_by, standing
+from calibrant.store.kept import by_row, keep
+from calibrant.store.queue import END, Needed
 from calibrant.store.ratings import ANY_TASK, given_by
 from calibrant.store.tables.core import ratings, rows
+from calibrant.store.tables.labelling import STANDING_LABEL
 from calibrant.tasks import Task
 
 _STANDS = ratings.c.current & ratings.c.value.is_not(None)
 _NOW = (ratings.c.current, ratings.c.population == "dataset")
-_LABELS = (ANY_TASK, *_NOW, ratings.c.role == "label", ratings.c.value.is_not(None))
+_LABELLERS = {"row": pl.Int64, "rater": pl.Int64, "on_log": pl.Boolean}
+_RATED = dict.fromkeys(["row", "answered", "failed"], pl.Int64)
 
 
 class Touch(NamedTuple):
@@ -49,28 +54,39 @@ class Tally(NamedTuple):
 
 
 class Tallies(Part):
-    def labelled_rows(self) -> int:
-        with self.db.read() as connection:
-            return connection.scalar(select(func.count(ratings.c.row.distinct())).where(*_LABELS)) or 0
+    def labellers(self, tasks: Sequence[int]) -> pl.DataFrame:
+        """row, rater, on_log: a line for each label that stands on one of these tasks."""
 
-    def rows_by_annotator(self) -> dict[int, int]:
-        query = select(ratings.c.rater, func.count(ratings.c.row.distinct())).where(*_LABELS)
-        with self.db.read() as connection:
-            return dict(connection.execute(query.group_by(ratings.c.rater)).all())
+        def read(*scope: Any) -> pl.DataFrame:
+            query = select(ratings.c.row, ratings.c.rater, ratings.c.population == "logs")
+            return self.db.frame(query.where(text(STANDING_LABEL), *scope), _LABELLERS)
 
-    def rows_of_judge(self, version: JudgeVersion) -> JudgeCount:
-        """A row on which the judge failed at any task counts as failed."""
+        def of(task: int) -> pl.DataFrame:
+            return by_row(self.db, ("labellers", task), read, [ratings.c.task == task], Depends("labels", task=task))
+
+        with self.db.read():
+            return pl.concat([pl.DataFrame(schema=_LABELLERS), *map(of, tasks)])
+
+    def rated(self, version: JudgeVersion) -> pl.DataFrame:
+        """row, answered, failed: on how many of its tasks, for each row of the data set that it has tried."""
         own = [
             (ratings.c.task == task) & (ratings.c.role == "answer") & (ratings.c.version == under)
             for task, under in version.answers_under.items()
         ]
+
+        def read(*scope: Any) -> pl.DataFrame:
+            answered = func.count(ratings.c.value)
+            query = select(ratings.c.row, answered, func.count() - answered).where(*_NOW, *scope)
+            return self.db.frame(query.group_by(ratings.c.row), _RATED)
+
         if not own:
-            return JudgeCount(0, 0)
-        failures = case((ratings.c.value.is_(None), ratings.c.row))
-        query = select(func.count(ratings.c.row.distinct()), func.count(failures.distinct())).where(*_NOW, or_(*own))
-        with self.db.read() as connection:
-            tried, failed = connection.execute(query).one()
-        return JudgeCount(tried - failed, failed)
+            return pl.DataFrame(schema=_RATED)
+        return by_row(self.db, ("rated", *version.answers_under.items()), read, [or_(*own)], Depends("answers"))
+
+    def rows_of_judge(self, version: JudgeVersion) -> JudgeCount:
+        """A row on which the judge failed at any task counts as failed."""
+        failed = self.rated(version)["failed"] > 0
+        return JudgeCount(int((~failed).sum()), int(failed.sum()))
 
     def of_task(self, task: Task) -> list[Tally]:
         """How often each rater gave each value, among the revisions that scores use."""
@@ -82,23 +98,37 @@ class Tallies(Part):
 
     def rows_done(self, needed: Needed, rater: int | None = None) -> Counter[tuple[int, Population]]:
         """By rater and population; for one rater, or else for all."""
-        done = _done(needed, rater)
-        groups = done.c.rater + literal_column("0"), done.c.population  # adding 0 keeps SQLite on the small index
-        with self.db.read() as connection:
-            records = connection.execute(select(*groups, func.count()).group_by(*groups))
-            return Counter({(who, population): count for who, population, count in records})
+        counts = self._done(needed, rater).group_by("rater", "on_log").len()
+        return Counter({(who, "logs" if on_log else "dataset"): count for who, on_log, count in counts.iter_rows()})
 
     def coverage(self, needed: Needed, team: Collection[int], shared_rows: int) -> list[Coverage]:
         """Of the rows that anyone has done. The first `shared_rows` of the random order are the shared ones."""
-        done, in_order = _done(needed), select(rows.c.shuffle).where(rows.c.population == "dataset")
-        own = func.count().filter(done.c.rater.in_(team))
-        each = select(done.c.row, own.label("team"), (func.count() - own).label("others"))
-        per_row = each.where(done.c.population == "dataset").group_by(done.c.row).subquery()
-        with self.db.read() as connection:
-            end = connection.scalar(in_order.order_by(rows.c.shuffle).offset(shared_rows).limit(1))
-            groups = (rows.c.id > 0 if end is None else rows.c.shuffle < end), per_row.c.team, per_row.c.others
-            query = select(func.count(), *groups).join_from(per_row, rows, rows.c.id == per_row.c.row)
-            return [Coverage(*record) for record in connection.execute(query.group_by(*groups).order_by(*groups))]
+        own = pl.col("rater").is_in(list(team))
+        per_row = self._done(needed).filter(~pl.col("on_log")).group_by("row").agg(team=own.sum(), others=(~own).sum())
+        shared = pl.col("row").is_in(self.order()["row"].head(shared_rows).implode())
+        alike = per_row.group_by(shared, "team", "others").len()
+        return [Coverage(count, *how) for *how, count in alike.iter_rows()]
+
+    def first_undone(self, needed: Needed, rater: int) -> int:
+        """The place in the random order before which the person has labelled every row."""
+        left = self.order().filter(~pl.col("row").is_in(self._done(needed, rater)["row"].implode()))
+        return left["shuffle"][0] if len(left) else END
+
+    def order(self) -> pl.DataFrame:
+        """row, shuffle: the data set in its random order."""
+        query = select(rows.c.id, rows.c.shuffle).where(rows.c.population == "dataset").order_by(rows.c.shuffle)
+        return keep(self.db, "order", lambda: self.db.frame(query, {"row": pl.Int64, "shuffle": pl.Int64}), ROWS)
+
+    def _done(self, needed: Needed, rater: int | None = None) -> pl.DataFrame:
+        """row, rater, on_log: who has all the needed labels where."""
+
+        def of(tasks: Sequence[int]) -> pl.DataFrame:
+            labels = self.labellers(tasks) if rater is None else self.labellers(tasks).filter(rater=rater)
+            return labels.unique() if len(tasks) > 1 else labels
+
+        with self.db.read():
+            groups = pl.concat(map(of, needed)).group_by("row", "rater").agg(pl.col("on_log").first(), pl.len())
+        return groups.filter(len=len(needed)).drop("len")
 
     def last_own_label(self, rater: int, tasks: Sequence[int]) -> float | None:
         """When they last labelled a row of the data set at the screen. An import or a correction is not that."""
@@ -147,12 +177,3 @@ class Tallies(Part):
         with self.db.read() as connection:
             query = select(ratings.c.run, ratings.c.created_at).where(ratings.c.id == connection.scalar(key))
             return connection.execute(query).first()
-
-
-def _done(needed: Needed, rater: int | None = None) -> Subquery:
-    """rater, population, row: who has all the needed labels where."""
-    first, *others = needed
-    own = standing(first, *ratings.c["rater", "population", "row"])
-    own = own if rater is None else own.where(ratings.c.rater + 0 == rater)
-    begun = (own.distinct() if len(first) > 1 else own).subquery()
-    return select(begun).where(*(labelled_by(begun.c.rater, begun.c.row, one) for one in others)).subquery()

@@ -1,14 +1,10 @@
 """What every page asks first: who is here, and in which project."""
 
-import gc
-import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import streamlit as st
-from cachetools import LRUCache
 from streamlit.errors import StreamlitAPIException
 
 from calibrant.annotation.onlookers import Looking, Onlooker
@@ -18,6 +14,7 @@ from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visi
 from calibrant.server.deployment import deployment as deployment
 from calibrant.store import Project
 from calibrant.store.changes import EVERYTHING, Depends
+from calibrant.store.kept import keep
 from calibrant.store.tokens import digest, new_secret
 from calibrant.ui.text import md
 
@@ -125,37 +122,9 @@ def empty_state(title: str, explanation: str, page: str | None = None, label: st
     st.stop()
 
 
-class _Kept(NamedTuple):
-    depends: Depends
-    revision: dict[str, str]
-    result: Any
-
-    def holds_under(self, marks: dict[str, str]) -> bool:
-        return self.revision == self.depends.among(marks)
-
-
-_results: LRUCache[tuple[Path, Hashable], _Kept] = LRUCache(maxsize=64)
-_results_lock = threading.Lock()
-
-
 def cached(project: Project, key: Hashable, compute: Callable[[], T], depends: Depends = EVERYTHING) -> T:
     """One result for all sessions, until something changes that it depends on. Do not modify it."""
-    marks = project.settings.marks()
-    with _results_lock:
-        # All that is outdated goes at once, and not when it is next asked for: one result can hold 100 MB.
-        outdated = [
-            at for at, kept in list(_results.items()) if at[0] == project.folder and not kept.holds_under(marks)
-        ]
-        for place in outdated:
-            del _results[place]
-        found = _results.get((project.folder, key))
-    if outdated:
-        gc.collect()  # a study's parts refer to each other, and the collector counts objects, not their bytes
-    if found is None:
-        found = _Kept(depends, depends.among(marks), compute())
-        with _results_lock:
-            _results[project.folder, key] = found
-    return found.result
+    return keep(project.db, key, compute, depends)
 
 
 def redraw() -> NoReturn:

@@ -9,12 +9,12 @@ from calibrant.alignment.teaching import labelled_rows
 from calibrant.models import LlmSpec, LocalSpec
 from calibrant.models.alignments import Order
 from calibrant.names import counted
-from calibrant.store import Depends, Project
+from calibrant.store import Project
 from calibrant.tasks import Task
 from calibrant.ui.align.activity import analyze, start_build
 from calibrant.ui.align.starting import from_a_judge, from_a_model
 from calibrant.ui.combining import combine_button
-from calibrant.ui.context import cached, page_link
+from calibrant.ui.context import page_link
 from calibrant.ui.text import md
 
 ACROSS = 2
@@ -37,9 +37,7 @@ def create_section(project: Project, tasks: list[Task]) -> None:
 
 
 def _card(project: Project, task: Task) -> None:
-    labelled = cached(
-        project, ("labelled rows", task.id), lambda: len(labelled_rows(project, task)), Depends("labels", task=task.id)
-    )
+    labelled = len(labelled_rows(project, task))
     st.subheader(md(task.name), anchor=False)
     st.caption(md(f"{task.kind.title.capitalize()} task. {task.kind.summary()}"))
     if labelled < FEWEST_ROWS:

@@ -14,7 +14,7 @@ from calibrant.browsing.table import RowTable
 from calibrant.models import cell_text
 from calibrant.names import counted, quote
 from calibrant.store import Project
-from calibrant.ui.context import cached, looker
+from calibrant.ui.context import looker
 from calibrant.ui.data.grids import text_grid
 from calibrant.ui.data.row_choices import clear_filters, filter_choice, order_choice, reveal_choice, sort_by
 from calibrant.ui.data.selection import selection_actions
@@ -41,7 +41,7 @@ def rows_section(project: Project) -> None:
             "Search", placeholder="Search ids and cells", icon=":material/search:", label_visibility="collapsed"
         ).strip()
         filtering, sorting = st.container(width="content"), st.container(width="content")
-        table = RowTable(project, reveal_choice(project), partial(cached, project))
+        table = RowTable(project, reveal_choice(project))
     columns = columns_of(table)
     with filtering:
         wanted, words = filter_choice(table, search)

@@ -1,6 +1,5 @@
 """The controls above the table of rows: whose answers it shows, its filters and its order."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,7 +9,7 @@ from calibrant.browsing.table import RowTable, has_seal
 from calibrant.names import quote
 from calibrant.store import Project
 from calibrant.tasks import Task
-from calibrant.ui.context import cached, project_name, viewer
+from calibrant.ui.context import project_name, viewer
 from calibrant.ui.text import md
 
 TROUBLES: dict[Trouble, str] = {
@@ -23,7 +22,7 @@ CLEARED, SORT, DESCENDING = "rows:cleared", "rows:sort", "rows:descending"
 
 def reveal_choice(project: Project) -> Reveal:
     """Nothing is chosen at first, nor on coming back, so that a look at the rows costs no blind label."""
-    has_notes = RowTable(project, Reveal(), partial(cached, project)).has_notes
+    has_notes = RowTable(project, Reveal()).has_notes
     tasks = {task.id: task.name for task in project.tasks.all()}
     if not (tasks or has_notes):
         return Reveal()

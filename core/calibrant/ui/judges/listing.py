@@ -1,7 +1,6 @@
 """The project's judges at a glance, and the choice of one."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import polars as pl
 import streamlit as st
@@ -15,9 +14,8 @@ from calibrant.judging.serving import model_notices
 from calibrant.judging.wording import dollars
 from calibrant.models import Judge
 from calibrant.names import counted
-from calibrant.store import Depends, Project
+from calibrant.store import Project
 from calibrant.store.tallies import JudgeCount
-from calibrant.ui.context import cached
 from calibrant.ui.text import md
 
 
@@ -35,12 +33,7 @@ def choose_judge(judges: Sequence[Judge]) -> Judge:
 
 def _figures(project: Project, judge: Judge) -> tuple[JudgeCount, Usage]:
     """The rows that it answered and failed on, and what that took."""
-    return cached(
-        project,
-        ("judge figures", judge.version.id),
-        lambda: (project.tallies.rows_of_judge(judge.version), usage(project, judge.version)),
-        Depends("answers", "calls"),
-    )
+    return project.tallies.rows_of_judge(judge.version), usage(project, judge.version)
 
 
 def judge_summary(project: Project, judge: Judge, running: bool) -> None:
@@ -54,8 +47,7 @@ def judge_summary(project: Project, judge: Judge, running: bool) -> None:
             "" if used.cost is None else f"{dollars(used.cost)} spent",
         ]
     st.caption(md(" · ".join(filter(None, parts))))
-    notices = partial(model_notices, project, judge.version)
-    for notice in cached(project, ("model notices", judge.version.id), notices, Depends("calls")):
+    for notice in model_notices(project, judge.version):
         st.warning(md(notice), icon=":material/published_with_changes:")
     if judge.version.spec.members:
         if cause := cannot_run(project, judge.version.spec):

@@ -1,0 +1,158 @@
+"""Results and frames that this process keeps, for as long as the store's marks say that they are true.
+
+Nothing outdated is returned. A frame outlives new ratings: only the rows that they touch are read again.
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+import polars as pl
+import polars.selectors as cs
+from cachetools import Cache, LRUCache
+from sqlalchemy import Connection, and_, case, select
+
+from calibrant.store.changes import EDITS, EVERYTHING, Depends
+from calibrant.store.database import Database
+from calibrant.store.ratings import ratings_after
+from calibrant.store.settings import Settings
+from calibrant.store.tables.core import ratings
+from calibrant.store.transaction import transaction_of
+
+T = TypeVar("T")
+
+MOST_TOUCHED = 3000
+"""Rows. With more, it is as quick to read the whole frame again."""
+
+
+class _Result(NamedTuple):
+    depends: Depends
+    revision: dict[str, str]
+    value: Any
+
+
+class _Reach(NamedTuple):
+    """How far a snapshot sees. A staged import is revealed below later ratings, so there are two keys."""
+
+    whole: int
+    """No rating up to this one is yet to appear."""
+    newest: int
+
+
+class _Frame(NamedTuple):
+    revision: dict[str, str]
+    edits: dict[str, str]
+    reach: _Reach
+    frame: pl.DataFrame
+
+
+def _room(megabytes: int) -> LRUCache[Hashable, _Frame]:
+    return LRUCache(megabytes * 2**20, lambda kept: int(kept.frame.estimated_size()) + 10_000)
+
+
+_results: LRUCache[tuple[Database, Hashable], _Result] = LRUCache(400)
+_frames = _room(50)
+_lock = threading.Lock()
+_turns: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+
+def make_room(megabytes: int) -> None:
+    """For a process that will be asked the same things all day."""
+    global _frames
+    _frames = _room(megabytes)
+
+
+@contextmanager
+def _turn(key: Hashable) -> Iterator[None]:
+    """Whoever wants what is being worked out waits for it."""
+    with _lock:
+        turn = _turns.setdefault(key, threading.RLock())
+    with turn:
+        yield
+
+
+def keep(db: Database, key: Hashable, compute: Callable[[], T], depends: Depends = EVERYTHING) -> T:
+    """One result for all threads, until something changes that it depends on. Do not modify it."""
+    if db.writing:  # its changes have left no mark yet, and may be rolled back
+        return compute()
+    with _turn((db, key)):
+        marks = Settings(db).marks()
+        with _lock:
+            found = _results.get((db, key))
+            if found and found.revision == depends.among(marks):
+                return found.value
+            del found
+            _drop_outdated(db, marks)
+        value = compute()
+        with _lock:
+            _results[db, key] = _Result(depends, depends.among(marks), value)
+        return value
+
+
+def _drop_outdated(db: Database, marks: dict[str, str]) -> None:
+    """All at once, and not when each is next asked for: one result can hold 100 MB."""
+    for at in [at for at in _results if at[0] is db]:
+        old = Cache.__getitem__(_results, at)  # which does not count as a use
+        if old.revision != old.depends.among(marks):
+            del _results[at]
+
+
+def by_row(
+    db: Database, key: Hashable, read: Callable[..., pl.DataFrame], scope: Sequence[Any], depends: Depends
+) -> pl.DataFrame:
+    """What `read(*scope)` gives, sorted by its whole numbers, of which `row` is the first.
+
+    A row's lines must follow from its own ratings in `scope`. Those conditions name the task, and do not look at what
+    a later revision changes. Not for judges' answers on logs, which late spans retire in place.
+    """
+
+    def whole() -> pl.DataFrame:
+        return _in_order(read(*scope))
+
+    if db.writing:
+        return whole()
+    with _turn((db, key)), db.read() as connection:
+        marks = Settings(db).marks()
+        revision, edits = depends.among(marks), EDITS.among(marks)
+        with _lock:
+            old = _frames.get((db, key))
+        if old and old.revision == revision:
+            return old.frame
+        reach = _reach(connection)
+        if old is None or old.edits != edits:
+            frame = whole()
+        elif reach.whole < old.reach.whole or reach.newest < old.reach.newest:  # this thread's snapshot is older
+            return whole()
+        else:
+            frame = _caught_up(connection, old, read, scope)
+        new = _Frame(revision, edits, reach, frame)
+        with _lock:
+            if _frames.getsizeof(new) <= _frames.maxsize:
+                _frames[db, key] = new
+        return frame
+
+
+def _caught_up(connection: Connection, old: _Frame, read: Callable[..., pl.DataFrame], scope: Sequence[Any]) -> Any:
+    # Inside CASE, the conditions tempt no planner to take the index by task, and read all of its ratings.
+    in_scope = case((and_(*scope), 1), else_=0) == 1
+    later = select(ratings.c.row).where(in_scope).limit(10 * MOST_TOUCHED)
+    parts = ratings_after(connection, old.reach.whole)
+    found = [key for part in parts for key in connection.scalars(later.where(part))]
+    if not (touched := list(set(found))):
+        return old.frame
+    if len(touched) > MOST_TOUCHED or len(found) >= 10 * MOST_TOUCHED:
+        return _in_order(read(*scope))
+    rest, new = old.frame.filter(~pl.col("row").is_in(touched)), read(in_scope, ratings.c.row.in_(touched))
+    return rest.merge_sorted(_in_order(new), "row").rechunk()
+
+
+def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.sort(frame.select(cs.integer()).columns, maintain_order=True).rechunk()
+
+
+def _reach(connection: Connection) -> _Reach:
+    last = select(ratings.c.id).order_by(ratings.c.id.desc()).limit(1)
+    before, after = (connection.scalar(last.where(part)) or 0 for part in ratings_after(connection, 0))
+    return _Reach(before if transaction_of(connection).half_done(connection).unseen else after, max(before, after))
