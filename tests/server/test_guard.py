@@ -88,7 +88,7 @@ def test_the_owner_link_outlasts_a_restart_but_not_its_term(serve):
     client, access = serve(host="0.0.0.0")
     link = access.owner_path()
     assert serve(host="0.0.0.0")[0].get(link).status_code == 200
-    for file in access.folder.iterdir():
+    for file in access.records.folder.iterdir():
         os.utime(file, (0, time.time() - OWNER_DAYS * 86400 - 1))
     assert client.get(link).status_code == 401
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 
 import typer
@@ -20,6 +21,15 @@ for module in (serve, data, erase, notes, run, score, diff, align, experiment, d
     app.add_typer(module.commands)
 
 
+def _refuse_passwords(arguments: list[str]) -> None:
+    """A URL in the wrong place would come back whole, in a usage error or as a missing file's name."""
+    if arguments[:1] != ["redact"]:  # whose text may be just such a URL
+        for url in filter(None, (re.match(r"(?is)(?:--[\w-]+=)?(postgres(ql)?://.*)", each) for each in arguments)):
+            from calibrant.store import place_of
+
+            place_of(url[1])
+
+
 def main() -> None:
     atexit.register(gc.freeze)  # the collections at exit would walk every library's objects, for up to 0.7 s
     for stream in (sys.stdout, sys.stderr):
@@ -28,6 +38,7 @@ def main() -> None:
             redirected = not stream.isatty() and "PYTHONIOENCODING" not in os.environ
             stream.reconfigure(encoding="utf-8" if redirected else None, errors="backslashreplace")
     try:
+        _refuse_passwords(sys.argv[1:])
         app()
     except Exception as error:
         from calibrant.errors import user_message

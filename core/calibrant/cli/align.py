@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from calibrant.cli.common import SHORT, JsonFlag, ProjectFolder, load, print_json, say, stoppable
+from calibrant.cli.common import SHORT, JsonFlag, ProjectPlace, load, print_json, say, stoppable
 
 if TYPE_CHECKING:
     from calibrant.alignment.report import Report
@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def align(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[str, Argument(metavar="TASK", help="A choice, scale or multi-label task.")],
     model: Annotated[str | None, Option(metavar="PROVIDER/MODEL", help="Build the judge TASK (LLM) on it.")] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="The model's server, if not the provider's.")] = None,
@@ -50,7 +50,7 @@ def align(
     from calibrant.alignment.planning import order_for, plan
     from calibrant.alignment.report import Report
 
-    project = load(folder)
+    project = load(place)
     order = order_for(
         project,
         task,

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,14 +14,16 @@ if TYPE_CHECKING:
 SHORT = 3
 """The exit status of a command that finished, but short of what was asked."""
 
-ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
+ProjectPlace = Annotated[
+    str, typer.Argument(metavar="PROJECT", help="The project's folder, or postgresql://user@host/database/NAME.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
 
 
-def load(folder: Path) -> "Project":
+def load(place: str) -> "Project":
     from calibrant.importing.opening import open_project
 
-    return open_project(folder)
+    return open_project(place)
 
 
 def say(message: str) -> None:

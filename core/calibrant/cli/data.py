@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say, stoppable
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json, say, stoppable
 
 if TYPE_CHECKING:
     from calibrant.importing import Imported
@@ -33,7 +33,7 @@ DryRun = Annotated[
 @commands.command()
 @stoppable()
 def init(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     data: Annotated[Path, typer.Option(metavar="FILE", help=f"The rows: {FORMATS}")],
     task: Annotated[
         Path | None,
@@ -58,7 +58,9 @@ def init(
     from calibrant.importing.roles import roles_in
     from calibrant.names import quote
     from calibrant.projects.task_config import NoTasks, TaskConfig
+    from calibrant.store import place_of
 
+    where = place_of(place)
     if task and (inputs or outputs):
         raise typer.BadParameter("The task file names the columns, so leave out --input and --output.")
     if task:
@@ -71,31 +73,31 @@ def init(
         named = (", ".join(map(quote, names)) or "none" for names in (roles.inputs, roles.outputs))
         say("Inputs: {}. Outputs: {}. --input and --output choose others.".format(*named))
     if dry_run:
-        _report(preview_project(folder, config, table, id_column, repeats))
+        _report(preview_project(where, config, table, id_column, repeats))
         return
-    project, imported = create_project(folder, config, table, id_column, repeats)
+    project, imported = create_project(where, config, table, id_column, repeats)
     has_tasks = bool(project.tasks.all())  # Label Studio's export brings its own
     project.close()
-    say(f"Created the project in {folder}. {imported.summary()}")
+    say(f"Created the project in {where}. {imported.summary()}")
     if not has_tasks:
         say("It has no task yet. Read its rows and write notes, with `calibrant serve`.")
 
 
 @commands.command("add-tasks")
 def add_tasks(
-    folder: ProjectFolder, task: Annotated[Path, typer.Option(metavar="FILE", help="The tasks, in YAML.")]
+    place: ProjectPlace, task: Annotated[Path, typer.Option(metavar="FILE", help="The tasks, in YAML.")]
 ) -> None:
     """Add tasks to a project, or update those of the same names. Its other tasks stay."""
     from calibrant.files import read_yaml
     from calibrant.projects import task_config
 
-    say(task_config.add_tasks(load(folder), read_yaml(task, task_config.MoreTasks)))
+    say(task_config.add_tasks(load(place), read_yaml(task, task_config.MoreTasks)))
 
 
 @commands.command("add-rows")
 @stoppable()
 def add_rows(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
     id_column: IdColumn = None,
     sheet: Sheet = None,
@@ -107,7 +109,7 @@ def add_rows(
     from calibrant.files import read_table
     from calibrant.importing import expected_names, import_rows
 
-    project = load(folder)
+    project = load(place)
     table = read_table(file, sheet, expected_names(project), encoding)
     _report(import_rows(project, table, id_column, repeats=repeats, dry_run=dry_run))
 
@@ -115,7 +117,7 @@ def add_rows(
 @commands.command("import")
 @stoppable()
 def import_(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],
     annotator: Annotated[str | None, typer.Option(metavar="NAME", help="The person who gave the labels.")] = None,
     annotator_column: Annotated[
@@ -161,7 +163,7 @@ def import_(
     one_rater = typer.BadParameter("Give exactly one of --annotator, --annotator-column and --judge.")
     if len(raters) > 1:
         raise one_rater
-    project = load(folder)
+    project = load(place)
     tasks = project.tasks.all()
     columns = dict(_task_and_column(pair, [task.name for task in tasks]) for pair in pairs or ())
     meanings = dict(_old_and_new(pair, lambda new: any(takes(task, new) for task in tasks)) for pair in values or ())
@@ -189,14 +191,14 @@ def import_(
 
 @commands.command()
 def imports(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     undo: Annotated[int | None, typer.Option(metavar="N", help="Take this import back. Later work stays.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List a project's imports, or take one back."""
     from calibrant.importing.undo import holdings, list_imports, undo_import
 
-    project = load(folder)
+    project = load(place)
     if undo is not None:
         say(undo_import(project, undo).summary())
     entries = list_imports(project)
@@ -234,12 +236,12 @@ def _task_and_column(pair: str, tasks: list[str]) -> tuple[str, str]:
 
 
 @commands.command()
-def status(folder: ProjectFolder, as_json: JsonFlag = False) -> None:
+def status(place: ProjectPlace, as_json: JsonFlag = False) -> None:
     """Count a project's rows, labels and answers."""
     from calibrant.names import counted
     from calibrant.projects.status import project_status
 
-    counts = project_status(load(folder))
+    counts = project_status(load(place))
     if as_json:
         print_json(counts.to_json())
         return

@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json, say
 
 commands = typer.Typer()
 
 
 @commands.command()
-def source(folder: ProjectFolder, judge: Annotated[str, typer.Argument(help="The judge's id.")]) -> None:
+def source(place: ProjectPlace, judge: Annotated[str, typer.Argument(help="The judge's id.")]) -> None:
     """Print an LLM judge as one Python file with evaluate(**columns)."""
     from calibrant.export.source import judge_source
 
-    project = load(folder)
+    project = load(place)
     text = judge_source(project, project.judges.get(judge))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as Python reads source, whatever the terminal's encoding
@@ -25,7 +25,7 @@ def source(folder: ProjectFolder, judge: Annotated[str, typer.Argument(help="The
 
 @commands.command()
 def estimate(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[str, typer.Argument(help="A choice, multi-label or scale task.")],
     judge: Annotated[str, typer.Option(metavar="ID", help="The judge whose answers are corrected.")],
     logs: Annotated[bool, typer.Option("--logs", help="Rates in the logged traffic, not in the data set.")] = False,
@@ -35,7 +35,7 @@ def estimate(
     from calibrant.analysis import rates
     from calibrant.monitoring.rates import estimate_logs
 
-    project = load(folder)
+    project = load(place)
     asked, version = project.tasks.get(task), project.judges.get(judge).version
     found = (estimate_logs if logs else rates.estimate)(project, asked, version)
     if as_json:
@@ -49,7 +49,7 @@ def estimate(
 
 @commands.command()
 def cap(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     dollars: Annotated[float | None, typer.Option(help="US dollars a day, for models of known price.")] = None,
     calls: Annotated[int | None, typer.Option(help="Calls a day, for models of unknown price.")] = None,
     as_json: JsonFlag = False,
@@ -57,7 +57,7 @@ def cap(
     """Show or change the most that judging logs may spend in a day."""
     from calibrant.monitoring.cap import change_cap
 
-    standing = change_cap(load(folder), dollars, calls)
+    standing = change_cap(load(place), dollars, calls)
     if as_json:
         print_json(standing.record())
     else:
@@ -66,7 +66,7 @@ def cap(
 
 @commands.command()
 def token(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     name: Annotated[str, typer.Option(help="What the token is for.")] = "",
     show: Annotated[bool, typer.Option("--list", help="List the tokens in use, and make none.")] = False,
     revoke: Annotated[int | None, typer.Option(metavar="NUMBER", help="Revoke that token, and make none.")] = None,
@@ -74,7 +74,7 @@ def token(
     """Print a new REST token. It cannot be read again."""
     from calibrant.monitoring import tokens
 
-    project = load(folder)
+    project = load(place)
     if revoke is not None:
         say(f"Revoked: {tokens.describe_token(tokens.revoke_token(project, revoke))}")
     elif show:

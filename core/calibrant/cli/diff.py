@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json
 
 commands = typer.Typer()
 
 
 @commands.command()
 def diff(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[str, typer.Argument(metavar="TASK")],
     first: Annotated[str, typer.Argument(metavar="JUDGE[@VERSION]", help="The one to compare with.")],
     second: Annotated[str, typer.Argument(metavar="JUDGE[@VERSION]", help="The new one.")],
@@ -23,7 +23,7 @@ def diff(
     """Say which unsealed rows the second judge fixed and broke. It calls no model."""
     from calibrant.analysis import changes
 
-    change = changes.diff(load(folder), task, first, second, sealed)
+    change = changes.diff(load(place), task, first, second, sealed)
     if as_json:
         print_json(change.to_json())
         return

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json
 
 if TYPE_CHECKING:
     from calibrant.erasing import Erased
@@ -16,7 +16,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would go; c
 
 @commands.command("delete-rows")
 def delete_rows(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The ids of rows or logs.")],
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
@@ -24,12 +24,12 @@ def delete_rows(
     """Erase rows or logs, with their ratings and all that quotes them. This cannot be undone."""
     from calibrant import erasing
 
-    _report(erasing.delete_rows(load(folder), ids, dry_run), as_json)
+    _report(erasing.delete_rows(load(place), ids, dry_run), as_json)
 
 
 @commands.command()
 def redact(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text itself, not a pattern.")],
     match_case: Annotated[
         bool, typer.Option("--match-case", help="Leave the text where its letter case differs.")
@@ -40,7 +40,7 @@ def redact(
     """Replace a text wherever it is stored. Ratings stay. This cannot be undone."""
     from calibrant import erasing
 
-    _report(erasing.redact(load(folder), text, match_case, dry_run), as_json)
+    _report(erasing.redact(load(place), text, match_case, dry_run), as_json)
 
 
 def _report(outcome: "Erased", as_json: bool) -> None:

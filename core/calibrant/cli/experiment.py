@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from calibrant.cli.common import SHORT, JsonFlag, ProjectFolder, load, print_json, say, stoppable
+from calibrant.cli.common import SHORT, JsonFlag, ProjectPlace, load, print_json, say, stoppable
 from calibrant.cli.data import FORMATS, Encoding, Sheet
 
 commands = typer.Typer()
@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def experiment(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[str, typer.Argument(metavar="TASK", help="The task by which variants are compared.")],
     judge: Annotated[str, typer.Option(metavar="ID", help="The judge whose stored answers are used.")],
     by: Annotated[str, typer.Option(metavar="COLUMN", help="The column that names each row's variant.")],
@@ -43,7 +43,7 @@ def experiment(
     from calibrant.report.experiment import run_experiment
 
     found = run_experiment(
-        load(folder),
+        load(place),
         task,
         judge,
         by,
@@ -70,7 +70,7 @@ def experiment(
 @commands.command("add-variant")
 @stoppable()
 def add_variant(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     name: Annotated[str, typer.Argument(metavar="NAME", help="What to call the variant.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Its outputs, with ids or inputs: {FORMATS}")],
     by: Annotated[
@@ -82,4 +82,4 @@ def add_variant(
     """Add another variant's outputs for the project's inputs."""
     from calibrant.experiments import adding
 
-    say(adding.add_variant(load(folder), name, file, by, sheet=sheet, encoding=encoding).summary())
+    say(adding.add_variant(load(place), name, file, by, sheet=sheet, encoding=encoding).summary())

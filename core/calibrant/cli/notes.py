@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say, stoppable
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json, say, stoppable
 from calibrant.cli.data import FORMATS, DryRun, Encoding, IdColumn, Sheet
 
 commands = typer.Typer()
@@ -14,7 +14,7 @@ commands = typer.Typer()
 
 @commands.command()
 def notes(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     search: Annotated[str, Option(metavar="WORDS", help="Only notes that have all of these.")] = "",
     mode: Annotated[str | None, Option(metavar="NAME", help="Only those of this failure mode.")] = None,
     as_json: JsonFlag = False,
@@ -22,7 +22,7 @@ def notes(
     """List the notes, and the comments on labels."""
     from calibrant.notes.listing import list_notes
 
-    found = list_notes(load(folder), search, mode)
+    found = list_notes(load(place), search, mode)
     if as_json:
         print_json(found)
         return
@@ -36,7 +36,7 @@ def notes(
 
 @commands.command("import-notes")
 def import_notes(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     file: Annotated[Path, Argument(metavar="FILE", help=FORMATS)],
     annotator: Annotated[str | None, Option(metavar="NAME", help="The person who wrote the notes.")] = None,
     annotator_column: Annotated[str | None, Option(metavar="COLUMN", help="The column of their authors.")] = None,
@@ -58,7 +58,7 @@ def import_notes(
     from calibrant.importing import expected_names
     from calibrant.notes import importing
 
-    project = load(folder)
+    project = load(place)
     table = read_table(file, sheet, [*expected_names(project), *importing.NAMES["note"]], encoding)
     columns = importing.Columns(id_column, note_column, turn_column, mode_column, annotator_column)
     imported = importing.import_notes(project, table, annotator, columns, all_read=all_read, dry_run=dry_run)
@@ -67,7 +67,7 @@ def import_notes(
 
 @commands.command("sort-notes")
 def sort_notes(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     mode: Annotated[str, Argument(metavar="MODE", help="A failure mode, which may be new; '' for none.")],
     keys: Annotated[list[str], Argument(metavar="KEY...", help="As `notes --json` gives them.")],
 ) -> None:
@@ -76,18 +76,18 @@ def sort_notes(
     from calibrant.notes import modes
     from calibrant.notes.listing import notes_with
 
-    project = load(folder)
+    project = load(place)
     modes.sort_notes(project, notes_with(project, keys), mode or None)
     say(f"Moved {counted(len(set(keys)), 'note')}.")
 
 
 @commands.command("failure-modes")
-def failure_modes(folder: ProjectFolder, as_json: JsonFlag = False) -> None:
+def failure_modes(place: ProjectPlace, as_json: JsonFlag = False) -> None:
     """List the failure modes, and how common each is among the rows that were read."""
     from calibrant.names import counted, quote
     from calibrant.notes.counts import count_modes
 
-    counts = count_modes(load(folder))
+    counts = count_modes(load(place))
     if as_json:
         print_json(counts.records())
         return
@@ -101,7 +101,7 @@ def failure_modes(folder: ProjectFolder, as_json: JsonFlag = False) -> None:
 @commands.command("propose-modes")
 @stoppable()
 def propose_modes(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     model: Annotated[str, Option(metavar="PROVIDER/MODEL", help="The model that reads the unsorted notes.")],
     api_base: Annotated[str | None, Option(metavar="URL", help="The model's server, if not the provider's.")] = None,
     api_key_env: Annotated[str | None, Option(metavar="VARIABLE", help="The variable that holds its key.")] = None,
@@ -114,7 +114,7 @@ def propose_modes(
     from calibrant.names import counted
     from calibrant.notes import proposing
 
-    project = load(folder)
+    project = load(place)
     grouping = proposing.plan_grouping(project, **endpoint_of(model, api_base, api_key_env))
     (print if dry_run and not as_json else say)(f"Expected cost: {grouping.cost()}")
     if dry_run:
@@ -132,7 +132,7 @@ def propose_modes(
 
 @commands.command("make-task")
 def make_task(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     mode: Annotated[str, Argument(metavar="MODE", help="A failure mode's name.")],
     label_rest: Annotated[
         bool, Option("--label-rest", help='Label "no" the rows that were read and have no note in this failure mode.')
@@ -142,5 +142,5 @@ def make_task(
     """Make a failure mode a task, with labels from its notes; or bring those labels up to date."""
     from calibrant.notes import tasks
 
-    made = tasks.make_task(load(folder), mode, label_rest, name)
+    made = tasks.make_task(load(place), mode, label_rest, name)
     say(made.summary() + ' If they do not have this failure, --label-rest labels them "no".' * bool(made.unlabelled))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from calibrant.cli.common import SHORT, ProjectFolder, load
+from calibrant.cli.common import SHORT, ProjectPlace, load
 from calibrant.libraries import rare_collections
 
 commands = typer.Typer()
@@ -22,7 +22,7 @@ class Format(StrEnum):
 @commands.command()
 @rare_collections()
 def run(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     judges: Annotated[
         Path | None, Option(metavar="FILE", help="A judges.yaml, whose judges are added or updated.")
     ] = None,
@@ -70,7 +70,7 @@ def run(
         sample=None if sample is None else Sample(share=sample, columns=tuple(stratify or ()), seed=seed),
     )
     configs = read_judges(judges) if judges else []
-    project = load(folder)
+    project = load(place)
     if dry_run:
         running.preview(project, configs, options)
         return

@@ -81,6 +81,8 @@ def run_to_the_end(project: Project, options: RunOptions) -> bool:
             print_json(_records(project, report))
             return not report.short
         write_run_results(project, options, report)
+        if project.folder is None and options.results_format != "json":
+            say(f"The answers are stored. For files: calibrant export PROJECT DIR --format {options.results_format}")
         if any(judge.batched for judge in report.judges.values()):
             say(TO_COLLECT)
         return (options.batch or _judge_logs(project, options, report)) and not report.short

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from calibrant.cli.common import SHORT, JsonFlag, ProjectFolder, load, print_json, say
+from calibrant.cli.common import SHORT, JsonFlag, ProjectPlace, load, print_json, say
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ class Against(StrEnum):
 
 @commands.command()
 def score(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[list[str] | None, typer.Option(help="Only this task. May be repeated.")] = None,
     judge: Annotated[list[str] | None, typer.Option(help="Only this judge. May be repeated.")] = None,
     against: Annotated[Against, typer.Option(help="Which labels a judge is compared with.")] = Against.pooled,
@@ -45,7 +45,7 @@ def score(
         bars = [Bar.parse(text) for text in minimums or ()]
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--min") from error
-    project = load(folder)
+    project = load(place)
     check_bars(bars, [project.tasks.get(name) for name in task or ()] or project.tasks.all())
     scored = comparing.score(project, task or (), against.value, epsilon, judge)
     if report:

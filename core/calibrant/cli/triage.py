@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from calibrant.cli.common import JsonFlag, ProjectFolder, load, print_json, say
+from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json, say
 
 commands = typer.Typer()
 
 
 @commands.command()
 def triage(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     task: Annotated[str, Argument(metavar="TASK", help="A choice, scale or multi-label task.")],
     judge: Annotated[str, Option(metavar="ID", help="A judge whose answers have a confidence.")],
     agreement: Annotated[float, Option(metavar="SHARE", help="How often it must agree with a person.")] = 0.9,
@@ -27,7 +27,7 @@ def triage(
     from calibrant.analysis.triage_words import describe_marking
     from calibrant.names import counted
 
-    found = triage(load(folder), task, judge, agreement, send, dry_run)
+    found = triage(load(place), task, judge, agreement, send, dry_run)
     if as_json:
         print_json(found.to_json())
     else:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from calibrant.cli.common import ProjectFolder, load, say
+from calibrant.cli.common import ProjectPlace, load, say
 
 commands = typer.Typer()
 
 
 @commands.command()
 def trust(
-    folder: ProjectFolder,
+    place: ProjectPlace,
     judge: Annotated[str, typer.Argument(help="The judge's id.")],
     yes: Annotated[bool, typer.Option("--yes", help="Trust it without being asked.")] = False,
 ) -> None:
@@ -20,7 +20,7 @@ def trust(
     from calibrant.errors import InputError
     from calibrant.judging.functions import trust as trusting
 
-    project = load(folder)
+    project = load(place)
     found = project.judges.get(judge)
     print(trusting.listing(trusting.function_of(found)))
     if trusting.trust_needed(project, found):

@@ -8,7 +8,7 @@ from calibrant.files import read_table
 from calibrant.importing import PersonColumn, import_ratings
 from calibrant.judging.yaml_file import load_judges
 from calibrant.monitoring.audits import start_audit
-from calibrant.store import Project
+from calibrant.store import Place, Project
 
 NOTICE = (
     "Sample data. A model wrote these rows and gave the three sets of labels that stand in for people, so they are "
@@ -19,8 +19,8 @@ AUDITOR = "Strict reading"
 AUDIT_SIZE = 40
 
 
-def build_demo(source: Path, folder: Path) -> Project:
-    with sample_project(source, folder, NOTICE) as project:
+def build_demo(source: Path, place: Place) -> Project:
+    with sample_project(source, place, NOTICE) as project:
         # The rows without labels are the first of the queue's random order, so the others are a random sample too.
         readings = PersonColumn("annotator", model_labelled=True)
         import_ratings(project, read_table(source / "labels.csv"), readings, random_sample=True)
@@ -30,4 +30,4 @@ def build_demo(source: Path, folder: Path) -> Project:
         logs = add_logs(project, source, monitored)
         audit = start_audit(project, monitored, AUDIT_SIZE, seed=1)
         label_drawn(project, AUDITOR, read_table(source / "log_labels.csv"), logs, audit.rows)
-    return Project.open(folder)
+    return Project.open(place)

@@ -13,18 +13,17 @@ from calibrant.models import Judge, Rating
 from calibrant.monitoring.logs import NewLog, add_sample_logs
 from calibrant.projects.staging import staged_store
 from calibrant.projects.task_config import TaskConfig, apply_task_config
-from calibrant.store import Project
+from calibrant.store import Place, Project
 
 DAY = 24 * 60 * 60
 
 
 @contextmanager
-def sample_project(source: Path, folder: Path, notice: str) -> Iterator[Project]:
-    """With its tasks and rows. All or nothing. `folder` may hold other files, such as `source` itself."""
-    if Project.exists(folder):
-        raise InputError(f"There is already a project in {folder}. Delete it to have the demo built anew.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with staged_store(folder) as aside, closing(Project.create(aside)) as project, project.db.write():
+def sample_project(source: Path, place: Place, notice: str) -> Iterator[Project]:
+    """With its tasks and rows. All or nothing. A folder may hold other files, such as `source` itself."""
+    if Project.exists(place):
+        raise InputError(f"There is already a project in {place}. Delete it to have the demo built anew.")
+    with staged_store(place) as aside, closing(Project.create(aside)) as project, project.db.write():
         apply_task_config(project, read_yaml(source / "task.yaml", TaskConfig))
         project.settings.save(project.about.replace(notice=notice))
         import_rows(project, read_table(source / "rows.csv"))

@@ -14,7 +14,7 @@ from calibrant.judging.yaml_file import load_judges
 from calibrant.models import Setting
 from calibrant.models.variants import Batches
 from calibrant.monitoring.audits import start_audit
-from calibrant.store import Project
+from calibrant.store import Place, Project
 
 NOTICE = "Sample data, model-written and model-labelled. The judge's answers are recordings of real runs."
 JUDGE_FILES = ("judge-1.yaml", "judge-2.yaml")
@@ -75,9 +75,9 @@ STOPS = (
 )
 
 
-def build_tour(source: Path, folder: Path) -> Project:
+def build_tour(source: Path, place: Place) -> Project:
     source /= "tour"
-    with sample_project(source, folder, NOTICE) as project:
+    with sample_project(source, place, NOTICE) as project:
         project.settings.save(Tour(offered=True))
         labeller = Person(LABELLER, model_labelled=True)
         import_ratings(project, read_table(source / "labels.csv"), labeller, random_sample=True)
@@ -92,4 +92,4 @@ def build_tour(source: Path, folder: Path) -> Project:
         audit = start_audit(project, judge, AUDIT_SIZE, seed=1)
         drawn = {*project.settings.get(Batches).drawn[0].rows, *audit.rows}
         label_drawn(project, LABELLER, read_table(source / "drawn_labels.csv"), rows | logs, drawn)
-    return Project.open(folder)
+    return Project.open(place)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from calibrant.alignment.examples import example_cells
 from calibrant.erasing.finding import Phrase, Quotes
-from calibrant.erasing.folder import Folder
+from calibrant.erasing.folder import Files, files_beside
 from calibrant.erasing.outcome import Erased
 from calibrant.erasing.rewriting import Rewriter
 from calibrant.errors import InputError, NotFoundError
@@ -74,7 +74,7 @@ def erase_rows(project: Project, keys: Collection[int], dry_run: bool = False, t
         rows = project.rows.get(set(keys))
         gone, quotes = {row.id for row in rows}, Quotes(rows)
         learners, rewriter = _learners(project, gone), Rewriter(project, quotes)
-        folder = Folder(project, rewriter)
+        folder = files_beside(project, rewriter)
         rewriter.dropped_examples = [cells for version in learners for cells in _as_examples(version, rows)]
         rewriter.dropped_ids = {row.original_id for row in rows}
         # Only a judge that learned from these rows can quote them where it answers others.
@@ -111,7 +111,7 @@ def redact(project: Project, text: str, match_case: bool = False, dry_run: bool 
     phrase = Phrase(text, match_case)
     with _undisturbed(project, dry_run):
         rewriter = Rewriter(project, phrase)
-        folder = Folder(project, rewriter)
+        folder = files_beside(project, rewriter)
         folder.clean_queue(dry_run)
         search = project.erasure.search(hint=phrase.hint)
         hits = _hits(search.texts(), rewriter)
@@ -211,7 +211,7 @@ def _outcome(project: Project, redacting: bool, rows: Sequence[Row], hits: Seque
     return Erased(redacting, rows=len(rows) - logs, logs=logs, other_texts=len(others), judges=sorted(judges))
 
 
-def _finished(project: Project, outcome: Erased, folder: Folder) -> Erased:
+def _finished(project: Project, outcome: Erased, folder: Files) -> Erased:
     """It compacts even where nothing was found, which completes an earlier attempt that was cut short."""
     project.erasure.compact()
     folder.search_others()

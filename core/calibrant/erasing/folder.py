@@ -32,14 +32,30 @@ _UNREADABLE = (OSError, ValueError, TypeError, AttributeError, CalibrantError, p
 Columns = dict[str, list[Any]]
 
 
-class Folder:
-    """Changes the files of Calibrant's layout in place, whoever wrote them. Other files are only searched."""
+def files_beside(project: Project, rewriter: Rewriter) -> "Files":
+    return Folder(project, project.folder, rewriter) if project.folder else Files()
 
-    def __init__(self, project: Project, rewriter: Rewriter) -> None:
-        self.project, self.root, self.rewriter = project, project.folder, rewriter
+
+class Files:
+    """As it stands, those of a project in a database, which has none."""
+
+    def __init__(self) -> None:
         self.changed: list[str] = []
         self.left: list[str] = []
         """Those that may still hold the text."""
+
+    def clean_queue(self, dry_run: bool = False) -> None: ...
+    def clean_reports(self, dry_run: bool = False) -> None: ...
+    def clean_views(self, ids: Mapping[str, str | None]) -> None: ...
+    def search_others(self) -> None: ...
+
+
+class Folder(Files):
+    """Changes the files of Calibrant's layout in place, whoever wrote them. Other files are only searched."""
+
+    def __init__(self, project: Project, root: Path, rewriter: Rewriter) -> None:
+        super().__init__()
+        self.project, self.root, self.rewriter = project, root, rewriter
         self._done: set[Path] = set()
 
     def clean_queue(self, dry_run: bool = False) -> None:

@@ -1,5 +1,6 @@
 """A project, driven from Python. Every change is stored at once."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partialmethod
 from os import PathLike
@@ -23,13 +24,13 @@ from calibrant.judging.functions.trust import trust
 from calibrant.judging.yaml_file import load_judges, save_judges
 from calibrant.models import Layout
 from calibrant.models.runs import ResultsFormat, RunOptions, RunReport
-from calibrant.projects.folders import is_project
+from calibrant.projects.folders import export_folder, is_project
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.projects.states import JudgeState, Prompt
 from calibrant.projects.status import project_status
 from calibrant.projects.task_config import MoreTasks, add_tasks
 from calibrant.projects.task_schemas import config_of
-from calibrant.store import Project
+from calibrant.store import Project, Url, place_of
 
 if TYPE_CHECKING:
     from calibrant.alignment.report import Report
@@ -46,6 +47,8 @@ FilePath = str | PathLike[str]
 Names = str | Sequence[str]
 OnDuplicate = Literal["skip", "overwrite"] | None
 
+NO_FOLDER = "A project in PostgreSQL has no folder. All of it is stored there, and export(folder) writes it as files."
+
 
 class Paths(NamedTuple):
     project: Path
@@ -56,23 +59,32 @@ class Paths(NamedTuple):
 
 
 class MetaEvaluator:
-    def __init__(self, project_dir: FilePath | None = None, load: bool = False) -> None:
-        """Creates a project, or with `load=True` opens one, an export, or a MetaEvaluator project."""
-        folder = Path(project_dir or "my_project")
-        if not load and is_project(folder):
-            raise InputError(f"There is already a project in {folder}. Pass load=True, or choose another folder.")
-        self.project = open_project(folder) if load else Project.create(folder)
-        self.project_dir = self.project.folder
-        self.paths = Paths(self.project_dir, *(self.project_dir / name for name in Paths._fields[1:]))
+    def __init__(self, project_dir: FilePath | Url | None = None, load: bool = False) -> None:
+        """Creates a project, or with `load=True` opens one, an export, or a MetaEvaluator project.
+
+        `project_dir` is a folder, or postgresql://user@host:5432/database/NAME.
+        """
+        place = place_of(project_dir or "my_project")
+        if not load and is_project(place):
+            other = "folder" if isinstance(place, Path) else "name"
+            raise InputError(f"There is already a project in {place}. Pass load=True, or choose another {other}.")
+        self.project = open_project(place) if load else Project.create(place)
+        self.project_dir = self.project.place
         self.last_run: RunReport | None = None
         self.metrics_config: MetricsConfig | None = None
         self._report: ScoreReport | None = None
         self._given_task: EvalTask | None = None
 
     @classmethod
-    def load_state(cls, project_dir: FilePath, load_data: bool = True, load_task: bool = True) -> Self:
+    def load_state(cls, project_dir: FilePath | Url, load_data: bool = True, load_task: bool = True) -> Self:
         """As `load=True`. Nothing is read until it is used, so the two flags change nothing."""
         return cls(project_dir, load=True)
+
+    @property
+    def paths(self) -> Paths:
+        if (folder := self.project.folder) is None:
+            raise InputError(NO_FOLDER)
+        return Paths(folder, *(folder / name for name in Paths._fields[1:]))
 
     def close(self) -> None:
         self.project.close()
@@ -400,6 +412,9 @@ class MetaEvaluator:
         data_filename: str | None = None,
     ) -> None:
         """Writes main_state.json, data/ and annotations/ for other programs to read. The store needs no saving."""
+        if self.project.folder is None:
+            logging.getLogger(__name__).warning(NO_FOLDER)
+            return
         views = views_in_place(self.project, check_format(data_format or "json"))
         views.main_state(with_task=include_task, with_data=include_data, data_file=data_filename)
         views.annotations()
@@ -408,4 +423,4 @@ class MetaEvaluator:
         """As `calibrant export`."""
         from calibrant.export.whole import export_project
 
-        export_project(self.project, Path(folder), check_format(format))
+        export_project(self.project, export_folder(folder), check_format(format))

@@ -40,8 +40,8 @@ def write_judge_results(project: Project, judge_id: str, run_id: str, data_forma
 
 
 def write_run_results(project: Project, options: RunOptions, report: RunReport) -> None:
-    """What follows a run, from wherever it was started."""
-    for judge_id in report.judges_with_news if options.save_results else ():
+    """What follows a run, from wherever it was started. A project in a database has no folder for views."""
+    for judge_id in report.judges_with_news if options.save_results and project.folder else ():
         write_judge_results(project, judge_id, report.run_id, options.results_format)
 
 

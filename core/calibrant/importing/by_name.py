@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -33,7 +33,7 @@ from calibrant.projects.columns import columns_with_roles
 from calibrant.projects.folders import is_project
 from calibrant.projects.staging import staged_store
 from calibrant.projects.task_config import TaskConfig, apply_task_config
-from calibrant.store import Project
+from calibrant.store import Place, Project
 from calibrant.tasks import Task
 
 
@@ -42,40 +42,33 @@ class UnknownRater(InputError):
 
 
 def preview_project(
-    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
+    place: Place, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
 ) -> Imported:
     """What `create_project` would store."""
-    if is_project(folder):
-        raise _taken(folder)
+    if is_project(place):
+        raise _taken(place)
     with tempfile.TemporaryDirectory() as aside, closing(Project.create(Path(aside))) as scratch:
         apply_task_config(scratch, config)
         return import_rows(scratch, table, id_column, repeats=repeats, dry_run=True)
 
 
-def _taken(folder: Path) -> InputError:
-    return InputError(f"There is already a project in {folder}. Use `calibrant add-rows`, or choose another folder.")
+def _taken(place: Place) -> InputError:
+    other = "folder" if isinstance(place, Path) else "name"
+    return InputError(f"There is already a project in {place}. Use `calibrant add-rows`, or choose another {other}.")
 
 
 def create_project(
-    folder: Path, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
+    place: Place, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
 ) -> tuple[Project, Imported]:
     """A refusal leaves nothing behind, not even the folder."""
-    if is_project(folder):
-        raise _taken(folder)
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with staged_store(folder) as aside, closing(Project.create(aside)) as staged:
-            apply_task_config(staged, config)
-            imported, uid = import_rows(staged, table, id_column, repeats=repeats), staged.about.uid
-    except BaseException:
-        with suppress(OSError):
-            for path in missing:
-                path.rmdir()
-        raise
-    project = Project.open(folder)
+    if is_project(place):
+        raise _taken(place)
+    with staged_store(place) as aside, closing(Project.create(aside)) as staged:
+        apply_task_config(staged, config)
+        imported, uid = import_rows(staged, table, id_column, repeats=repeats), staged.about.uid
+    project = Project.open(place)
     if project.about.uid != uid:  # another process made one in the meantime
-        raise _taken(folder)
+        raise _taken(place)
     return project, imported
 
 

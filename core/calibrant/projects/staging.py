@@ -1,4 +1,4 @@
-"""Adds a store to a folder whole, or not at all."""
+"""Adds a store to a place whole, or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -7,15 +7,35 @@ from pathlib import Path
 
 from calibrant.disk import scratch
 from calibrant.errors import StoreError
+from calibrant.store import Place, Url, schemas
 from calibrant.store.project import STORE_FILE
 
 
 @contextmanager
-def staged_store(folder: Path) -> Iterator[Path]:
-    """A hidden folder in which to build, and close, a store. If the block succeeds, the store moves into `folder`.
+def staged_store(place: Place) -> Iterator[Place]:
+    """A hidden place in which to build, and close, a store. If the block succeeds, the store moves to `place`.
 
-    Where another process got there first, its store stays.
+    A failure leaves nothing behind, not even the folder. Where another process got there first, its store stays.
     """
+    if isinstance(place, Url):
+        with schemas.built_aside(place) as schema:
+            yield schema
+        return
+    missing = [path for path in (place, *place.parents) if not path.exists()]
+    try:
+        place.mkdir(parents=True, exist_ok=True)
+        with staged_file(place) as aside:
+            yield aside
+    except BaseException:
+        with suppress(OSError):
+            for path in missing:
+                path.rmdir()
+        raise
+
+
+@contextmanager
+def staged_file(folder: Path) -> Iterator[Path]:
+    """The same, in a folder that exists."""
     store = folder / STORE_FILE
     if _journal(store).exists() and not store.exists():  # SQLite would apply it to the new store
         raise StoreError(

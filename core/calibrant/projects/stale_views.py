@@ -60,5 +60,5 @@ def _stale_scores(project: Project, names: list[str], deleted: Annotator | Judge
 
 def _read(project: Project, name: str) -> Any:
     with suppress(OSError, ValueError):
-        return json.loads((project.folder / name).read_bytes())
+        return project.folder and json.loads((project.folder / name).read_bytes())
     return None

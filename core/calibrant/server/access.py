@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import quote, unquote, urlencode
 
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, ConnectionLost
 from calibrant.server.deployment import Deployment
-from calibrant.store import Project
+from calibrant.store import Project, Url
 from calibrant.store.tokens import digest, new_secret
 
 OWNER_DAYS = 30
+INVITED = "invited"
+"""The record that turns sign-in on. It outlasts the invites: revoking the last must not make its holder the owner."""
 BROWSER_COOKIE = "calibrant_browser"
 """Tells one browser from another, and opens nothing."""
 SIGN_IN = (
@@ -33,20 +35,18 @@ OWNER = Visitor(owner=True)
 
 
 class Access:
-    """Invites live in their project's store. The workspace's `.access` folder holds the hashes of owner links."""
+    """Invites live in their project's store. The workspace's records hold the hashes of owner links."""
 
     def __init__(self, deployment: Deployment) -> None:
         self.deployment = deployment
         self.workspace = deployment.workspace
-        self.folder = self.workspace.home / ".access"
-        # Outlasts the invites themselves: revoking the last one must not make its holder the owner.
-        self._invited = self.folder / "invited"
+        self.records = self.workspace.records
         # Browsers share cookies among the ports of a host, so each workspace names its own.
-        self.cookie = f"calibrant_{digest(str(self.workspace.home))[:8]}"
+        self.cookie = f"calibrant_{digest(self.records.identity)[:8]}"
 
     @property
     def sign_in_needed(self) -> bool:
-        return self.deployment.shared or self._invited.exists()
+        return self.deployment.shared or self.records.added(INVITED) is not None
 
     def visitor(self, cookies: Mapping[str, str], wanted: str | None = None) -> Visitor | None:
         """A browser keeps the owner's link and one invite for each project. `wanted` picks among the invites."""
@@ -69,10 +69,12 @@ class Access:
     def identify(self, secret: str, project: str) -> Visitor | None:
         """The holder of a link: an invite names its project, and an owner link names none."""
         if not project:
-            file = self.folder / digest(secret)
-            return OWNER if file.exists() and time.time() - file.stat().st_mtime < OWNER_DAYS * 86400 else None
+            made = self.records.added(self.records.owner_key(digest(secret)))
+            return OWNER if made is not None and time.time() - made < OWNER_DAYS * 86400 else None
         try:
             invite = self.workspace.open(project).tokens.check("invite", secret)
+        except ConnectionLost:
+            raise  # the link may be good, and its holder must not be told that it has ended
         except CalibrantError:
             return None
         return Visitor(owner=False, project=project, name=invite.name) if invite else None
@@ -80,14 +82,13 @@ class Access:
     def owner_path(self, then: str = "/") -> str:
         """A new owner link, without the server's address. Earlier ones keep working until they expire."""
         secret = new_secret()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (self.folder / digest(secret)).touch()
+        self.records.add(self.records.owner_key(digest(secret)))
         return "/signin?" + urlencode({"token": secret} | ({"next": then} if then != "/" else {}))
 
     def invite(self, project: Project, name: str) -> str:
         """A personal link for one annotator. It replaces any earlier link of theirs."""
         person = project.annotators.ensure(name)
-        self._require_sign_in()
+        self.records.add(INVITED)
         with project.db.write():
             for earlier in project.tokens.active("invite"):
                 if earlier.name == person.name:
@@ -96,14 +97,16 @@ class Access:
         return f"{self.deployment.url}/signin?" + urlencode({"project": project.name, "token": secret})
 
     def notice_invites(self) -> None:
-        """Turns sign-in on where a project was moved here with its invites."""
+        """Turns sign-in on where a project was moved here with its invites.
+
+        A shared server turns it on for its whole database, or one that was started without its flags would make an
+        owner of whoever reaches it.
+        """
+        if self.deployment.shared and isinstance(self.workspace.home, Url):
+            self.records.add(INVITED)
         for name in self.workspace.names():
             try:
                 if Project.exists(self.workspace.place(name)) and self.workspace.open(name).tokens.active("invite"):
-                    self._require_sign_in()
+                    self.records.add(INVITED)
             except CalibrantError:
                 continue  # its pages will say why it does not open
-
-    def _require_sign_in(self) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._invited.touch()

@@ -35,7 +35,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 def _announce(served: Deployment) -> None:
     access = Access(served)
     access.notice_invites()
-    print(f"Calibrant is serving {served.workspace.folder}. Press Ctrl-C to stop.", flush=True)
+    print(f"Calibrant is serving {served.workspace.root}. Press Ctrl-C to stop.", flush=True)
     link = served.url + (access.owner_path(served.start_page) if access.sign_in_needed else served.start_page)
     print(f"Owner link (keep it to yourself): {link}" if access.sign_in_needed else f"Open {link}", flush=True)
     if served.shared and not served.url.startswith("https:"):

@@ -1,6 +1,7 @@
 """The checks that every request passes before Streamlit or the REST routes see it."""
 
 import html
+import logging
 from urllib.parse import urlencode, urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -10,6 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from calibrant.errors import StoreError
 from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import Deployment, is_loopback
 from calibrant.store.tokens import new_secret
@@ -47,7 +49,11 @@ class Guard:
 
         response = self._refuse_stranger(request)
         if response is None and not scope["path"].startswith(WITHOUT_SIGN_IN):
-            response = await run_in_threadpool(self._admit, request)
+            try:
+                response = await run_in_threadpool(self._admit, request)
+            except StoreError as error:  # its words name the database, and we cannot tell who is asking
+                logging.getLogger("calibrant").error("%s", error)
+                response = _notice(503, "The server cannot reach its database. Try again in a moment.")
         if response is not None and scope["type"] == "websocket":
             return await WebSocketClose()(scope, receive, send)
         return await (response or self.app)(scope, receive, send_with_headers)

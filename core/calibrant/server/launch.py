@@ -16,27 +16,31 @@ import uvicorn
 
 from calibrant.errors import InputError
 from calibrant.jobs import take_short_turns
+from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deploy, parse_public_url
 from calibrant.server.site import SITE
 from calibrant.server.workspace import Workspace
+from calibrant.store import Place, place_of
 
 DEFAULT_PORTS = range(8501, 8521)
 
 
 def serve(
-    projects_dir: Path,
+    projects_dir: str | Place,
     host: str = "127.0.0.1",
     port: int | None = None,
     public_url: str | None = None,
     open_browser: bool = True,
     path: str = "/",
 ) -> None:
-    """Serves a folder of projects, or one project, until interrupted."""
-    if projects_dir.is_file():
-        raise InputError(f"{projects_dir} is a file. Name the folder that holds your projects.")
+    """Serves a folder or database of projects, or one project, until interrupted."""
+    place = place_of(projects_dir)
+    if isinstance(place, Path) and place.is_file():
+        raise InputError(f"{place} is a file. Name the folder that holds your projects.")
     origin = parse_public_url(public_url) if public_url else None
     with _listen(host, port) as listener:
-        served = Deployment(Workspace(projects_dir), host, listener.getsockname()[1], origin, path, open_browser)
+        served = Deployment(Workspace(place), host, listener.getsockname()[1], origin, path, open_browser)
+        Access(served)  # a database that is out of reach is refused here, and not from inside uvicorn
         deploy(served)
         take_short_turns()
         _configure_streamlit(served)

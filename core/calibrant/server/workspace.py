@@ -1,4 +1,4 @@
-"""The folder that holds a server's projects."""
+"""The folder or database that holds a server's projects."""
 
 import re
 import shutil
@@ -12,79 +12,90 @@ from calibrant.importing.opening import open_project
 from calibrant.names import fold, quote
 from calibrant.projects.folders import is_project, unwrapped
 from calibrant.projects.staging import staged_store
-from calibrant.store import Project
+from calibrant.server.records import DatabaseRecords, FolderRecords
+from calibrant.store import Place, Project, Url, schemas
 
+TRASH = ".trash"
 NEW_NAME = re.compile(r"\w([\w .()&+,'-]{0,78}[\w)])?")
 """Names that are one folder on every file system."""
 DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 class Workspace:
-    def __init__(self, folder: Path) -> None:
-        """Given one project's folder, the workspace holds that project alone."""
-        folder = folder.resolve()
-        self.only = folder.name if is_project(folder) else None
-        self.folder = folder.parent if self.only else folder
-        self.home = folder
-        """Where the server may keep files of its own."""
-        self.trash = self.folder / ".trash"
-        self._open: dict[str, tuple[int | None, Project]] = {}
+    def __init__(self, place: Place) -> None:
+        """Given one project's place, the workspace holds that project alone."""
+        self.home = place.resolve() if isinstance(place, Path) else place
+        self.only = self.home.name if is_project(self.home) else None
+        if isinstance(place, Url) and place.project and not self.only:
+            raise NotFoundError(f"There is no project in {place}. To serve all that there are, name {place.parent}")
+        self.root = self.home.parent if self.only else self.home
+        self.trash = self.root / TRASH if isinstance(self.root, Path) else None
+        self.records = FolderRecords(self.home) if isinstance(self.home, Path) else DatabaseRecords(self.home)
+        self._open: dict[str, Project] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def names(self) -> list[str]:
-        folders = self.folder.iterdir() if self.folder.is_dir() else []
+        if isinstance(self.root, Url):
+            return sorted(filter(self._may_hold, schemas.names(self.root)), key=fold)
+        folders = self.root.iterdir() if self.root.is_dir() else []
         return sorted((folder.name for folder in folders if self.has(folder.name)), key=fold)
 
     def has(self, name: str) -> bool:
+        return self._may_hold(name) and is_project(self.place(name))
+
+    def _may_hold(self, name: str) -> bool:
         """False for any name that is not a plain folder name, so that none leads out of the workspace."""
         plain = name.isprintable() and 0 < len(name) < 200 and not re.search(r"^\.|[/\\:]", name)
-        return plain and self.only in (None, name) and is_project(self.place(name))
+        return plain and self.only in (None, name)
 
-    def place(self, name: str) -> Path:
-        return unwrapped(self.folder / name)
+    def place(self, name: str) -> Place:
+        return unwrapped(self.root / name)
 
     def open(self, name: str) -> Project:
-        """The same object each time, until the project is replaced on disk."""
+        """The same object each time, until the project is replaced."""
         self._require(name)
         with self._lock(name):
-            identity, project = self._open.get(name, (None, None))
-            if project is None or identity != _identity(project):
+            project = self._open.get(name)
+            if project is None or project.db.replaced():
                 if project is not None:
                     project.close()
-                project = open_project(self.folder / name)
+                project = open_project(self.root / name)
                 project.name = name
-                self._open[name] = _identity(project), project
+                self._open[name] = project
             return project
 
     def create(self, name: str) -> Project:
         if self.only:
-            raise InputError(f"This server shows one project. To add others, run: calibrant serve {self.folder}")
+            raise InputError(f"This server shows one project. To add others, run: calibrant serve {self.root}")
         name = name.strip()
         if not NEW_NAME.fullmatch(name) or DEVICES.fullmatch(name):
             raise InputError(
-                "A project's name is also its folder's name. Use up to 80 letters, digits, spaces, dots and dashes, "
-                "and start and end with a letter or digit."
+                "A project's name must also do as a folder's name. Use up to 80 letters, digits, spaces, dots and "
+                "dashes, and start and end with a letter or digit."
             )
         if any(fold(name) == fold(other) for other in self.names()):
             raise InputError(f"There is already a project {quote(name)}. Choose another name.")
-        (self.folder / name).mkdir(parents=True, exist_ok=True)
-        with staged_store(self.folder / name) as aside:
+        with staged_store(self.root / name) as aside:
             Project.create(aside).close()
         return self.open(name)
 
     def delete(self, name: str, keep: Path | None = None) -> None:
-        """Moves the project's files to the trash folder, since users keep files of their own among them.
+        """Moves the project's files to the trash folder, since users keep files of their own among them. In a
+        database, its schema gets another name.
 
         `keep` stays in place: in a checkout, the demo's source files lie in the demo's folder.
         """
         self._require(name)  # not opened, so that a damaged one can go too
         with self._lock(name):
             if name in self._open:
-                self._open.pop(name)[1].close()
-            self.trash.mkdir(exist_ok=True)
-            moved = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=self.trash)) / name
-            (self.folder / name).rename(moved)
-            if keep is not None and keep.parent == self.folder / name:
+                self._open.pop(name).close()
+            if isinstance(place := self.root / name, Url):
+                schemas.trash(place)
+                return
+            (trash := place.parent / TRASH).mkdir(exist_ok=True)
+            moved = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=trash)) / name
+            place.rename(moved)
+            if keep is not None and keep.parent == place:
                 shutil.copytree(moved / keep.name, keep)
 
     def _require(self, name: str) -> None:
@@ -94,7 +105,3 @@ class Workspace:
     def _lock(self, name: str) -> threading.Lock:
         """One for each project, since opening a large export takes a while."""
         return self._locks.setdefault(name, threading.Lock())
-
-
-def _identity(project: Project) -> int | None:
-    return project.db.file.stat().st_ino if project.db.file.exists() else None

@@ -16,6 +16,7 @@ FORMATS: dict[ResultsFormat, str] = {"json": "JSON", "csv": "CSV", "parquet": "P
 def export_section(project: Project) -> None:
     st.caption(
         "The whole project as plain files, without keys or tokens. Unzip it into a projects folder to open it there."
+        + " `calibrant copy` puts it into a database." * (project.folder is None)
     )
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     busy = jobs_section(project, lambda: jobs_of(project, "export"))

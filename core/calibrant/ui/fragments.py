@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import streamlit as st
 
+from calibrant.errors import ConnectionLost
 from calibrant.ui.context import visitor
 
 P = ParamSpec("P")
@@ -14,6 +15,22 @@ T = TypeVar("T")
 
 def fragment(draw: Callable[P, T]) -> Callable[P, T]:
     return st.fragment(_gated(draw))
+
+
+def fragment_or(instead: Callable[[], None]) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """While the database is away, nobody can be recognised. `instead` must show and store nothing of a project."""
+
+    def decorate(draw: Callable[[], None]) -> Callable[[], None]:
+        @wraps(draw)
+        def attempt() -> None:
+            try:
+                _gated(draw)()
+            except ConnectionLost:
+                instead()
+
+        return st.fragment(attempt)
+
+    return decorate
 
 
 def fragment_every(seconds: float) -> Callable[[Callable[P, T]], Callable[P, T]]:

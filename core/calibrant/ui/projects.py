@@ -28,7 +28,7 @@ def welcome(workspace: Workspace) -> None:
             st.caption("The demo is a three-minute tour of a finished project. It needs no key and no network.")
             if st.button("Open the demo"):
                 for name in lacking:
-                    SAMPLES[name](DEMO_SOURCE, workspace.folder / name).close()
+                    SAMPLES[name](DEMO_SOURCE, workspace.root / name).close()
                 switch_page("home", project="tour")
     with new:
         st.subheader("Start a project", anchor=False)
@@ -88,7 +88,10 @@ def project_buttons(workspace: Workspace, name: str, status: Status | None) -> N
 @dialog("Delete this project?")
 def ask_to_delete(workspace: Workspace, name: str, status: Status | None) -> None:
     st.markdown(md(f"{quote(name)} goes, with {_holdings(status) if status else 'all of its files'}."))
-    st.caption(md(f"Its folder moves to {workspace.trash}. Empty that to erase it for good."))
+    if workspace.trash:
+        st.caption(md(f"Its folder moves to {workspace.trash}. Empty that to erase it for good."))
+    else:
+        st.caption("Its schema stays in the database, as `calibrant_.trash-…`. Drop that to erase it for good.")
     with st.container(horizontal=True):
         delete, keep = st.button("Delete it", type="primary"), st.button("Keep it")
     if delete:

@@ -12,7 +12,7 @@ from pydantic import Field
 from calibrant.annotation.entries import LONGEST_TEXT, Key, read_entries
 from calibrant.annotation.labels import HistoryKind, own_rows, own_work
 from calibrant.annotation.session import LabellingSession
-from calibrant.errors import StoreError
+from calibrant.errors import ConnectionLost, StoreError
 from calibrant.models import Frozen
 from calibrant.ui.kinds import question
 from calibrant.ui.labelling.cards import Json, cards, excerpt
@@ -46,6 +46,8 @@ def respond(desk: LabellingSession, request: Request) -> Json:
         if request.return_skipped:
             desk.return_skipped()
         desk.deal(request.on_screen)
+    except ConnectionLost:
+        raise  # its words name the database, so the screen has its own
     except StoreError as error:
         return {"reply_to": request.id, "problem": str(error)}
     receipt = {"reply_to": request.id, "received": [sent.get("key") for sent in request.entries], "refusals": refusals}

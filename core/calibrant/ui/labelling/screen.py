@@ -1,7 +1,8 @@
 """The labelling screen: a component that works ahead of the server, inside a fragment that answers it."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from calibrant.models import Annotator
 from calibrant.store import Project
 from calibrant.ui import kinds
 from calibrant.ui.context import current_project, visitor
-from calibrant.ui.fragments import fragment
+from calibrant.ui.fragments import fragment_or
+from calibrant.ui.labelling.cards import Json
 from calibrant.ui.labelling.protocol import Request, respond
 
 BROWSER = Path(__file__).parent / "browser"
+DATABASE_AWAY = "The server cannot reach its database. Your labels wait in this browser, and are sent once it can."
 IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 
 
@@ -34,19 +37,26 @@ def _read(file: Path) -> str:
 def labelling_screen(project: Project, person: Annotator, only_reading: bool = False) -> None:
     st.html(BROWSER / "page.css")
     st.session_state["desk"] = LabellingSession(project, person, only_reading)
+    seat = {"uid": project.about.uid, "project": project.name, "annotator": person.name, "only_reading": only_reading}
+    st.session_state["seat"] = f"screen-{seat['uid']}-{person.rater}", seat | {"may_switch": visitor().owner}
     _exchange()
 
 
-@fragment
+def _answer(reply_to: Callable[[Request], Json]) -> None:
+    key, seat = st.session_state["seat"]
+    request = Request.model_validate(st.session_state.get(key, {}).get("request") or {})
+    _component()(key=key, data={"seat": seat, "reply": reply_to(request)}, on_request_change=lambda: None)
+
+
+@fragment_or(lambda: _answer(lambda request: {"reply_to": request.id, "problem": DATABASE_AWAY}))
 def _exchange() -> None:
     desk: LabellingSession = st.session_state["desk"]
-    project, person, who = desk.project, desk.person, visitor()
+    project, person = desk.project, desk.person
     # A fragment's rerun does not pass the page's checks, and the project or the person may have been deleted since.
-    if current_project() is not project or project.annotators.find(who.name or person.name) != person:
+    if (
+        current_project() is not project
+        or project.annotators.find(visitor().name or person.name) != person
+        or project.about.uid != st.session_state["seat"][1]["uid"]
+    ):
         st.rerun()
-
-    key = f"screen-{project.about.uid}-{person.rater}"
-    request = Request.model_validate(st.session_state.get(key, {}).get("request") or {})
-    seat = {"uid": project.about.uid, "project": project.name, "annotator": person.name, "may_switch": who.owner}
-    seat["only_reading"] = desk.only_reading
-    _component()(key=key, data={"seat": seat, "reply": respond(desk, request)}, on_request_change=lambda: None)
+    _answer(partial(respond, desk))

@@ -26,11 +26,12 @@ MOST_BANDS = 2
 
 
 def refused_notice(project: Project) -> None:
-    queue = LogQueue.of_project(project.folder)
-    count, cause = queue.refused()
-    if count:
-        remedy = f"They are kept in {queue.refused_folder}; delete that folder to clear this notice."
-        st.warning(md(f"{count:,} of the traced calls did not fit this project. {cause} {remedy}"))
+    if project.folder:  # else they are kept on the application's machine, which is warned
+        queue = LogQueue.of_project(project.folder)
+        count, cause = queue.refused()
+        if count:
+            remedy = f"They are kept in {queue.refused_folder}; delete that folder to clear this notice."
+            st.warning(md(f"{count:,} of the traced calls did not fit this project. {cause} {remedy}"))
     waiting, empty = project.traces.without_log()
     if waiting:
         st.caption(f"Traces that wait for their last spans: {waiting:,}.")
