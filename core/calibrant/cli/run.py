@@ -39,7 +39,7 @@ def run(
     results_format: Annotated[Format, Option(help="Of the files in results/.")] = Format.json,
     run_id: Annotated[str | None, Option(metavar="ID", help="A name for this run.")] = None,
     batch: Annotated[
-        bool, Option("--batch", help="At half the price, within a day. The same command collects what is ready.")
+        bool, Option("--batch", help="The cheapest way, within a day. The same command collects what is ready.")
     ] = False,
     cancel_batches: Annotated[
         bool, Option("--cancel-batches", help="Cancel the batches that are out, and keep what they have answered.")

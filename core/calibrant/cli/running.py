@@ -12,7 +12,7 @@ from calibrant.export.views import write_run_results
 from calibrant.judging.batches import upkeep
 from calibrant.judging.consent import consent_needed
 from calibrant.judging.engine import Run, run
-from calibrant.judging.estimates import dearer_in_batches, estimate_run
+from calibrant.judging.estimates import estimate_run
 from calibrant.judging.judge_run import messages_for
 from calibrant.judging.members import version_of
 from calibrant.judging.plan import chosen_judges
@@ -55,8 +55,8 @@ def preview(project: Project, configs: Sequence[AnyConfig], options: RunOptions)
             for message in messages_for(judge.version, row):
                 print(f"[{message['role']}]\n{text_of(message)}\n")
         print(f"{judge.id}: {estimates[judge.id]}")
-    for line in dearer_in_batches(project, options, drafts):
-        print(line)
+        for choice in estimates[judge.id].choices if estimates[judge.id].calls else ():
+            print(f"{judge.id}: {choice}")
 
 
 def seek_consent(project: Project, options: RunOptions, given: bool) -> None:
@@ -73,8 +73,6 @@ def run_to_the_end(project: Project, options: RunOptions) -> bool:
     """Returns whether all that was asked for was done."""
     try:
         _tell_of_batches(project, upkeep.attend_to_others(project, options))
-        for line in dearer_in_batches(project, options):
-            say(line)
         report = run(project, options, on_progress=_remarks())
         _summarise(project, options, report)
         if not options.save_results:
