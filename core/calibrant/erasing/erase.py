@@ -12,7 +12,8 @@ from calibrant.erasing.folder import Files, files_beside
 from calibrant.erasing.outcome import Erased
 from calibrant.erasing.rewriting import Rewriter
 from calibrant.errors import InputError, NotFoundError
-from calibrant.jobs import BusyError, jobs_of, own
+from calibrant.jobs import BusyError, jobs_of
+from calibrant.judging.locks import no_judge_answers
 from calibrant.models import JudgeVersion, LlmSpec, Population, Row, cell_text
 from calibrant.models.jobs import JobKind
 from calibrant.models.variants import stem_of, variant_id
@@ -140,10 +141,7 @@ def _undisturbed(project: Project, dry_run: bool) -> Iterator[None]:
         if not dry_run:
             _refuse_beside_jobs(project)
             held.enter_context(project.staging.alone())
-            for lock in sorted(project.folder.glob(".locks/judge-*")):
-                if not (release := own(project, lock.name, PATIENCE)):
-                    raise BusyError("A judge is answering. Try again when it has finished. Nothing was changed.")
-                held.callback(release)
+            held.enter_context(no_judge_answers(project, PATIENCE))
         yield
 
 
