@@ -34,6 +34,9 @@ def score(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a report: .html, .csv or .json.")
     ] = None,
+    embeddings: Annotated[
+        bool, typer.Option(help="Embed text answers, once, for semantic similarity.", show_default=False)
+    ] = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare each judge with people."""
@@ -47,7 +50,8 @@ def score(
         raise typer.BadParameter(str(error), param_hint="--min") from error
     project = load(place)
     check_bars(bars, [project.tasks.get(name) for name in task or ()] or project.tasks.all())
-    scored = comparing.score(project, task or (), against.value, epsilon, judge)
+    scoring = comparing.score if embeddings else comparing.score_project
+    scored = scoring(project, task or (), against.value, epsilon, judge)
     if report:
         say(f"Wrote {scored.save(report.absolute())}")
     scored.write_folders()

@@ -323,9 +323,14 @@ class MetaEvaluator:
         self,
         judge_results: Mapping[str, JudgeResults] | None = None,
         human_results: Mapping[str, HumanAnnotationResults] | None = None,
+        *,
+        embeddings: bool = True,
     ) -> dict[str, "Comparison"]:
-        """Scores the stored ratings, and writes scores/. The two arguments choose raters; by default all count."""
-        self._report = scoring.compare(self.project, self.metrics_config, judge_results, human_results)
+        """Scores the stored ratings, and writes scores/. The first two arguments choose raters; by default all count.
+
+        Without `embeddings`, none are made for semantic similarity, unless a scorer or a goal names it.
+        """
+        self._report = scoring.compare(self.project, self.metrics_config, judge_results, human_results, embeddings)
         return self._report.results
 
     compare_async = compare
