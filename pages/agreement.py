@@ -4,7 +4,6 @@ from textwrap import shorten
 
 import streamlit as st
 
-from calibrant.analysis.verdict import verdict_on
 from calibrant.judging.roster import worth_running
 from calibrant.report.markup import verdict_html
 from calibrant.report.tables import AGAINST
@@ -55,7 +54,7 @@ with judge_place:
     version = judges[pick("Judge", "judge", list(judges), width=220)]
 chosen = Chosen(project, study, study.assess(version, epsilon))
 
-st.html(verdict_html(chosen.kept("verdict", lambda: verdict_on(chosen.assessment))))
+st.html(verdict_html(study.verdict(version, epsilon)))
 if not chosen.assessment.reference.row_count:
     page_link("annotate", "Label rows")
     page_link("data", "Import labels")

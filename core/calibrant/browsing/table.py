@@ -183,7 +183,7 @@ class RowTable:
         return self._kept(("ids",), read, ROWS)
 
     def _cells(self, column: str) -> pl.DataFrame:
-        return self._kept(("cells", column), lambda: self.project.frames.cells(column, self._ids["row"], HEAD), ROWS)
+        return self.project.frames.cells(column, self._ids["row"], HEAD)
 
     def _labellers(self, tasks: Sequence[Task]) -> pl.DataFrame:
         return self.project.tallies.labellers([task.id for task in tasks]).filter(on_log=False)

@@ -8,17 +8,23 @@ import polars as pl
 from sqlalchemy import Text, cast, func, select
 
 from calibrant.models import JudgeVersion, Population, Role
-from calibrant.store.changes import Depends
+from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.judges import Judges
 from calibrant.store.kept import by_row, keep
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import exposures, ratings
 from calibrant.store.tables.notes import notes_seen
+from calibrant.store.tallies import Tallies
 from calibrant.tasks import Task
 
 _TYPES = {"row": pl.Int64, "rater": pl.Int64, "value": pl.String, "draw": pl.String, "probabilities": pl.String}
 _TYPES |= {"confidence": pl.Float64, "cost": pl.Float64}
+
+HEAD = 200
+"""The most characters of a cell that `cells` gives."""
+FEW_CELLS = 5000
+"""For more, the data set's whole column is read, and kept."""
 
 Extra = Literal["confidence", "probabilities", "cost"]
 
@@ -93,11 +99,19 @@ class Frames(Part):
             ~ratings.c.blind,
         )
 
-    def cells(self, column: str, keys: pl.Series, head: int = 200) -> pl.DataFrame:
+    def cells(self, column: str, keys: pl.Series, head: int = HEAD) -> pl.DataFrame:
         """row, text, length: how one column's cells begin, and how many characters they have, on these rows."""
-        records = list(Rows(self.db).cell_starts(column, keys.sort(), head))
-        found = pl.DataFrame(records, {"row": pl.Int64, "text": pl.String, "length": pl.Int64}, orient="row")
-        return keys.to_frame("row").join(found, on="row", how="left").fill_null("").fill_null(0)
+
+        def read(wanted: pl.Series) -> pl.DataFrame:
+            records = list(Rows(self.db).cell_starts(column, wanted.sort(), HEAD))
+            return pl.DataFrame(records, {"row": pl.Int64, "text": pl.String, "length": pl.Int64}, orient="row")
+
+        found = read(keys.clear())
+        if len(keys) > FEW_CELLS:
+            found = keep(self.db, ("cells", column), lambda: read(Tallies(self.db).order()["row"]), ROWS)
+        found = pl.concat([found, read(keys.filter(~keys.is_in(found["row"].implode())))])
+        found = keys.to_frame("row").join(found, on="row", how="left", maintain_order="left")
+        return found.with_columns(pl.col("text").str.head(head)).fill_null("").fill_null(0)
 
     def _exists(self, *conditions: Any) -> bool:
         with self.db.read() as connection:
