@@ -69,15 +69,17 @@ class ScoreReport:
         return json.dumps([score.record() for score in self.records], indent=2, allow_nan=False).encode()
 
     def save(self, filename: str | Path, format: str | None = None) -> Path:
-        """A bare file name goes into the project's `scores` folder. The format follows the name, unless it is given."""
+        """A bare name goes into the project's `scores` folder, if it has one. The format follows it, unless given."""
         path = Path(filename)
         content = self.encode(format or format_of(path))
-        if str(filename) == path.name:
+        if str(filename) == path.name and self.project.folder:
             return self.project.view_files.write(f"scores/{path.name}", content)
         self.project.view_files.write_report(path, content)
         return path
 
     def write_folders(self) -> None:
+        if self.project.folder is None:
+            return
         remove_stale_views(self.project)
         for name, content in score_files(self.groups).items():
             self.project.view_files.write(name, content)
