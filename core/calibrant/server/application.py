@@ -14,6 +14,7 @@ from calibrant.server.access import Access
 from calibrant.server.deployment import Deployment, deployment
 from calibrant.server.guard import Guard
 from calibrant.server.host_config import HostConfig
+from calibrant.server.warming import warming
 
 
 def routes() -> list[BaseRoute]:
@@ -28,7 +29,7 @@ def middleware() -> list[Middleware]:
 async def lifespan(_app: object) -> AsyncIterator[None]:
     load_ahead("calibrant.ui")  # before any session's or job's thread can import beside another
     _announce(deployment())
-    with loop.background(deployment().workspace):
+    with loop.background(deployment().workspace), warming(deployment().workspace):
         yield
 
 
