@@ -1,6 +1,9 @@
 """Writes a table a batch at a time, so that memory does not grow with it, and reads back what was so written."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, cast, get_args
 
@@ -35,20 +38,30 @@ def write_batches(file: BinaryIO, suffix: str, schema: Mapping[str, Any], batche
     elif suffix == "csv":
         file.writelines(csv_pieces(empty, batches))
     elif suffix == "jsonl":
-        file.writelines(batch.write_ndjson().encode() for batch in batches)
+        file.writelines(map(_lines, batches))
     else:
-        objects = (batch.write_ndjson().rstrip().replace("\n", ",\n") for batch in batches if batch.height)
+        objects = (_lines(batch).rstrip().replace(b"\n", b",\n") for batch in batches if batch.height)
         file.write(b"[")
-        file.writelines(f"{',' if number else ''}\n{text}".encode() for number, text in enumerate(objects))
+        for number, text in enumerate(objects):
+            file.writelines([b",\n" if number else b"\n", text])
         file.write(b"\n]\n")
+
+
+def _lines(batch: pl.DataFrame) -> bytes:
+    batch.write_ndjson(lines := io.BytesIO())
+    return lines.getvalue()
 
 
 def read_batches(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     """Reads a Parquet, CSV or JSON Lines file from `write_batches`, exactly as it was given."""
-    for part in bounded_parts(path.name, _parts, path.absolute(), dict(schema)):
-        if isinstance(part, str):
-            raise pl.exceptions.ComputeError(part)
-        yield part
+    parts: Any = bounded_parts(path.name, _parts, path.absolute(), dict(schema))
+    with closing(parts), ThreadPoolExecutor(1) as ahead:  # the next is read while the caller stores this one
+        coming = ahead.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            if isinstance(part, str):
+                raise pl.exceptions.ComputeError(part)
+            coming = ahead.submit(next, parts, None)
+            yield part
 
 
 def _parts(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame | str]:
@@ -86,5 +99,5 @@ def _scanned(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
             table = pl.scan_csv(file, schema=dict(schema))
         else:
             table = pl.scan_ndjson(file, schema=dict(schema))
-        for batch in table.collect_batches(chunk_size=5000):
+        for batch in table.collect_batches(chunk_size=20_000):
             yield map_text(batch, unescape) if path.suffix == ".csv" else batch

@@ -15,7 +15,6 @@ from calibrant.store import Project
 from calibrant.store.database import Database
 from calibrant.store.dump import Schema, restore
 from calibrant.store.migrations import FORMATS
-from calibrant.store.project import STORE_FILE
 from calibrant.store.views import file_digest
 
 REMEDY = f"Copy the export again. Or remove {MANIFEST} and store/ to open only its readable files, without history."
@@ -29,7 +28,7 @@ def is_export(folder: Path) -> bool:
 def read_tables(folder: Path, target: Path) -> None:
     """Builds, in `target`, the store that the export in `folder` was made from."""
     manifest = _manifest(folder)
-    with closing(Database(target / STORE_FILE)) as db:
+    with closing(Database(target)) as db:
         restore(db, manifest.store_format, manifest.counters, lambda *table: _read(folder, manifest, *table))
     with closing(Project.open(target)) as project, project.db.write():
         # A browser keeps unsent labels under the uid, and must not hand the original's to a copy.

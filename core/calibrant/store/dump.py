@@ -1,9 +1,9 @@
 """The whole store as plain tables, and back. It follows the schema, so a new table needs no code here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 
 import polars as pl
-from sqlalchemy import JSON, Column, MetaData, Table, Text, select, type_coerce
+from sqlalchemy import JSON, Column, ColumnElement, MetaData, Table, Text, select, tuple_, type_coerce
 from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
@@ -27,53 +27,73 @@ LEFT_BEHIND = {
 }
 
 Schema = dict[str, type[pl.DataType]]
+Frames = Generator[pl.DataFrame, None, None]
 _TYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean, str: pl.String}
-BATCH = 2000
+_TYPES[bytes] = pl.Binary
+BATCH_BYTES = 16 * 2**20
+FIRST_BATCH, MOST_RECORDS = 100, 50_000
 
 
 class Dump(Part):
     """Use it inside one `db.read()`, so that every table comes from the same moment."""
 
-    def tables(self) -> Iterator[tuple[str, Schema, Iterator[pl.DataFrame]]]:
-        for table in _carried(metadata):
+    def tables(self, but: Collection[str] = LEFT_BEHIND) -> Iterator[tuple[str, Schema, Frames]]:
+        for table in _carried(metadata, but):
             yield table.name, _schema(table), self._batches(table)
 
     def counters(self) -> dict[str, int]:
         with self.db.read() as connection:
             return counters(connection)
 
-    def _batches(self, table: Table) -> Iterator[pl.DataFrame]:
+    def _batches(self, table: Table) -> Frames:
+        """In the order of their keys. Each is a range of those, so that the database sorts nothing."""
         columns = (type_coerce(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)
-        query = select(*columns).order_by(*table.primary_key)
+        query, keys, schema = select(*columns), list(table.primary_key), _schema(table)
         if table is settings:  # these describe this file, not the project
             query = query.where(settings.c.key.not_in([MARKS, UNSEEN, ORPHANS]))
+        rest: list[ColumnElement[bool]] = []
+        size = FIRST_BATCH
         with self.db.read() as connection:
-            for records in connection.execute(query.execution_options(yield_per=BATCH)).partitions():
-                yield pl.DataFrame(list(map(tuple, records)), _schema(table), orient="row")
+            while True:
+                end = connection.execute(select(*keys).where(*rest).order_by(*keys).offset(size).limit(1)).first()
+                batch = self.db.frame(query.where(*rest, *([tuple_(*keys) < tuple(end)] if end else [])), schema)
+                if batch.height:
+                    yield batch.sort(key.name for key in keys)
+                if end is None:
+                    return
+                rest = [tuple_(*keys) >= tuple(end)]
+                size = min(size * BATCH_BYTES // int(batch.estimated_size() + 1) + 1, 10 * size, MOST_RECORDS)
 
 
 def restore(
-    db: Database, store_format: str, counters: Mapping[str, int], read: Callable[[str, Schema], Iterable[pl.DataFrame]]
+    db: Database,
+    store_format: str,
+    counters: Mapping[str, int],
+    read: Callable[[str, Schema], Iterable[pl.DataFrame]],
+    but: Collection[str] = LEFT_BEHIND,
 ) -> None:
     """Fills a new store as the release that dumped it would have. Opening it then runs the later migrations."""
     migrations.upgrade(db, to=store_format)
-    with db.write() as connection:
-        schema_then = MetaData()
-        schema_then.reflect(connection)
-        for table in _carried(schema_then):
-            try:
+    what = "A table"
+    try:
+        with db.backend.filling(db.write()) as connection:
+            schema_then = MetaData()
+            schema_then.reflect(connection)
+            for table in _carried(schema_then, but):
+                what = f'The table "{table.name}"'
                 for batch in read(table.name, _schema(table)):
                     insert_frame(connection, table, batch)
-            except IntegrityError as error:
-                raise InputError(f'The table "{table.name}" does not fit the others: {error.orig}.') from error
-        set_counters(connection, counters)
+            what = "A table"
+            set_counters(connection, counters)
+    except IntegrityError as error:
+        raise InputError(f"{what} does not fit the others: {error.orig}.") from error
     db.backend.study(thoroughly=True)
 
 
-def _carried(schema: MetaData) -> list[Table]:
+def _carried(schema: MetaData, but: Collection[str]) -> list[Table]:
     """Each table comes after those that it refers to. The jobs of format 0001, in "runs", are not among them."""
     present = (schema.tables[table.name] for table in metadata.sorted_tables if table.name in schema.tables)
-    return [table for table in present if table.name not in LEFT_BEHIND]
+    return [table for table in present if table.name not in but]
 
 
 def _schema(table: Table) -> Schema:

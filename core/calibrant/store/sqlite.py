@@ -1,9 +1,12 @@
 """A project in one file of its folder."""
 
+import secrets
 import sqlite3
+import subprocess
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,14 +17,16 @@ from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from calibrant.errors import StoreError
+from calibrant.store import scrubbing
 from calibrant.store.backend import BUSY_SECONDS, READERS_SECONDS, Backend, Mode, Schema
 from calibrant.store.locks import Lock, take_lock
 from calibrant.store.portable import batches, to_json
+from calibrant.store.sqlite_frames import MOST_PARAMETERS, insert_frame, read_frame
 from calibrant.store.transaction import watch
 from calibrant.store.visibility import Seeing
 
 STORE_FILE = "calibrant.db"
-MOST_PARAMETERS = 32_000
+POLL_SECONDS = 0.004
 
 
 class _Compiler(Seeing, SQLiteCompiler):
@@ -42,7 +47,7 @@ class Sqlite(Backend):
                 "Install a newer Python, for example with uv or conda."
             )
         self.file = folder / STORE_FILE
-        self.name = str(self.file)
+        self.name, self._knocker = str(self.file), folder / ".locks" / "waiting"
         self.engine = create_engine(
             URL.create("sqlite", database=self.name),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
@@ -57,6 +62,7 @@ class Sqlite(Backend):
     def _configure(self, connection: Any, _record: Any) -> None:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves the data in the drive's cache
+        connection.execute("PRAGMA secure_delete = ON")
         self._opened = self._opened or self._inode()
 
     def _inode(self) -> int | None:
@@ -74,11 +80,41 @@ class Sqlite(Backend):
             if connection.info.get("foreign_keys") != mode.foreign_keys:  # it cannot change inside a transaction
                 connection.exec_driver_sql(f"PRAGMA foreign_keys = {mode.foreign_keys}")
                 connection.info["foreign_keys"] = mode.foreign_keys
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if mode.writing else "BEGIN")
+            if mode.writing:
+                self._take_turn(connection)
+            else:
+                connection.exec_driver_sql("BEGIN")
         except BaseException:
             connection.close()
             raise
         return connection
+
+    def _take_turn(self, connection: Connection) -> None:
+        """SQLite's own waiting is silent, and looks only ten times a second."""
+        driver: Any = connection.connection.driver_connection
+        driver.execute("PRAGMA busy_timeout = 0")
+        end = time.monotonic() + BUSY_SECONDS
+        try:
+            while True:
+                try:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    return
+                except OperationalError as error:
+                    if (
+                        getattr(error.orig, "sqlite_errorcode", 0) % 256 != sqlite3.SQLITE_BUSY
+                        or time.monotonic() > end
+                    ):
+                        raise
+                with suppress(OSError):
+                    self._knocker.write_bytes(secrets.token_bytes(8))
+                time.sleep(POLL_SECONDS)
+        finally:
+            driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+
+    def last_knock(self) -> object:
+        with suppress(OSError):
+            return self._knocker.read_bytes()
+        return None
 
     def failure(self, error: Exception, writing: bool) -> StoreError | None:
         if not isinstance(error, DatabaseError) or type(error) not in (DatabaseError, OperationalError):
@@ -105,12 +141,34 @@ class Sqlite(Backend):
             connection.exec_driver_sql(statement, tuple(chain.from_iterable(batch)), {"topics": ()})
         return batch is not None
 
+    def insert_frame(self, connection: Connection, table: Table, frame: pl.DataFrame) -> bool:
+        return insert_frame(connection, table, frame)
+
     def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> pl.DataFrame:
-        stored = {name: pl.Int8 if kind is pl.Boolean else kind for name, kind in schema.items()}
-        with connection.execute(query) as result:
-            parts = iter(lambda: result.cursor.fetchmany(10_000), [])
-            frames = [pl.DataFrame(records, stored, orient="row") for records in parts]
-        return pl.concat([pl.DataFrame(schema=stored), *frames], rechunk=True).cast(pl.Schema(schema))
+        return read_frame(connection, query, schema)
+
+    @contextmanager
+    def filling(self, write: AbstractContextManager[Connection]) -> Iterator[Connection]:
+        """The indexes are made last, and nothing goes through the journal that is written back."""
+        self._keep_journal("DELETE")
+        with write as connection:
+            made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL ORDER BY rowid"
+            indexes = connection.exec_driver_sql(made).all()
+            for statement in (
+                "PRAGMA threads = 2",
+                "PRAGMA cache_size = -32000",
+                *(f'DROP INDEX "{name}"' for name, _ in indexes),
+            ):
+                connection.exec_driver_sql(statement)
+            yield connection
+            for _, statement in indexes:
+                connection.exec_driver_sql(statement)
+        self._keep_journal("WAL")
+
+    def _keep_journal(self, mode: str) -> None:
+        self.engine.dispose()  # it changes only while no other connection is open
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA journal_mode = {mode}")
 
     def counters(self, connection: Connection) -> dict[str, int]:
         return dict(connection.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
@@ -128,28 +186,26 @@ class Sqlite(Backend):
         with self.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with write as connection:
+            if not (tables := connection.scalars(text("SELECT name FROM sqlite_master")).all()):
+                connection.exec_driver_sql(f"PRAGMA user_version = {scrubbing.TIDY}")
+            is_untidy = not connection.exec_driver_sql("PRAGMA user_version").scalar()
             yield connection
+        # Only format 0001 has this table. Nobody is labelling yet, and at the first erasure they would have to wait.
+        if is_untidy and "runs" in tables:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(self.file, isolation_level=None)) as db:
+                scrubbing.rewrite(db)
 
     def study(self, thoroughly: bool) -> None:
         """SQLite plans by the schema alone."""
 
     def compact(self) -> None:
-        """It empties the journal too."""
-        try:
-            with closing(sqlite3.connect(self.file, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
-                connection.execute("VACUUM")
-                # To wait for a reader inside the checkpoint would keep writers waiting too.
-                connection.execute("PRAGMA busy_timeout = 200")
-                end = time.monotonic() + READERS_SECONDS
-                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    if time.monotonic() > end:
-                        raise sqlite3.OperationalError("another program is reading it")
-                    time.sleep(0.3)
-        except sqlite3.Error as error:
+        command = [sys.executable, "-I", scrubbing.__file__, self.name, str(READERS_SECONDS)]
+        if (ended := subprocess.run(command, capture_output=True, text=True, errors="replace")).returncode:
             raise StoreError(
-                f"The text no longer shows, but is still in unused parts of {self.file}: {error}. Close other "
-                "programs that read the file, see that the disk has room for two more copies of it, and do this again."
-            ) from error
+                f"The text no longer shows, but is still in unused parts of {self.file}: {ended.stderr.strip()}. Close "
+                "other programs that read the file, see that the disk has room for two more copies of it, and do this "
+                "again."
+            )
 
     def close(self) -> None:
         self.engine.dispose()

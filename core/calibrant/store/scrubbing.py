@@ -1,0 +1,104 @@
+"""Clears deleted text out of a SQLite file, in turns so short that nobody's save waits.
+
+With `secure_delete`, SQLite overwrites what it deletes. But when it moves records within a page, it can leave their old
+copies in the page's unused middle, where they outlive the record. VACUUM clears those, and holds the write lock for
+as long as it takes to write the whole file twice. This writes zeros over just those parts, which SQLite never reads:
+see "B-tree Pages" in https://www.sqlite.org/fileformat.html.
+
+It is a script that needs the standard library alone, since a process that closes the file loses all its locks on it.
+"""
+
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from io import FileIO
+
+TIDY = 1
+"""The `user_version` of a file in which nothing was ever deleted without `secure_delete`."""
+TURN_SECONDS = 0.2
+_HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
+"""By a B-tree page's first byte. Any other page begins with a page's number, or with zeros."""
+_MOST_PAGES = 2**25
+"""Below it, a page's number begins with 0 or 1."""
+_LOCKED_BYTE = 2**30
+
+
+def rewrite(db: sqlite3.Connection) -> None:
+    db.execute("VACUUM")
+    db.execute(f"PRAGMA user_version = {TIDY}")
+
+
+def scrub(path: str, patience: float) -> None:
+    with (
+        FileIO(path, "r+") as file,  # closed last
+        closing(sqlite3.connect(path, timeout=patience, isolation_level=None)) as db,
+        closing(sqlite3.connect(path, timeout=TURN_SECONDS, isolation_level=None)) as journal,
+    ):
+        names = "user_version", "auto_vacuum", "journal_mode", "page_size", "page_count"
+        *layout, size, pages = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
+        if layout != [TIDY, 0, "wal"] or pages > _MOST_PAGES / 2:
+            rewrite(db)
+        else:
+            _until(lambda: _is_written_back(journal), patience)
+            places = (at for at in range(size, os.fstat(file.fileno()).st_size, size) if at != _LOCKED_BYTE)
+            waiting = [at for at in places if _leftovers(file, at, size)]
+            while waiting:
+                _until(lambda: _clear_some(db, journal, file, size, waiting), patience)
+                time.sleep(TURN_SECONDS * bool(waiting))
+            os.fsync(file.fileno())
+        _until(lambda: _is_written_back(journal) and _is_written_back(journal, "TRUNCATE"), patience)
+
+
+def _clear_some(
+    db: sqlite3.Connection, journal: sqlite3.Connection, file: FileIO, size: int, waiting: list[int]
+) -> bool:
+    """While this holds the write lock and the journal is written back, no other process writes to the file."""
+    db.execute("BEGIN IMMEDIATE")
+    end = time.monotonic() + TURN_SECONDS
+    while not _is_written_back(journal):
+        if time.monotonic() > end:
+            db.execute("ROLLBACK")
+            return False
+        time.sleep(0.01)
+    end = time.monotonic() + TURN_SECONDS
+    while waiting and time.monotonic() < end:
+        if unused := _leftovers(file, waiting.pop(), size):
+            file.seek(unused.start)
+            file.write(bytes(len(unused)))
+    db.execute(f"PRAGMA user_version = {TIDY}")  # a write, after which every connection drops the pages that it holds
+    db.execute("COMMIT")
+    return True
+
+
+def _leftovers(file: FileIO, at: int, size: int) -> range | None:
+    """The bytes between a page's list of cells and the cells, unless they are all zero."""
+    file.seek(at)
+    page = file.read(size)
+    if len(page) < size or page[0] not in _HEADER_BYTES:
+        return None
+    start, stop = _HEADER_BYTES[page[0]] + 2 * int.from_bytes(page[3:5]), int.from_bytes(page[5:7]) or 2**16
+    return range(at + start, at + stop) if start < stop <= size and page.count(0, start, stop) < stop - start else None
+
+
+def _is_written_back(journal: sqlite3.Connection, how: str = "PASSIVE") -> bool:
+    busy, frames, written = journal.execute(f"PRAGMA wal_checkpoint({how})").fetchone()
+    return not busy and frames == written
+
+
+def _until(done: Callable[[], bool], patience: float) -> None:
+    """To wait for a reader while holding the lock would keep writers waiting too."""
+    end = time.monotonic() + patience
+    while not done():
+        if time.monotonic() > end:
+            raise sqlite3.OperationalError("another program is reading it")
+        time.sleep(0.3)
+
+
+if __name__ == "__main__":
+    try:
+        scrub(sys.argv[1], float(sys.argv[2]))
+    except (sqlite3.Error, OSError) as error:
+        sys.exit(str(error))
