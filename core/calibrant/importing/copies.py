@@ -1,9 +1,10 @@
 """Tells a mended copy of an earlier file from another rater's file, so that nobody is counted twice."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
+
+import polars as pl
 
 from calibrant.files import Table
 from calibrant.importing import words
@@ -58,26 +59,26 @@ def propose_rater(project: Project, table: Table, id_column: str | None, tasks: 
         labels = tuple(LabelColumn(column, task, Person(stem)) for column, task in tasks.items())
         request, findings = Request(id_column, adds_rows=False, labels=labels), Findings(table)
         rows = RowPlan(project, table, request, findings)
-        closest = closest_annotator(project, read_answers(table, request, rows.ids, findings), rows.keys)
+        closest = closest_annotator(project, read_answers(table, request, rows.ids, rows.keys, findings))
         if closest and _is_copy(stem, closest):
             return Proposal(Person(closest.name), f"{describe(closest)}, so it is taken for a mended copy.")
     return Proposal(Person(stem))
 
 
-def closest_annotator(project: Project, answers: Sequence[Answers], keys: Mapping[str, int]) -> Overlap | None:
+def closest_annotator(project: Project, answers: Answers) -> Overlap | None:
     """Of those whose imported labels cover half of these answers, the one with the most that are equal."""
-    shared, equal, labels = Counter[int](), Counter[int](), 0
-    for given in (given for given in answers if given.task.id):
-        values = {keys[key]: value for key, (value, _, _) in given.given.items() if key in keys}
-        labels += len(values)
-        imported = {(rater, row): value for rater, row, value in project.imports.imported_labels(given.task.id)}
-        for (rater, row), value in imported.items():
-            shared[rater] += row in values
-            equal[rater] += values.get(row) == value
-    names = {person.rater: person.name for person in project.annotators.all()}
-    covering = [rater for rater, count in shared.items() if count and count * 2 >= labels]
-    best = max(covering, key=lambda rater: equal[rater] / shared[rater], default=None)
-    return None if best is None else Overlap(names[best], shared[best], equal[best])
+    tasks = pl.Series([one.task.id for one in answers.sets], dtype=pl.Int64)
+    given = answers.given.select("row", "value", task=tasks.gather(answers.given["set"]))
+    if (given := given.filter(pl.col("row") > 0, pl.col("task") > 0)).is_empty():
+        return None
+    imported = project.imports.imported_labels(set(given["task"].unique())).sort("id")
+    pairs = imported.unique(["task", "rater", "row"], keep="last").join(given, on=["task", "row"])
+    equal = (pl.col("value") == pl.col("value_right")).sum()
+    overlaps = pairs.group_by("rater").agg(shared=pl.len(), equal=equal).filter(pl.col("shared") * 2 >= given.height)
+    if overlaps.is_empty():
+        return None
+    rater, *counts = overlaps.sort(-pl.col("equal").cast(pl.Float64) / pl.col("shared"), "rater").row(0)
+    return Overlap(next(person.name for person in project.annotators.all() if person.rater == rater), *counts)
 
 
 def describe(overlap: Overlap) -> str:

@@ -1,13 +1,9 @@
 """How an imported label's row was picked. A file cannot tell, but the project knows which rows it asked people for."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-
 import polars as pl
 
 from calibrant.importing.answers import Answers
 from calibrant.importing.request import ExternalJudge
-from calibrant.models import Draw
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -16,13 +12,13 @@ class Draws:
     """For one task's labels in a file. `given` has their rows' keys, with 0 for rows that the file itself brings."""
 
     def __init__(self, project: Project, task: Task, given: set[int], stated_random: bool) -> None:
-        self._given, self._stored_rows = given, project.rows.count()
+        self._given, self._lacking = given, project.rows.count() - len(given) + (0 in given)
         self._hard: set[int] = set()
         self._batch: set[int] = set()
         if task.id:
             self._read_requests(project, task)
         # A file of nothing but hard rows is no random sample, whatever is said of it.
-        self._random = stated_random and (not given <= self._hard or self.covers_all(()))
+        self._random = stated_random and (not given <= self._hard or self._lacking <= 0)
 
     def _read_requests(self, project: Project, task: Task) -> None:
         hard, drawn = (project.label_requests.rows("dataset", draw) for draw in ("targeted", "random"))
@@ -39,25 +35,38 @@ class Draws:
         waiting = set(drawn).difference(labels.filter(pl.col("draw") == "random")["row"])
         self._batch = waiting if waiting <= self._given else set()
 
-    def covers_all(self, labelled_before: Collection[int]) -> bool:
-        """Then no row was picked, and to set the hard ones apart would leave a sample of the easy ones."""
-        lacking = self._stored_rows - len(self._given) + (0 in self._given)
-        return lacking <= sum(row not in self._given for row in labelled_before)
+    def of(self, labelled_before: pl.DataFrame) -> pl.Expr:
+        """`labelled_before` has the set and row of stored labels. `draw_now` is that of the label which one revises.
 
-    def of(self, row: int, before: Draw | None, covers_all: bool) -> Draw:
-        """`before` is that of the label which this one revises. Mending a label does not change how it was drawn."""
-        if self._random or before == "random" or (row in self._batch and before != "targeted"):
-            return "random"
-        return "imported" if covers_all else before or ("targeted" if row in self._hard else "imported")
+        Mending a label does not change how it was drawn.
+        """
+        if self._random:
+            return pl.lit("random")
+        # Then no row was picked, and to set the hard ones apart would leave a sample of the easy ones.
+        others = labelled_before.filter(~_among(self._given)).group_by("set").len()
+        covers_all = pl.col("set").is_in(others.filter(pl.col("len") >= self._lacking)["set"].implode())
+        before = pl.col("draw_now")
+        return (
+            pl.when((before == "random") | (_among(self._batch) & before.ne_missing("targeted")))
+            .then(pl.lit("random"))
+            .when(covers_all | (self._lacking <= 0))
+            .then(pl.lit("imported"))
+            .otherwise(pl.coalesce(before, pl.when(_among(self._hard)).then(pl.lit("targeted")), pl.lit("imported")))
+        )
 
 
-def draws_by_task(
-    project: Project, answers: Sequence[Answers], keys: Mapping[str, int], stated_random: bool
-) -> dict[str, Draws]:
-    """People may have shared the rows out, so all their labels in the file are taken together."""
-    labels = [each for each in answers if not isinstance(each.rater, ExternalJudge)]
-    given: dict[str, set[int]] = defaultdict(set)
-    for each in labels:
-        given[each.task.name].update(keys.get(name, 0) for name in each.given)
-    tasks = {each.task.name: each.task for each in labels}
-    return {name: Draws(project, task, given[name], stated_random) for name, task in tasks.items()}
+def _among(rows: set[int]) -> pl.Expr:
+    return pl.col("row").is_in(pl.Series(list(rows), dtype=pl.Int64).implode())
+
+
+def with_draws(
+    project: Project, answers: Answers, lines: pl.DataFrame, labelled_before: pl.DataFrame, stated_random: bool
+) -> pl.DataFrame:
+    """Null for a judge's answer. People may have shared the rows out, so all their labels are taken together."""
+    people = {at: one.task for at, one in enumerate(answers.sets) if not isinstance(one.rater, ExternalJudge)}
+    draws = [pl.lit(None, pl.String)]
+    for task in {task.name: task for task in people.values()}.values():
+        is_label = pl.col("set").is_in([at for at, own in people.items() if own.name == task.name])
+        given = set(lines.select(pl.col("row").filter(is_label).unique()).to_series().to_list())
+        draws.append(pl.when(is_label).then(Draws(project, task, given, stated_random).of(labelled_before)))
+    return lines.with_columns(draw=pl.coalesce(draws))

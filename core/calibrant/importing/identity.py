@@ -54,7 +54,8 @@ class Identities:
                 cause = f"An id may have {LONGEST_ID:,} characters at most." if key else "This row has no id."
                 self.findings.fault(index, column, cause)
         self.ids = by_variant(self.ids)
-        self._settle_repeats(column, compared)
+        if compared:
+            self._settle_repeats(column, compared)
         if not self.request.adds_rows:
             self._report_unknown(column)
 

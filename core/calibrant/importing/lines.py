@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from calibrant.files import Table
 from calibrant.files.table import is_empty
@@ -94,7 +95,7 @@ def count_joined(table: Table, annotator: str, key: Sequence[str]) -> int:
 
 def people_of(table: Table, column: str | None) -> list[str]:
     """Each line's rater, folded. Without a column for that, all lines are one rater's."""
-    return [fold(id_text(cell)) for cell in table.columns[column]] if column else [""] * len(table)
+    return list(map(cache(fold), map(id_text, table.columns[column]))) if column else [""] * len(table)
 
 
 def _numbered(values: Iterable[Hashable]) -> list[int]:

@@ -1,22 +1,19 @@
 """Checks an import whole, and then stores all of it or nothing."""
 
-import heapq
 import shlex
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 
 from calibrant.errors import FileError, InputError, Problem
 from calibrant.files import Table
 from calibrant.importing import copies
-from calibrant.importing.answers import Answers, read_answers
-from calibrant.importing.draws import draws_by_task
+from calibrant.importing.answers import Answers, AnswerSet, read_answers
 from calibrant.importing.findings import Findings
 from calibrant.importing.images import with_shown_images
 from calibrant.importing.proposals import likely_meaning, possible_answers
-from calibrant.importing.ratings import RatingPlan, Stored, save_judge
+from calibrant.importing.ratings import RatingPlan, Slot, save_judge
 from calibrant.importing.redacted import as_redacted
 from calibrant.importing.request import ExternalJudge, Person, PersonColumn, Request
 from calibrant.importing.rows import RowPlan
@@ -27,8 +24,6 @@ from calibrant.projects.columns import check_layout, save_layout
 from calibrant.projects.sealing import place_new_rows, taught_by_relatives
 from calibrant.store import Project
 from calibrant.store.staging import Progress, Stage
-
-Slot = tuple[int, int, int | None]
 
 SUSPECT_COPY = 20
 """From this many labels on, another person's that are nearly all equal are worth a remark."""
@@ -87,21 +82,17 @@ class ImportPlan:
         self.moment = project.imports.moment()
         self.findings = Findings(table)
         self.rows = RowPlan(project, table, request, self.findings)
-        answers = read_answers(table, request, self.rows.ids, self.findings)
+        answers = read_answers(table, request, self.rows.ids, self.rows.keys, self.findings)
         people = {fold(person.name): person for person in project.annotators.all()}
-        by_line = any(isinstance(label.rater, PersonColumn) for label in request.labels)
-        in_table = () if by_line else {self.rows.keys.get(key, 0) for key in self.rows.ids}
-        draws = draws_by_task(project, answers, self.rows.keys, request.random_sample)
-        stored = Stored(self.rows.keys, people, in_table, draws)
-        self.ratings = [RatingPlan(project, table, request, given, stored) for given in answers]
-        self.people = {who.name: who.model_labelled for given in answers if isinstance(who := given.rater, Person)}
+        self.ratings = RatingPlan(table, request, self.rows, answers, people)
+        self.people = {who.name: who.model_labelled for _, who in answers.sets if isinstance(who, Person)}
         if people and (new := [name for name in self.people if fold(name) not in people]):
             self._note_new_people(new, answers)
 
-    def _note_new_people(self, new: list[str], answers: list[Answers]) -> None:
+    def _note_new_people(self, new: list[str], answers: Answers) -> None:
         """A misspelt name, or a copy of a file under another, would otherwise become a second person unnoticed."""
         self.findings.notes.append(f"New among the annotators: {listed(map(quote, new), 10)}.")
-        closest = copies.closest_annotator(self.project, answers, self.rows.keys) if len(self.people) == 1 else None
+        closest = copies.closest_annotator(self.project, answers) if len(self.people) == 1 else None
         if closest and closest.equal >= max(SUSPECT_COPY, 0.95 * closest.shared):
             self.findings.notes.append(f"{copies.describe(closest)}. A mended copy belongs under that name.")
 
@@ -116,44 +107,43 @@ class ImportPlan:
     @property
     def conflicts(self) -> list[Problem]:
         """Stored ratings that the import would change."""
-        return [conflict for plan in self.ratings for conflict in plan.conflicts()]
+        return list(self.ratings.conflicts())
 
     @property
     def outcome(self) -> Imported:
-        notes = self.table.notes + self.findings.notes
+        notes, count = self.table.notes + self.findings.notes, self.ratings.count
         if reasons := dict.fromkeys(label.reason_column for label in self.request.labels if label.reason_column):
             notes.append(f"Reasons and comments come from {', '.join(map(quote, reasons))}.")
-        if corrected := sum(plan.corrected for plan in self.ratings):
+        if corrected := count("corrected"):
             notes.append(f"Kept as corrected since they were first imported: {counted(corrected, 'rating')}.")
-        if emptied := sum(plan.emptied for plan in self.ratings):
+        if emptied := self.ratings.emptied:
             notes.append(f"Kept, since an empty cell takes nothing back: {counted(emptied, 'stored rating')}.")
-        if differing := sum(plan.other_figures for plan in self.ratings):
+        if differing := count("other_figures"):
             notes.append(
                 f"Kept, since changing them takes --replace: the confidence or cost of {counted(differing, 'answer')}."
             )
-        redrawn = Counter(plan.draw(key, now) for plan in self.ratings for key, now in plan.redrawn.items())
-        if redrawn["random"]:
-            notes.append(f"Now marked as drawn at random: {counted(redrawn['random'], 'label')}.")
-        if redrawn["imported"]:
-            notes.append(f"No longer set apart, since every row is labelled: {counted(redrawn['imported'], 'label')}.")
-        if picked := sum(plan.draw(key) == "targeted" for plan in self.ratings for key in plan.new):
+        if drawn := count("redrawn", "random"):
+            notes.append(f"Now marked as drawn at random: {counted(drawn, 'label')}.")
+        if joined := count("redrawn", "imported"):
+            notes.append(f"No longer set apart, since every row is labelled: {counted(joined, 'label')}.")
+        if picked := count("new", "targeted"):
             notes.append(
                 f"Set apart from the scores, since their rows were picked for labelling: {counted(picked, 'label')}."
             )
         return Imported(
             new_rows=len(self.rows.new),
             known_rows=len(set(self.rows.ids) - {""}) - len(self.rows.new) if self.request.adds_rows else 0,
-            new_ratings=sum(len(plan.new) for plan in self.ratings),
-            changed_ratings=sum(len(plan.changed) for plan in self.ratings),
-            known_ratings=sum(plan.known for plan in self.ratings),
-            new_reasons=sum(len(plan.explained) for plan in self.ratings),
-            new_figures=sum(len(plan.measured) for plan in self.ratings),
+            new_ratings=count("new"),
+            changed_ratings=count("changed"),
+            known_ratings=count("known"),
+            new_reasons=count("explained"),
+            new_figures=count("measured"),
             notes=notes,
         )
 
     @property
     def redrawn(self) -> int:
-        return sum(len(plan.redrawn) for plan in self.ratings)
+        return self.ratings.count("redrawn")
 
     def without_bad_rows(self) -> "ImportPlan":
         if not self.bad_rows:
@@ -164,13 +154,8 @@ class ImportPlan:
 
     def is_stale(self) -> bool:
         """Whether the project has changed in a way that bears on this plan. Work on other ratings does not."""
-        given = defaultdict(list)
-        for answers in (plan.answers for plan in self.ratings):
-            given[fold(answers.rater.name)].append(answers.given)
         imports = self.project.imports
-        return imports.edited_since(self.moment) or any(
-            row in rows for name, row in imports.rated_since(self.moment) for rows in given[fold(name)]
-        )
+        return imports.edited_since(self.moment) or self.ratings.touches(imports.rated_since(self.moment))
 
 
 def plan_import(project: Project, table: Table, request: Request) -> ImportPlan:
@@ -204,13 +189,12 @@ def run_import(
 def _store(plan: ImportPlan, stage: Stage, progress: Progress, storing: Callable[[], None]) -> ImportPlan:
     project, rows = plan.project, plan.rows
     check_layout(project, rows.layout)
-    now, ratings = time.time(), sum(len(each.to_store) for each in plan.ratings)
+    now, ratings = time.time(), plan.ratings.to_store.height
     number, slots = stage.begin(lambda: _set_up_on_record(plan, now, ratings), len(rows.new), ratings, progress)
-    rows.keys.update(zip(rows.new, stage.row_keys, strict=True))
+    keys = dict(zip(rows.new, stage.row_keys, strict=True))
     stage.add_rows(rows.new_rows())
-    of_each = (each.ratings(rows.keys, number, now, *slot) for each, slot in zip(plan.ratings, slots, strict=True))
-    stage.add_ratings(heapq.merge(*of_each, key=attrgetter("row")))
-    taught = taught_by_relatives(project, (Row(rows.keys[name], name, cells) for name, cells in rows.new_rows()))
+    plan.ratings.stage(stage, keys, slots, number, now)
+    taught = taught_by_relatives(project, (Row(keys[name], name, cells) for name, cells in rows.new_rows()))
     with stage.revealing(plan.is_stale):
         for version, keys in taught:
             project.judges.mark_learned(version, keys)
@@ -265,7 +249,7 @@ def _set_up_on_record(plan: ImportPlan, at: float, ratings: int) -> tuple[int, l
         at=at,
         rows=len(plan.rows.new),
         ratings=ratings,
-        replaced=sum(len(each.changed) for each in plan.ratings),
+        replaced=plan.ratings.count("changed"),
         new_tasks=sorted({task for task, _, _ in slots} - tasks),
         raters=sorted(raters),
         new_raters=sorted(raters - people - versions.keys()),
@@ -284,15 +268,15 @@ def _set_up(plan: ImportPlan) -> list[Slot]:
     tasks = {name: task if task.id else project.tasks.save(task) for name, task in proposed.items()}
     people = project.annotators.ensure_all(plan.people)
     answered: dict[ExternalJudge, set[int]] = defaultdict(set)
-    for given in (ratings.answers for ratings in plan.ratings):
+    for given in plan.ratings.sets:
         if isinstance(given.rater, ExternalJudge):
             answered[given.rater].add(tasks[given.task.name].id)
     versions = {who: save_judge(project, who, task_ids) for who, task_ids in answered.items()}
 
-    def slot(given: Answers) -> Slot:
+    def slot(given: AnswerSet) -> Slot:
         who, task = given.rater, tasks[given.task.name].id
         if isinstance(who, ExternalJudge):
             return task, versions[who].rater, versions[who].answers_under[task]
         return task, people[fold(who.name)].rater, None
 
-    return [slot(ratings.answers) for ratings in plan.ratings]
+    return list(map(slot, plan.ratings.sets))

@@ -1,171 +1,169 @@
-"""Sets one rater's imported answers against what the store holds from them."""
+"""Sets the imported answers against what the store holds from their raters."""
 
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import get_args
+
+import polars as pl
 
 from calibrant.errors import InputError, Problem
 from calibrant.files import Table
-from calibrant.importing.answers import Answers
-from calibrant.importing.draws import Draws
+from calibrant.importing.answers import Answers, AnswerSet
+from calibrant.importing.draws import with_draws
 from calibrant.importing.figures import Figure
-from calibrant.importing.request import ExternalJudge, Request
-from calibrant.models import Annotator, Draw, ImportedSpec, JudgeSpec, JudgeVersion, Rating, cell_text
+from calibrant.importing.request import ExternalJudge, PersonColumn, Request
+from calibrant.importing.rows import RowPlan
+from calibrant.models import Annotator, ImportedSpec, JudgeSpec, JudgeVersion
 from calibrant.names import fold, quote
 from calibrant.store import Project
-from calibrant.store.imports import Revision
+from calibrant.store.imports import REVISION
+from calibrant.store.staging import Stage
 
+Slot = tuple[int, int, int | None]
+"""The task, rater and version under which a set of answers is filed."""
 
-class Stored(NamedTuple):
-    """What the project held when the import began."""
-
-    rows: Mapping[str, int]
-    people: Mapping[str, Annotator]
-    """By folded name."""
-    listed: Collection[int]
-    """The stored rows on which the table has a cell for each of its raters."""
-    draws: Mapping[str, Draws]
-    """By the name of each task that the table has labels for."""
+_PLACE = ["set", "row"]
+_REVISED = pl.any_horizontal("changed", "redrawn", "explained", "measured")
 
 
 class RatingPlan:
-    def __init__(self, project: Project, table: Table, request: Request, answers: Answers, stored: Stored) -> None:
-        self.project, self.table, self.request, self.answers = project, table, request, answers
-        self.new: list[str] = []
-        self.changed: dict[str, Revision] = {}
-        """What each changed answer would replace, by original id."""
-        self.redrawn: dict[str, Revision] = {}
-        """Unchanged labels that are only now known to be a random sample, or not to be picked at all."""
-        self.explained: dict[str, Revision] = {}
-        """Unchanged answers that only now come with a reason."""
-        self.measured: dict[str, Revision] = {}
-        """Unchanged answers that only now come with a confidence or a cost."""
-        self.other_figures = 0
-        """Unchanged answers whose stored confidence or cost is not the table's, and stays."""
-        self.known = 0
-        self.corrected = 0
-        """Answers that were imported before, and that their rater has since corrected in Calibrant."""
-        self.emptied = 0
+    """`lines` has the answers, each with these marks:
+
+    - `new`, `changed`, or `known` as it stands
+    - `corrected`: imported before, and since corrected in Calibrant by its rater
+    - `redrawn`: a known label that is only now known to be a random sample, or not to be picked at all
+    - `explained`, `measured`: a known answer that only now comes with a reason, or with a confidence or a cost
+    - `other_figures`: a known answer whose stored confidence or cost is not the table's, and stays
+    """
+
+    def __init__(
+        self, table: Table, request: Request, rows: RowPlan, answers: Answers, people: Mapping[str, Annotator]
+    ) -> None:
+        self.project, self.table, self.request, self.sets = rows.project, table, request, answers.sets
+        stored = _revisions(self.project, [self._stored_slot(one, people) for one in self.sets])
+        standing = stored.filter("current", pl.col("value").is_not_null()).select(_PLACE)
+        lines = with_draws(self.project, answers, _compared(answers.given, stored), standing, request.random_sample)
+        self.lines = _with_additions(lines, request.replace)
+        self.to_store = self.lines.filter(pl.col("new") | _REVISED)
+        by_line = any(isinstance(label.rater, PersonColumn) for label in request.labels)
+        listed = [rows.keys.get(key, 0) for key in rows.ids] if standing.height and not by_line else []
+        self.emptied = standing.filter(pl.col("row").is_in(listed)).join(self.lines, on=_PLACE, how="anti").height
         """Stored answers whose cells are empty in this table."""
-        self._stored, self._labelled_before = stored, set[int]()
-        self._compare(stored)
 
-    def draw(self, key: str, before: Revision | None = None) -> Draw | None:
-        """None for a judge's answer."""
-        if isinstance(self.answers.rater, ExternalJudge):
-            return None
-        row = self._stored.rows.get(key, 0)
-        return self._stored.draws[self.answers.task.name].of(row, before.draw if before else None, self._covers_all)
-
-    @cached_property
-    def _covers_all(self) -> bool:
-        return self._stored.draws[self.answers.task.name].covers_all(self._labelled_before)
+    def count(self, mark: str, draw: str | None = None) -> int:
+        return self.lines.select((pl.col(mark) & (pl.col("draw") == draw) if draw else pl.col(mark)).sum()).item()
 
     def conflicts(self) -> Iterator[Problem]:
-        task, name = self.answers.task, quote(self.answers.rater.name)
-        for key, stored in self.changed.items():
-            value, index, label = self.answers.given[key]
-            was, now = (quote(task.show(answer or "")) for answer in (stored.value, value))
-            yield self.table.problem(index, label.column, f"{name} has {was} stored for {quote(key)}, not {now}.")
+        changed = self.lines.filter("changed").sort("set", maintain_order=True)
+        for at, key, line, label, *values in changed[
+            "set", "original_id", "line", "label", "value_now", "value"
+        ].rows():
+            (task, rater), column = self.sets[at], self.request.labels[label].column
+            was, now = (quote(task.show(value)) for value in values)
+            yield self.table.problem(line, column, f"{quote(rater.name)} has {was} stored for {quote(key)}, not {now}.")
 
-    @property
-    def to_store(self) -> list[str]:
-        return [*self.new, *self._revised]
+    def touches(self, rated: Collection[tuple[str, str]]) -> bool:
+        """Whether it has an answer for any of these: a rater's name, and a row's original id."""
+        places = defaultdict(list)
+        for at, one in enumerate(self.sets):
+            places[fold(one.rater.name)].append(at)
+        if not (own := [(at, key) for name, key in rated for at in places[fold(name)]]):
+            return False
+        slots = pl.DataFrame(own, self.lines["set", "original_id"].schema, orient="row")
+        return not self.lines.join(slots, on=slots.columns, how="semi").is_empty()
 
-    @property
-    def _revised(self) -> dict[str, Revision]:
-        return self.changed | self.redrawn | self.explained | self.measured
-
-    def ratings(
-        self, keys: Mapping[str, int], number: int, at: float, task: int, rater: int, version: int | None
-    ) -> Iterator[Rating]:
-        """What there is to store, by row, for the import of that `number`. A judge's is filed under `version`."""
-        earlier = self._revised
-        for key in sorted(self.to_store, key=keys.__getitem__):
-            value, before = self.answers.given[key][0], earlier.get(key)
-            same = before if before and before.value == value else None
-            confidence, cost = self._figures(key, same)
-            yield Rating(
-                keys[key],
-                task,
-                rater,
-                value,
-                role="answer" if version else "label",
-                version=version,
-                reason=self._reason(key) or (same.reason if same else None),
-                confidence=confidence,
-                cost=cost,
-                draw=self.draw(key, before),
-                imported=True,
+    def stage(self, stage: Stage, new_rows: Mapping[str, int], slots: Sequence[Slot], number: int, at: float) -> None:
+        """For the import of that `number`. `slots` has one for each set. An imported rating counts as blind."""
+        if self.to_store.is_empty():
+            return
+        guidelines = {task.id: task.guidelines_version for task in self.project.tasks.all()}
+        filed = pl.DataFrame(
+            [(place, *slot, None if slot[2] else guidelines.get(slot[0], 1)) for place, slot in enumerate(slots)],
+            dict.fromkeys(["set", "task", "rater", "version", "guidelines_version"], pl.Int64),
+            orient="row",
+        ).with_columns(role=pl.when(pl.col("version").is_null()).then(pl.lit("label")).otherwise(pl.lit("answer")))
+        row = (
+            pl.col("original_id").replace_strict(new_rows, default=pl.col("row"), return_dtype=pl.Int64)
+            if new_rows
+            else "row"
+        )
+        ratings = self.to_store.select("set", "value", "reason", "confidence", "cost", "draw", row=row)
+        ratings = ratings.join(filed, on="set").sort("row", "set")
+        live = _revisions(self.project, slots).filter(pl.col("current") | pl.col("current_blind"))
+        stage.add_completed(
+            ratings.drop("set").with_columns(
+                **dict.fromkeys(["imported", "blind", "current", "current_blind"], True),
+                population=pl.lit("dataset"),
                 import_number=number,
                 created_at=at,
-                run=self.request.run,
-            )
+                run=pl.lit(self.request.run, pl.String),
+            ),
+            superseded=live.join(ratings, on=_PLACE, how="semi")["id"].to_list(),
+        )
 
-    def _figures(self, key: str, stored: Revision | None) -> tuple[float | None, float | None]:
-        """The confidence and the cost to store. Those of the same answer, `stored`, change only with `replace`."""
-
-        def figure(name: Figure) -> float | None:
-            kept, given = stored and getattr(stored, name), self.answers.figures.get(name, {})
-            return given.get(self.answers.given[key][1], kept) if kept is None or self.request.replace else kept
-
-        return (figure("confidence"), figure("cost")) if stored or self.answers.figures else (None, None)
-
-    def _reason(self, key: str) -> str:
-        _, index, label = self.answers.given[key]
-        return cell_text(self.table.columns[label.reason_column][index]) if label.reason_column else ""
-
-    def _compare(self, stored: Stored) -> None:
-        task = self.answers.task
-        rater, version = self._stored_rater(stored)
-        if rater is None or not task.id:
-            self.new = list(self.answers.given)
-            return
-        revisions = list(self.project.imports.revisions(task.id, rater, version))
-        current = {revision.row: revision for revision in revisions if revision.current}
-        self._labelled_before = {row for row, now in current.items() if now.value}
-        once_imported = {(old.row, old.value) for old in revisions if old.imported and not old.current}
-        answered = {stored.rows.get(key) for key in self.answers.given}
-        self.emptied = sum(row in stored.listed and row not in answered for row, now in current.items() if now.value)
-        for key, (value, _, _) in self.answers.given.items():
-            now = current.get(stored.rows.get(key, 0))
-            if now is None:
-                self.new.append(key)
-            elif now.value == value:
-                self._keep(key, now)
-            elif not now.imported and (now.row, value) in once_imported:
-                self.corrected += 1
-            elif now.value is None:
-                self.new.append(key)
-            else:
-                self.changed[key] = now
-
-    def _keep(self, key: str, now: Revision) -> None:
-        self.known += 1
-        if not now.imported:
-            return
-        if self.draw(key, now) != now.draw:
-            self.redrawn[key] = now
-        if (self.request.replace or not now.reason) and self._reason(key) not in ("", now.reason):
-            self.explained[key] = now
-        if not self.answers.figures:
-            return
-        if (figures := self._figures(key, now)) != (now.confidence, now.cost):
-            self.measured[key] = now
-        given = self._figures(key, None)
-        self.other_figures += any(new not in (None, kept) for new, kept in zip(given, figures, strict=True))
-
-    def _stored_rater(self, stored: Stored) -> tuple[int | None, int | None]:
-        """The rater's key and, for a judge, the version that its answers are filed under; None for a new one."""
-        who = self.answers.rater
+    def _stored_slot(self, answers: AnswerSet, people: Mapping[str, Annotator]) -> Slot | None:
+        """None for a new task or rater. `people` are by folded name."""
+        task, who = answers
         if not isinstance(who, ExternalJudge):
-            person = stored.people.get(fold(who.name))
-            return (person.rater if person else None), None
+            person = people.get(fold(who.name))
+            return (task.id, person.rater, None) if person and task.id else None
         spec = _spec(self.project, who)
         for version in self.project.judges.versions(who.name):
-            if version.spec == spec and self.answers.task.id in version.answers_under:
-                return version.rater, version.answers_under[self.answers.task.id]
-        return None, None
+            if version.spec == spec and task.id in version.answers_under:
+                return task.id, version.rater, version.answers_under[task.id]
+        return None
+
+
+def _revisions(project: Project, slots: Sequence[Slot | None]) -> pl.DataFrame:
+    """All that are stored under these, each with the place of its slot as `set`."""
+    together: dict[tuple[int, int | None], dict[int, int]] = defaultdict(dict)
+    for at, slot in enumerate(slots):
+        if slot:
+            together[slot[0], slot[2]][slot[1]] = at
+    parts = (
+        project.imports.revisions(task, places, version).with_columns(set=pl.col("rater").replace(places))
+        for (task, version), places in together.items()
+    )
+    return pl.concat([pl.DataFrame(schema=REVISION | {"set": pl.Int64}), *parts])
+
+
+def _compared(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """With the current revision's columns beside each answer's own, their names ending in _now."""
+    now = stored.filter("current").rename(lambda name: name if name in _PLACE else f"{name}_now")
+    once_imported = stored.filter("imported", ~pl.col("current")).select(*_PLACE, "value", once=True).unique()
+    lines = given.join(now, on=_PLACE, how="left", maintain_order="left")
+    lines = lines.join(once_imported, on=[*_PLACE, "value"], how="left", maintain_order="left")
+    known = pl.col("value").eq_missing(pl.col("value_now"))
+    corrected = (~known & ~pl.col("imported_now") & pl.col("once")).fill_null(False)
+    new = ~corrected & pl.col("value_now").is_null()
+    return lines.with_columns(
+        known=known,
+        corrected=corrected,
+        new=new,
+        changed=~(known | corrected | new),
+        draw_now=pl.when(~new).then("draw_now"),
+    )
+
+
+def _with_additions(lines: pl.DataFrame, replace: bool) -> pl.DataFrame:
+    """The reason, confidence and cost of a known answer change only with `replace`, but may be filled in."""
+    revisable = pl.col("known") & pl.col("imported_now")
+    kept = {name: pl.when("known").then(f"{name}_now") for name in ("reason", *get_args(Figure))}
+    figures = {
+        name: pl.coalesce(name, kept[name]) if replace else pl.coalesce(kept[name], name) for name in get_args(Figure)
+    }
+    reason_now = pl.col("reason_now").fill_null("")
+    marks = {
+        "redrawn": pl.col("draw").ne_missing(pl.col("draw_now")),
+        "explained": (pl.col("reason") != reason_now) & ((reason_now == "") | replace),
+        "measured": pl.any_horizontal(figure.ne_missing(kept[name]) for name, figure in figures.items()),
+        "other_figures": pl.any_horizontal(pl.col(name) != figure for name, figure in figures.items()),
+    }
+    return lines.with_columns(
+        **{name: (revisable & mark).fill_null(False) for name, mark in marks.items()},
+        **figures,
+        reason=pl.coalesce("reason", kept["reason"]),
+    )
 
 
 def save_judge(project: Project, who: ExternalJudge, task_ids: Collection[int]) -> JudgeVersion:

@@ -1,12 +1,12 @@
 """The record of each import, what one needs to know of the stored ratings, and whether they changed meanwhile."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import polars as pl
 from sqlalchemy import func, insert, select, update
 
 from calibrant.errors import NotFoundError
-from calibrant.models import Draw
 from calibrant.models.imports import ImportRecord
 from calibrant.store.database import Part
 from calibrant.store.ratings import ratings_after
@@ -14,17 +14,12 @@ from calibrant.store.settings import Settings
 from calibrant.store.tables.core import imports, judge_versions, raters, ratings, rows
 
 _PLANNED_ON = ["rows", "tasks", "judge_versions", "learned_rows", "deletions", "settings:layout", "settings:sealing"]
-
-
-class Revision(NamedTuple):
-    row: int
-    value: str | None
-    current: bool
-    imported: bool
-    draw: Draw | None
-    reason: str | None
-    confidence: float | None
-    cost: float | None
+REVISION = (
+    dict.fromkeys(("id", "row", "rater"), pl.Int64)
+    | dict.fromkeys(("current", "current_blind", "imported"), pl.Boolean)
+    | dict.fromkeys(("value", "draw", "reason"), pl.String)
+    | dict.fromkeys(("confidence", "cost"), pl.Float64)
+)
 
 
 class Moment(NamedTuple):
@@ -77,20 +72,18 @@ class Imports(Part):
             query = select(judge_versions.c.rater, judge_versions.c.id).where(judge_versions.c.in_use)
             return dict(connection.execute(query).all())
 
-    def revisions(self, task: int, rater: int, version: int | None) -> Iterator[Revision]:
-        """Every revision of a person's labels, or with `version` of a judge's answers."""
-        query = select(*(ratings.c[name] for name in Revision._fields)).filter_by(
-            task=task, role="label" if version is None else "answer", version=version, rater=rater
-        )
-        with self.db.read() as connection:
-            records = connection.execute(query.order_by(ratings.c.id)).all()
-        return map(Revision._make, records)
+    def revisions(self, task: int, raters: Collection[int], version: int | None) -> pl.DataFrame:
+        """Every revision of these people's labels, or with `version` of a judge's answers."""
+        query = select(*ratings.c[tuple(REVISION)]).where(ratings.c.rater.in_(list(raters)))
+        query = query.filter_by(task=task, role="label" if version is None else "answer", version=version)
+        return self.db.frame(query, REVISION)
 
-    def imported_labels(self, task: int) -> Iterator[tuple[int, int, str]]:
-        """(rater, row, value) of every label that ever came from a file."""
-        query = select(ratings.c.rater, ratings.c.row, ratings.c.value).filter_by(task=task, role="label")
-        with self.db.read() as connection:
-            yield from connection.execute(query.where(ratings.c.imported).order_by(ratings.c.id)).all()
+    def imported_labels(self, tasks: Collection[int]) -> pl.DataFrame:
+        """id, task, rater, row and value of every label that ever came from a file."""
+        schema = dict.fromkeys(("id", "task", "rater", "row"), pl.Int64) | {"value": pl.String}
+        # One pass through the table is quicker than the index by task, which visits each page once for each task.
+        wanted = ratings.c.imported, (ratings.c.task + 0).in_(list(tasks)), ratings.c.role == "label"
+        return self.db.frame(select(*ratings.c[tuple(schema)]).where(*wanted), schema)
 
     def moment(self) -> Moment:
         with self.db.read() as connection:

@@ -5,16 +5,19 @@ the list of the revisions that they retire. One last transaction, of a fixed siz
 or killed write leaves behind is seen either whole or not at all, and the next one tidies it.
 """
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TypeVar
 
+import polars as pl
 from sqlalchemy import Connection, Table, delete, insert, select
 
 from calibrant.errors import ConnectionLost, InputError, StoreError
 from calibrant.models import Cell, Rating, Role
 from calibrant.store.changes import topic_of
-from calibrant.store.database import Database, Part, Turns, batches, insert_many
+from calibrant.store.database import Database, Part, Turns, batches, insert_frame, insert_many
 from calibrant.store.deleting import remove_orphans
 from calibrant.store.locks import FOREVER, Lock
 from calibrant.store.ratings import RATING_COLUMNS, rating_record, supersede, work_out
@@ -30,7 +33,9 @@ Progress = Callable[[int, int], None]
 
 BATCH = 1500
 BATCH_CHARACTERS = 4_000_000
-TRIES = 3
+TRIES = 5
+MOST_UNDER_LOCK, SHORT_SECONDS = 1500, 0.3
+"""Records, and seconds of CPU. Smaller work that was outdated holds the write lock for its next try."""
 
 
 class Outdated(Exception):
@@ -39,16 +44,21 @@ class Outdated(Exception):
 
 class Staging(Part):
     def run(self, attempt: Callable[["Stage"], T]) -> T:
-        """Calls `attempt` until it raises no `Outdated`. So that this ends, the last try holds the write lock."""
+        """Calls `attempt` until it raises no `Outdated`. It gives up sooner than keep everyone's saves waiting."""
         with self.alone() as lock:
             for _ in range(TRIES):
+                stage, start = Stage(self.db, lock), time.thread_time()
                 with suppress(Outdated):
-                    return self._try(attempt, lock)
-            with self.db.write():
-                return self._try(attempt, lock)
+                    return self._try(attempt, stage)
+                if stage.total <= MOST_UNDER_LOCK and time.thread_time() - start < SHORT_SECONDS:
+                    with self.db.write():
+                        return self._try(attempt, Stage(self.db, lock))
+        raise InputError(
+            f"Nothing was stored: during each of {TRIES} tries, someone changed the same ratings, or edited the "
+            "rows, tasks or judges. Try again when they have paused."
+        )
 
-    def _try(self, attempt: Callable[["Stage"], T], lock: Lock) -> T:
-        stage = Stage(self.db, lock)
+    def _try(self, attempt: Callable[["Stage"], T], stage: "Stage") -> T:
         try:
             result = attempt(stage)
         except Exception:
@@ -85,7 +95,7 @@ class Stage:
         self._nested = db.writing
         self._topics: set[str] = set()
         self._superseded: dict[int, bool] = {}
-        self._done = 0
+        self._done = self.total = 0
         self._turns = Turns(db, foreign_keys=False)  # a rating may refer to a rater who is yet to come
 
     @contextmanager
@@ -106,8 +116,8 @@ class Stage:
 
         Here it is only rehearsed, and its keys are reserved. It runs again when all is revealed.
         """
-        self._set_up, self._progress, self._total = set_up, progress, new_rows + new_ratings
-        progress(0, self._total)
+        self._set_up, self._progress, self.total = set_up, progress, new_rows + new_ratings
+        progress(0, self.total)
         with self._turn() as connection:
             self._prepared = prepared = set_up() if self._nested else self._rehearse(connection, set_up)
             row, rating = next_key(connection, rows), next_key(connection, ratings)
@@ -149,8 +159,21 @@ class Stage:
             self._topics.update(map(topic_of, batch))
             self._write(ratings, RATING_COLUMNS, [rating_record(each, next(self._rating_keys)) for each in batch])
 
+    def add_completed(self, new: pl.DataFrame, superseded: Iterable[int]) -> None:
+        """As `add_ratings`, of blind ratings on the data set that lack only their keys."""
+        for batch in new.iter_slices(BATCH * 8):  # they take far less time than objects do
+            keys = pl.Series("id", list(islice(self._rating_keys, batch.height)))
+            with self._turn() as connection:
+                insert_frame(connection, ratings, batch.select(keys, pl.all()), topics=())
+            self._advance(batch.height)
+        self._supersede(superseded, new["task", "role"].unique().rows())
+
     def retire(self, keys: Iterable[int], kinds: Iterable[tuple[int, Role]]) -> None:
         """Ratings on the data set that will no longer count, with the tasks and roles that they are of."""
+        self._supersede(keys, kinds)
+        self._topics.add(ratings.name)  # they change with no new key, which kept frames must hear of
+
+    def _supersede(self, keys: Iterable[int], kinds: Iterable[tuple[int, Role]]) -> None:
         self._superseded.update(dict.fromkeys(keys, False))
         self._topics.update(topic_of(Rating(0, task, 0, None, role)) for task, role in kinds)
 
@@ -204,8 +227,11 @@ class Stage:
     def _write(self, table: Table, columns: list[str], records: list[tuple]) -> None:
         with self._turn() as connection:
             insert_many(connection, table, columns, records, topics=())
-        self._done += len(records)
-        self._progress(self._done, self._total)
+        self._advance(len(records))
+
+    def _advance(self, records: int) -> None:
+        self._done += records
+        self._progress(self._done, self.total)
 
 
 def counters(connection: Connection) -> dict[str, int]:
