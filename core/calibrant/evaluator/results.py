@@ -1,5 +1,6 @@
 """One rater's results: a data frame, and what its state file says about it."""
 
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -20,6 +21,8 @@ from calibrant.files import Table, read_table
 from calibrant.files.safe_names import own_column
 from calibrant.projects.states import DataFile, JudgeRun, PersonRun, Run, inside, read_state
 from calibrant.projects.task_config import kind_of
+from calibrant.store import Project
+from calibrant.store.together import read_together
 from calibrant.tasks import Task
 
 
@@ -37,6 +40,14 @@ class _Results(Run):
     def of(cls, table: ResultTable, stored: bool = True) -> Self:
         frame = pl.concat([pl.DataFrame(schema=table.schema), *table.batches()])
         return cls(results_data=frame, stored=stored, **table.state())
+
+    @classmethod
+    def of_each(
+        cls, project: Project, table: Callable[[Project, Any], ResultTable], raters: Iterable[Any]
+    ) -> list[Self]:
+        """Those that have any."""
+        works = [lambda rater=rater: cls.of(table(project, rater)) for rater in raters]
+        return [results for results in read_together(project.db, works) if len(results)]
 
     @classmethod
     def load_state(cls, state_file: str | PathLike[str]) -> Self:

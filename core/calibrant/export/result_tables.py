@@ -4,22 +4,22 @@ import hashlib
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import polars as pl
 
 from calibrant.files.safe_names import own_column
-from calibrant.judging.results import row_results
+from calibrant.judging.results import RESULT_COLUMNS, result_frames
 from calibrant.models import Annotator, Judge, JudgeVersion
 from calibrant.models.runs import RowResult
 from calibrant.projects.states import DataOrigin
 from calibrant.store import Project
-from calibrant.store.database import batches
 from calibrant.tasks import Answer, Task
 
-BATCH = 2000
+BATCH = 10_000
 SHORT_OF_SUCCESS = ("partial", "llm_error", "parsing_error", "other_error")
 
 SHARED_COLUMNS = dict.fromkeys(
@@ -43,9 +43,6 @@ PERSON_COLUMNS: dict[str, Any] = {
     "annotation_timestamp": pl.Datetime("us"),
 }
 
-Line = tuple[str, Mapping[int, Answer], dict[str, Any]]
-"""A row's original id, its answers by task id, and its other cells."""
-
 
 def table_schema(tasks: list[Task], columns: dict[str, Any]) -> dict[str, Any]:
     """A task's column has the type that a judge's answer has in JSON, where the slots of an object become a list."""
@@ -66,17 +63,29 @@ class ResultTable(ABC):
         self.statuses: Counter[str] = Counter()
 
     @abstractmethod
-    def lines(self) -> Iterator[Line]: ...
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """With original_id, each task's cells under its id, and those of the other columns that are not empty."""
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        for lines in batches(self.lines(), BATCH):
-            self.statuses.update(others["status"] for _, _, others in lines)
-            cells = [
-                [original_id for original_id, _, _ in lines],
-                *([answer_cell(task, answers.get(task.id)) for _, answers, _ in lines] for task in self.tasks),
-                *([others.get(name) for _, _, others in lines] for name in self.columns),
-            ]
-            yield pl.DataFrame(dict(zip(self.schema, cells, strict=True)), self.schema)
+        sources = ["original_id", *(str(task.id) for task in self.tasks), *self.columns]
+        for part in self.parts():
+            self.statuses.update(dict(part["status"].value_counts().rows()))
+            part = part.with_columns(sample_example_id="original_id")
+            cells = (part.get_column(name, default=pl.repeat(None, part.height, eager=True)) for name in sources)
+            table = pl.DataFrame(
+                [column.cast(kind).alias(name) for column, (name, kind) in zip(cells, self.schema.items(), strict=True)]
+            )
+            yield from table.iter_slices(BATCH)
+
+    def _cells(self, task: Task, values: pl.Series, stored_by: Task) -> pl.Series:
+        """Each distinct value is decoded once."""
+        if task.kind.stores_text and stored_by.kind.stores_text:
+            return values.str.json_decode(pl.String)
+        distinct = values.drop_nulls().unique()
+        cells = pl.Series(
+            values.name, [task.to_cell(stored_by.decode(value)) for value in distinct], self.schema[task.name]
+        )
+        return cells.gather(values.replace_strict(distinct, range(len(distinct)), default=None, return_dtype=pl.UInt32))
 
     def state(self) -> dict[str, Any]:
         return {
@@ -103,24 +112,35 @@ class JudgeTable(ResultTable):
             run_id, at = _run_of(project, judge.rater, project.tallies.last_answer(judge.version))
         super().__init__(project, _as_answered(project, judge.version), run_id, at)
 
-    def lines(self) -> Iterator[Line]:
-        for result in row_results(self.project, self.judge.version) if self._results is None else self._results:
-            tokens = [count for count in (result.prompt_tokens, result.completion_tokens) if count is not None]
-            others = {
-                "reason": result.reason,
-                "status": result.status,
-                "error_message": result.error,
-                "run_id": result.run or self.run_id,
-                "sample_example_id": result.original_id,
-                "judge_id": self.judge.id,
-                "llm_raw_response_content": result.raw,
-                "llm_prompt_tokens": result.prompt_tokens,
-                "llm_completion_tokens": result.completion_tokens,
-                "llm_total_tokens": sum(tokens) if tokens else None,
-                "llm_call_duration_seconds": result.seconds,
-                "llm_cost": result.cost,
-            }
-            yield result.original_id, result.answers, others
+    def parts(self) -> Iterator[pl.DataFrame]:
+        tokens = pl.col("prompt_tokens"), pl.col("completion_tokens")
+        for results in self._stored() if self._results is None else self._unsaved(self._results):
+            yield results.with_columns(
+                error_message="error",
+                run_id=pl.col("run").replace("", None).fill_null(self.run_id),
+                judge_id=pl.lit(self.judge.id),
+                llm_raw_response_content="raw",
+                llm_prompt_tokens=tokens[0],
+                llm_completion_tokens=tokens[1],
+                llm_total_tokens=pl.coalesce(tokens[0] + tokens[1], *tokens),
+                llm_call_duration_seconds="seconds",
+                llm_cost="cost",
+            )
+
+    def _stored(self) -> Iterator[pl.DataFrame]:
+        now = {task.id: task for task in self.project.tasks.all()}
+        for results in result_frames(self.project, self.judge.version):
+            yield results.with_columns(
+                self._cells(task, results[str(task.id)], now.get(task.id, task)) for task in self.tasks
+            )
+
+    def _unsaved(self, results: list[RowResult]) -> Iterator[pl.DataFrame]:
+        yield pl.DataFrame(list(map(attrgetter(*RESULT_COLUMNS), results)), RESULT_COLUMNS, orient="row").with_columns(
+            pl.Series(
+                str(task.id), [answer_cell(task, one.answers.get(task.id)) for one in results], self.schema[task.name]
+            )
+            for task in self.tasks
+        )
 
     def state(self) -> dict[str, Any]:
         spec = self.judge.version.spec
@@ -144,18 +164,30 @@ class PersonTable(ResultTable):
         run_id, _ = _run_of(project, person.rater, project.tallies.first_label(person))
         super().__init__(project, project.tasks.all(), run_id, time.time())
 
-    def lines(self) -> Iterator[Line]:
-        tasks = {task.id: task for task in self.tasks}
-        for original_id, labels in self.project.ratings.labels_by(self.person):
-            others = {
-                "reason": "\n".join(dict.fromkeys(label.reason for label in labels if label.reason)) or None,
-                "status": "success",
-                "run_id": self.run_id,
-                "sample_example_id": original_id,
-                "annotator_id": self.person.name,
-                "annotation_timestamp": datetime.fromtimestamp(max(label.created_at for label in labels)),
-            }
-            yield original_id, {label.task: tasks[label.task].decode(label.value) for label in labels}, others
+    def parts(self) -> Iterator[pl.DataFrame]:
+        store = self.project.results
+        for stretch in store.stretches():
+            with self.project.db.read():
+                labels = store.labels(self.person, stretch).sort("id")
+                lines = labels.group_by("row").agg(pl.col("created_at").max())
+                lines = lines.join(store.ids(lines["row"]), on="row").sort("row")
+            comments = labels.filter(pl.col("reason") != "").unique(
+                ["row", "reason"], keep="first", maintain_order=True
+            )
+            parts = [comments.group_by("row").agg(pl.col("reason").str.join("\n"))]
+            for task in self.tasks:
+                own = labels.filter(task=task.id)
+                parts.append(own.select("row", self._cells(task, own["value"].alias(str(task.id)), task)))
+            for part in parts:
+                lines = lines.join(part, on="row", how="left", maintain_order="left")
+            yield lines.with_columns(
+                status=pl.lit("success"),
+                run_id=pl.lit(self.run_id),
+                annotator_id=pl.lit(self.person.name),
+                annotation_timestamp=pl.Series(
+                    map(datetime.fromtimestamp, lines["created_at"]), dtype=pl.Datetime("us")
+                ),
+            )
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"annotator_id": self.person.name}

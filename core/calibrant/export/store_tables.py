@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
@@ -16,26 +14,35 @@ from calibrant.models.runs import ResultsFormat
 from calibrant.names import counted
 from calibrant.projects.folders import MANIFEST
 from calibrant.projects.states import Manifest, TableFile
-from calibrant.store import Project
 from calibrant.store.dump import Schema
 from calibrant.store.migrations import FORMATS
 from calibrant.store.views import file_digest
 
 
-def write_tables(project: Project, folder: Path, data_format: ResultsFormat, advance: Callable[[str], None]) -> None:
-    dump, tables = project.dump, {}
+def write_table(
+    folder: Path,
+    data_format: ResultsFormat,
+    advance: Callable[[str], None],
+    name: str,
+    schema: Schema,
+    batches: Iterator[pl.DataFrame],
+) -> TableFile:
     suffix = "jsonl" if data_format == "json" else data_format
-    for name, schema, batches in dump.tables():
-        place = f"store/{name}.{suffix}"
-        write_new(folder / place, partial(_write_table, suffix, schema, _watched(name, batches, advance)))
-        tables[name] = TableFile(file=place, sha256=file_digest(folder / place))
+    place = f"store/{name}.{suffix}"
+    write_new(folder / place, lambda file: write_batches(file, suffix, schema, _watched(name, batches, advance)))
+    return TableFile(file=place, sha256=file_digest(folder / place))
+
+
+def write_manifest(
+    folder: Path, data_format: ResultsFormat, tables: dict[str, TableFile], counters: dict[str, int]
+) -> None:
     manifest = Manifest(
         release=version("calibrant"),
         store_format=FORMATS[-1],
         exported_at=datetime.now(UTC),
-        escaping=ESCAPING if suffix == "csv" else None,
+        escaping=ESCAPING if data_format == "csv" else None,
         tables=tables,
-        counters=dump.counters(),
+        counters=counters,
     )
     write_new(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
 
@@ -46,7 +53,3 @@ def _watched(name: str, batches: Iterator[pl.DataFrame], advance: Callable[[str]
         records += len(batch)
         advance(f"{name}, {counted(records, 'record')}")
         yield batch
-
-
-def _write_table(suffix: str, schema: Schema, batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    write_batches(file, suffix, schema, batches)

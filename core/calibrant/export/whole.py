@@ -1,26 +1,32 @@
 """Writes a whole project as plain files."""
 
 import shutil
+import tempfile
+import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from calibrant.disk import scratch, sweep, write_new
+from calibrant.disk import Writer, scratch, sweep, write_new
 from calibrant.errors import InputError, StoreError
-from calibrant.export.store_tables import write_tables
+from calibrant.export.store_tables import write_manifest, write_table
 from calibrant.export.views import Views
 from calibrant.files.safe_names import plain_name
-from calibrant.jobs import Job
+from calibrant.jobs import Job, UnfinishedError
 from calibrant.models.runs import ResultsFormat
 from calibrant.monitoring.logs import collect_queued
 from calibrant.projects.folders import MAIN_STATE, MANIFEST
+from calibrant.projects.states import TableFile
 from calibrant.report.comparing import write_scores
 from calibrant.store import Project
+from calibrant.store.together import read_together
 
 T = TypeVar("T")
 
 STAGES = 6
 """The tables, four parts for other programs to read, and the packing."""
+PARTS = {"results": "the judges' answers", "annotations": "the labels"}
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 """What a file manager leaves in a folder that looks empty."""
 
@@ -33,8 +39,8 @@ def archive_job(project: Project, data_format: ResultsFormat) -> Job[bytes]:
     """A zip file of one folder, which is not named as the project, so that unpacking it cannot mix the two."""
 
     def work(job: Job[bytes]) -> bytes:
-        with scratch(project.folder, "exporting") as aside:
-            name = f"{plain_name(project.name)}-export"
+        with scratch(project.folder, "exporting") if project.folder else tempfile.TemporaryDirectory() as place:
+            aside, name = Path(place), f"{plain_name(project.name)}-export"
             _export(job, aside / name, data_format)
             job.advance("Writing", STAGES - 1, STAGES, "the zip file")
             return Path(shutil.make_archive(str(aside / name), "zip", aside, name)).read_bytes()
@@ -75,16 +81,31 @@ def _export(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
 
 
 def _write(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
-    project = job.project
-    views = Views(project, lambda name, content: write_new(folder / name, content), data_format)
-    parts: dict[str, Callable[[], object]] = {
-        "the rows": views.main_state,
-        "the judges' answers": views.results,
-        "the labels": views.annotations,
-        "the scores": lambda: write_scores(project, folder),
-    }
-    with project.db.read():
-        write_tables(project, folder, data_format, lambda table: job.advance("Writing the tables", 0, STAGES, table))
-        for done, (part, write) in enumerate(parts.items(), 1):
-            job.advance("Writing", done, STAGES, part)
-            write()
+    project, ending, begun = job.project, threading.Event(), set[str]()
+    tables: dict[str, TableFile] = {}
+    counters: dict[str, int] = {}
+
+    def advance(part: str, detail: str = "") -> None:
+        if ending.is_set():
+            raise UnfinishedError("Another part of the export has failed.")
+        begun.add(part)
+        job.advance("Writing", len(begun) - 1, STAGES, detail or part)
+
+    def write_view(name: str, content: bytes | Writer) -> Path:
+        advance(PARTS.get(name.partition("/")[0], "the rows"))
+        return write_new(folder / name, content)
+
+    def write_store() -> None:
+        for table in project.dump.tables():
+            tables[table[0]] = write_table(folder, data_format, partial(advance, "the tables"), *table)
+        counters.update(project.dump.counters())
+
+    def write_all_scores() -> None:
+        advance("the scores")
+        write_scores(project, folder)
+
+    views = Views(project, write_view, data_format)
+    read_together(
+        project.db, [write_all_scores, write_store, views.main_state, views.results, views.annotations], ending
+    )
+    write_manifest(folder, data_format, tables, counters)

@@ -1,18 +1,25 @@
 """What a judge said and what it cost, read back from the store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import polars as pl
 
 from calibrant.judging.versions import lineage_of
-from calibrant.models import JudgeVersion, Population, Rating, Row
-from calibrant.models.runs import Call, RowResult, total
+from calibrant.models import JudgeVersion, Population, Rating
+from calibrant.models.runs import Call, RowResult
 from calibrant.store import Project
 from calibrant.store.database import batches
+from calibrant.store.results import ANSWER, CALL, FEW, IDS
 from calibrant.tasks import Task
 
 R = TypeVar("R", Call, Rating)
+
+RESULT_COLUMNS = {name: kind for name, kind in (IDS | ANSWER | CALL).items() if name not in ("id", "task", "value")}
+"""The fields of a `RowResult`, but for its answers."""
 
 
 @dataclass(frozen=True)
@@ -53,32 +60,84 @@ def row_results(
     project: Project, version: JudgeVersion, population: Population = "dataset", rows: Iterable[int] | None = None
 ) -> Iterator[RowResult]:
     """For each row that the version answered or failed on, with outcomes under their present names."""
-    store, lineage = project.calls, lineage_of(project, version)
     tasks = [task for task in project.tasks.all() if task.id in version.answers_under]
-    for keys in batches(store.rated_rows(version, population) if rows is None else rows, 1000):
+    for frame in result_frames(project, version, population, rows):
+        yield from _as_objects(frame, tasks)
+
+
+def result_frames(
+    project: Project, version: JudgeVersion, population: Population = "dataset", rows: Iterable[int] | None = None
+) -> Iterator[pl.DataFrame]:
+    """The same as columns. In place of `answers`, one is named for each task's id, and has the stored forms."""
+    store, lineage = project.results, lineage_of(project, version)
+    for keys in store.stretches(population) if rows is None else batches(rows, FEW):
         with project.db.read():
-            ratings, calls = by_row(current_ratings(project, version, keys)), by_row(store.of_rows(lineage, keys))
-            found = project.rows.get(key for key in keys if ratings[key])
-        yield from (result_of(row, tasks, ratings[row.id], calls[row.id]) for row in found)
+            if (ratings := store.answers(version, population, keys)).is_empty():
+                continue
+            ids, calls = store.ids(ratings["row"].unique(), population), store.calls(lineage, keys)
+        if rows is not None:
+            ids = pl.DataFrame({"row": keys}).join(ids, on="row", maintain_order="left")
+        yield _results(ids if rows is not None else ids.sort("row"), version.answers_under, ratings, calls)
 
 
-def result_of(row: Row, tasks: Sequence[Task], ratings: Sequence[Rating], calls: Sequence[Call]) -> RowResult:
-    """`ratings` are oldest first."""
-    values = {rating.task: rating.value for rating in ratings if rating.value is not None}
-    error = next((rating.error for rating in reversed(ratings) if rating.error and rating.task not in values), None)
-    failure = next((call for call in reversed(calls) if call.error), None)
-    shown = failure if error else next((call for call in calls if not call.error), None)
-    return RowResult(
-        row.id,
-        row.original_id,
-        answers={task.id: task.decode(values[task.id]) for task in tasks if task.id in values},
-        status="success" if not error else "partial" if values else failure.status if failure else "other_error",
-        reason=next((rating.reason for rating in ratings if rating.reason), None),
-        error=error,
-        raw=shown.raw if shown else None,
-        run=ratings[-1].run,
-        prompt_tokens=total(call.prompt_tokens for call in calls),
-        completion_tokens=total(call.completion_tokens for call in calls),
-        cost=total(call.cost for call in calls),
-        seconds=total(call.seconds for call in calls),
-    )
+class Unsaved(NamedTuple):
+    """What a run that stores nothing has of one row. The ratings and calls are oldest first."""
+
+    row: int
+    original_id: str
+    ratings: Sequence[Rating]
+    calls: Sequence[Call]
+
+
+def unsaved_results(tasks: Sequence[Task], rows: Sequence[Unsaved]) -> list[RowResult]:
+    def frame(part: str, schema: Mapping[str, Any]) -> pl.DataFrame:
+        rest = attrgetter(*list(schema)[2:])
+        records = [(at, one.row, *rest(each)) for one in rows for at, each in enumerate(getattr(one, part))]
+        return pl.DataFrame(records, dict(schema), orient="row")
+
+    ids = pl.DataFrame([one[:2] for one in rows], IDS, orient="row")
+    results = _results(ids, [task.id for task in tasks], frame("ratings", ANSWER), frame("calls", CALL))
+    return list(_as_objects(results, tasks))
+
+
+def result_of(row: Any, tasks: Sequence[Task], ratings: Sequence[Rating], calls: Sequence[Call]) -> RowResult:
+    return unsaved_results(tasks, [Unsaved(row.id, row.original_id, ratings, calls)])[0]
+
+
+def _results(ids: pl.DataFrame, tasks: Iterable[int], ratings: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
+    """In the order of `ids`."""
+
+    def one_each(records: pl.DataFrame, which: Literal["first", "last"], **columns: str) -> pl.DataFrame:
+        return records.select("row", **columns).unique("row", keep=which)
+
+    ratings, calls = ratings.sort("id"), calls.sort("id")
+    valued, has_failed = ratings.drop_nulls("value"), pl.col("error").fill_null("") != ""
+    amounts = pl.col("prompt_tokens", "completion_tokens", "cost", "seconds")
+    parts = [
+        *(one_each(valued.filter(task=task), "last", **{str(task): "value"}) for task in tasks),
+        one_each(ratings.filter(pl.col("reason") != ""), "first", reason="reason"),
+        one_each(
+            ratings.filter(has_failed).join(valued, on=["row", "task"], how="anti", maintain_order="left"),
+            "last",
+            error="error",
+        ),
+        one_each(calls.filter(has_failed), "last", failure="status", failed_raw="raw"),
+        one_each(calls.filter(~has_failed), "first", raw="raw"),
+        calls.group_by("row").agg(pl.when(amounts.count() > 0).then(amounts.sum())),
+    ]
+    results = ids.join(one_each(ratings, "last", run="run"), on="row", maintain_order="left")
+    for part in parts:
+        results = results.join(part, on="row", how="left", maintain_order="left")
+    is_whole, has_answer = pl.col("error").is_null(), pl.col("row").is_in(valued["row"].implode())
+    status = pl.when(is_whole).then(pl.lit("success")).when(has_answer).then(pl.lit("partial"))
+    return results.with_columns(
+        status=status.otherwise(pl.col("failure").fill_null("other_error")),
+        raw=pl.when(is_whole).then("raw").otherwise("failed_raw"),
+    ).drop("failure", "failed_raw")
+
+
+def _as_objects(results: pl.DataFrame, tasks: Sequence[Task]) -> Iterator[RowResult]:
+    for line in results.iter_rows(named=True):
+        values = ((task, line[str(task.id)]) for task in tasks)
+        answers = {task.id: task.decode(value) for task, value in values if value is not None}
+        yield RowResult(answers=answers, **{name: line[name] for name in RESULT_COLUMNS})

@@ -5,13 +5,13 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
-from itertools import count, groupby, product
+from itertools import count, product
 from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, TableClause, select, update
 
-from calibrant.models import Annotator, Rating, Role
+from calibrant.models import Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.portable import among
@@ -59,19 +59,6 @@ class Ratings(Part):
                 return
             yield from (Rating(*record) for record in batch)
             after = batch[-1].id
-
-    def labels_by(self, person: Annotator) -> Iterator[tuple[str, list[Any]]]:
-        """Each labelled row's original id, with its latest labels: task, value, reason and created_at."""
-        query = (
-            select(rows.c.original_id, *ratings.c["task", "value", "reason", "created_at"])
-            .join_from(ratings, rows)
-            .where(*given_by(person.rater), ratings.c.population == "dataset", ratings.c.current)
-            .where(ratings.c.value.is_not(None))
-            .order_by(ratings.c.row + 0, ratings.c.id)
-        )
-        with self.db.read() as connection:
-            for original_id, labels in groupby(connection.execute(query), lambda label: label.original_id):
-                yield original_id, list(labels)
 
     def exposed_before(self, task: int, moment: float) -> set[int]:
         """The rows on which anyone had been shown a judge's answer by then."""

@@ -37,6 +37,8 @@ class BaseKind(BaseModel, ABC):
 
     free_form: ClassVar[bool] = False
     """Whether answers are written freely. Then two that differ are no dispute, and the task starts as optional."""
+    stores_text: ClassVar[bool] = False
+    """Whether a stored value is the JSON of the very text that a ratings file holds."""
     has_classes: ClassVar[bool] = False
     """Whether an answer either has an outcome or has not, so that each outcome has a rate, a recall and goals."""
     exclusive: ClassVar[bool] = False

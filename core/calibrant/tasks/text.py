@@ -11,7 +11,7 @@ class Text(BaseKind):
     title = "text"
     written_as = type(None)
     example = "null for text"
-    free_form = True
+    free_form = stores_text = True
 
     type: Literal["text"] = "text"
 
