@@ -175,11 +175,11 @@ class Postgres(Backend):
 
     def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> pl.DataFrame:
         data = io.BytesIO()
+        data.write(b"-\n")  # or a first value could pass for a byte order mark, or for the start of compressed data
         connection.execute(query, execution_options={"copy_out": data.writelines})
-        flags = [name for name, kind in schema.items() if kind is pl.Boolean]
-        written = pl.Schema({**schema, **dict.fromkeys(flags, pl.String)})
-        found = pl.read_csv(data.getvalue(), has_header=False, schema=written, raise_if_empty=False)
-        return as_read(found.with_columns(pl.col(name) == "t" for name in flags))
+        written = {name: pl.String if kind in (pl.Boolean, pl.Binary) else kind for name, kind in schema.items()}
+        found = pl.read_csv(data.getvalue(), has_header=False, skip_lines=1, schema=written, raise_if_empty=False)
+        return as_read(found, schema)
 
     def counters(self, connection: Connection) -> dict[str, int]:
         return {name: last for name, last in run(connection, _SEQUENCES) if last and name in _NO_REUSE}
@@ -203,6 +203,15 @@ class Postgres(Backend):
             self.make_schema(connection)
             yield connection
             run(connection, finishing(connection))
+
+    @contextmanager
+    def filling(self, write: AbstractContextManager[Connection]) -> Iterator[Connection]:
+        """To build an index, or check a reference, is several times quicker for a whole table than for each record."""
+        with write as connection:
+            parts = run(connection, _INDEXES_AND_REFERENCES).all()
+            run(connection, "; ".join(drop for drop, _ in parts))
+            yield connection
+            run(connection, "; ".join(add for _, add in parts))
 
     def make_schema(self, connection: Connection) -> None:
         if run(connection, self._find).scalar() is None:
@@ -257,6 +266,15 @@ class Postgres(Backend):
         self.server.leave(self)
 
 
+_INDEXES_AND_REFERENCES = """
+    WITH own AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+    SELECT format('DROP INDEX %I', relname), pg_get_indexdef(indexrelid)
+    FROM pg_index JOIN pg_class ON oid = indexrelid WHERE relnamespace IN (TABLE own) AND NOT indisunique
+    UNION ALL
+    SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+        format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+    FROM pg_constraint WHERE connamespace IN (TABLE own) AND contype = 'f'
+"""
 _OLDER = """
     SELECT 1 FROM pg_stat_activity WHERE pid != pg_backend_pid() AND usesysid IS NOT NULL AND (
         age(backend_xid) > age(%(now)s::xid) OR datname = current_database() AND age(backend_xmin) > age(%(now)s::xid)

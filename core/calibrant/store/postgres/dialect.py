@@ -5,6 +5,7 @@ Integers have 64 bits, text sorts by code point, and JSON is kept as the text th
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -15,6 +16,7 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
 
+from calibrant.store.backend import Schema
 from calibrant.store.tables import metadata
 from calibrant.store.visibility import Seeing, lazy_references
 
@@ -51,6 +53,7 @@ ADAPTERS = AdaptersMap(psycopg.adapters)
 ADAPTERS.register_dumper(str, _TextDumper)
 ADAPTERS.register_dumper(float, _FloatDumper)
 ADAPTERS.register_loader("text", _TextLoader)
+ADAPTERS.register_loader("json", _TextLoader)
 ADAPTERS.register_loader("numeric", _SumLoader)
 
 
@@ -63,8 +66,14 @@ def as_written(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def as_read(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(pl.String).str.replace_many(_PLAIN))
+def as_read(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Flags and bytes come as text too."""
+    readers: dict[Any, Callable[[pl.Expr], pl.Expr]] = {
+        pl.String: lambda text: text.str.replace_many(_PLAIN),
+        pl.Boolean: lambda text: text == "t",
+        pl.Binary: lambda text: text.str.slice(2).str.decode("hex"),
+    }
+    return frame.with_columns(readers[kind](pl.nth(at)) for at, kind in enumerate(schema.values()) if kind in readers)
 
 
 class _Types(PGTypeCompiler):
@@ -92,7 +101,7 @@ class _Definitions(PGDDLCompiler):
         if (where := index.dialect_options["sqlite"]["where"]) is not None:
             index.dialect_options["postgresql"]["where"] = text(re.sub(r"(\w+) = 0", r"NOT \1", where.text))
         # A label's text may be longer than an entry can be, and here an index need not hold its condition's columns.
-        return super().visit_create_index(create, **how).replace(', role, "current", value)', ")")
+        return super().visit_create_index(create, **how).replace(", role, current, value)", ")")
 
 
 class _Statements(Seeing, PGCompiler_psycopg):
