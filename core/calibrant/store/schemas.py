@@ -74,12 +74,12 @@ def drop(url: Url) -> None:
 
 
 def touch(database: Url, key: str) -> None:
-    """Leaves a mark for all servers of the workspace, with the time."""
+    """Leaves a mark for all servers of the workspace, with the time at which it was first left."""
     with _at(database.parent, writing=True) as (backend, connection):
         backend.make_schema(connection)
         connection.execute(text("CREATE TABLE IF NOT EXISTS marks (key TEXT PRIMARY KEY, at FLOAT8 NOT NULL)"))
-        upsert = text("INSERT INTO marks VALUES (:key, :at) ON CONFLICT (key) DO UPDATE SET at = :at")
-        connection.execute(upsert, {"key": key, "at": time.time()})
+        insert = text("INSERT INTO marks VALUES (:key, :at) ON CONFLICT DO NOTHING")
+        connection.execute(insert, {"key": key, "at": time.time()})
 
 
 def touched(database: Url, key: str) -> float | None:

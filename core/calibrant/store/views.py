@@ -34,7 +34,8 @@ class ViewFiles(Part):
     def write_report(self, path: Path, content: bytes) -> None:
         """Wherever the user wants it. One in the project's folder is remembered, so that erasing can reach it."""
         write_whole(path, content)
-        if (path := path.resolve()).is_file() and path.is_relative_to(folder := self.db.file.parent.resolve()):
+        folder, path = self.db.place, path.resolve()
+        if isinstance(folder, Path) and path.is_file() and path.is_relative_to(folder):
             self._record(path.relative_to(folder).as_posix(), file_digest(path), only=True)
 
     def names(self) -> list[str]:
