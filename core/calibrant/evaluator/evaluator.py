@@ -301,12 +301,12 @@ class MetaEvaluator:
         serve(self.project_dir, port=port, path=f"/annotate?{urlencode({'project': self.project.name})}", **options)
 
     def load_all_judge_results(self) -> dict[str, JudgeResults]:
-        tables = (JudgeTable(self.project, judge) for judge in self.project.judges.all())
-        return {results.judge_id: results for results in map(JudgeResults.of, tables) if len(results)}
+        found = JudgeResults.of_each(self.project, JudgeTable, self.project.judges.all())
+        return {results.judge_id: results for results in found}
 
     def load_all_human_results(self) -> dict[str, HumanAnnotationResults]:
-        tables = (PersonTable(self.project, person) for person in self.project.annotators.all())
-        return {results.annotator_id: results for results in map(HumanAnnotationResults.of, tables) if len(results)}
+        found = HumanAnnotationResults.of_each(self.project, PersonTable, self.project.annotators.all())
+        return {results.annotator_id: results for results in found}
 
     def status(self) -> dict[str, Any]:
         """As `calibrant status --json`."""
