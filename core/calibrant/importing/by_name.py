@@ -33,7 +33,7 @@ from calibrant.projects.columns import columns_with_roles
 from calibrant.projects.folders import is_project
 from calibrant.projects.staging import staged_store
 from calibrant.projects.task_config import TaskConfig, apply_task_config
-from calibrant.store import Place, Project
+from calibrant.store import Place, Project, Url
 from calibrant.tasks import Task
 
 
@@ -45,6 +45,8 @@ def preview_project(
     place: Place, config: TaskConfig, table: Table, id_column: str | None = None, repeats: Repeats = "refuse"
 ) -> Imported:
     """What `create_project` would store."""
+    if isinstance(place, Url):
+        place.require_project()
     if is_project(place):
         raise _taken(place)
     with tempfile.TemporaryDirectory() as aside, closing(Project.create(Path(aside))) as scratch:
