@@ -12,15 +12,16 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.kills import work
 from benchmarks.kills.checks import LOSSES, MARK, MOST_IN_FLIGHT, Ledger
-from calibrant.judging.engine import run
+from calibrant.judging.asking import Question, ask_all
 from calibrant.llm import library
 from calibrant.llm.client import Client
-from calibrant.models.runs import RunOptions
+from calibrant.models import Connection, LlmSpec
 from calibrant.monitoring import claims
 from calibrant.monitoring.cap import change_cap
 from calibrant.store import Project, place_of, schemas, staging
@@ -75,20 +76,17 @@ class Killer:
 
     def play_round(self, place, folder, kills, plant):
         with model(record := folder / "asked") as llm:
-            set_up(place, llm)
+            apart(set_up, place, llm)
             ledger, answered = Ledger(folder), set()
             for number in range(kills):
                 self.kill(place, work.KINDS[number % len(work.KINDS)], ledger)
-                with closing(Project.open(place)) as project:
-                    self.faults += [f"after victim {self.victims}: {fault}" for fault in ledger.faults(project)]
-                ledger.stored_before[f"victim-{self.victims}"] = answered, (answered := ledger.answered)
-        with closing(Project.open(place)) as project:
-            lost, faults = ledger.paid_twice(project, [tuple(json.loads(line)) for line in record.open()])
-            self.faults += faults
-            if plant:
-                self.faults += [
-                    f"the planted loss of {loss} went unnoticed" for loss in ledger.unnoticed_losses(project)
-                ]
+                faults, now = apart(lambda: ledger.check(Project.open(place)))
+                self.faults += [f"after victim {self.victims}: {fault}" for fault in faults]
+                ledger.stored_before[f"victim-{self.victims}"], answered = (answered, now), now
+        asked = [tuple(json.loads(line)) for line in record.read_text().splitlines()]
+        lost, faults = apart(lambda: ledger.paid_twice(Project.open(place), asked))
+        unnoticed = apart(lambda: list(ledger.unnoticed_losses(Project.open(place)))) if plant else []
+        self.faults += [*faults, *(f"the planted loss of {loss} went unnoticed" for loss in unnoticed)]
         self.in_flight.update(lost)
         self.acknowledged.update({what: len(items) for what, items in ledger.done.items()})
 
@@ -145,12 +143,24 @@ def live(place, kind, number, ledger, told):
     kind(Project.open(place), number, lambda *said: told.send((*said, time.monotonic())), ledger)
 
 
+def apart(function, *arguments):
+    """In a fork. Polars hangs in the forks of a process that has used it, so this one never does."""
+    heard, told = FORK.Pipe(duplex=False)
+    process = FORK.Process(target=lambda: told.send(function(*arguments)))
+    process.start()
+    told.close()
+    result = heard.recv()
+    process.join()
+    return result
+
+
 def warm_up(folder):
-    """The victims are forks of this process, and are born with what a first call loads."""
-    with model(folder / "warming") as llm:
-        set_up(folder / "warm", llm)
-        with closing(Project.open(folder / "warm")) as project:
-            run(project, RunOptions(limit=2))
+    """The victims are born with what a first call loads."""
+    with model(folder / "warming") as llm, closing(Project.create(folder / "warm")) as project:
+        question = Question.plain("Judge it.", work.mark("warming"), [project.tasks.save(VERDICT)])
+        ask_all(project, LlmSpec(**llm.judge()), Connection(), [question])
+    with suppress(ImportError):
+        import_module("calibrant.store.postgres.backend")
     gc.freeze()
 
 
@@ -162,7 +172,6 @@ def main():
     )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    os.environ["VICTIM"] = "nobody"
     staging.BATCH = work.FILE_ROWS // 4  # so that a small file takes several transactions, as a large one does
     Client.width = lambda client: MOST_IN_FLIGHT  # it would grow, and hide a call that was lost needlessly
     claims.GRACE = 0  # a victim is known to be dead

@@ -22,12 +22,15 @@ class Ledger:
     def __init__(self, folder):
         self.queue = LogQueue(folder / "queue")
         self.begun, self.done = defaultdict(dict), defaultdict(dict)
-        self.answered = set()
         self.stored_before = {}
         """For each victim, the rows that had an answer when it began, and when it died."""
 
     def unanswered(self, what):
         return [item for item in self.begun[what] if item not in self.done[what]]
+
+    def check(self, project):
+        """The faults, and the rows that have an answer."""
+        return self.faults(project), {call.row for call in project.calls.history()}
 
     def faults(self, project):
         with project.db.write():  # which waits for a commit that the victim had just sent
@@ -66,7 +69,6 @@ class Ledger:
 
     def _answers(self, project):
         calls = Counter(call.row for call in project.calls.history())
-        self.answered = set(calls)
         [judge] = project.judges.all()
         rated = Counter(rating.row for rating in project.ratings.history(rater=judge.rater))
         for row in {*calls, *rated, *self.done["answer"]}:

@@ -157,7 +157,7 @@ class LabellingSession:
     def _recount(self, queue: Queue, requested: set[int]) -> None:
         rater, counts = self.person.rater, self.project.tallies
         with self.project.db.read():
-            opening = queue.opening()
+            opening = queue.opening(counts.first_undone(queue.needed, rater) if self.tasks else 0)
             also_ordinary = queue.still_open(list(requested), counting_holds=False)
             self.progress = Progress(
                 done=counts.rows_done(queue.needed, rater).total()

@@ -76,11 +76,13 @@ class Queue(Part):
         self.terms = needed, plan, newest_row
         """What was counted under other terms no longer holds."""
 
-    def opening(self) -> Opening:
-        """Counts rows that others hold too, as those may come back. Reads the whole order."""
+    def opening(self, after: int) -> Opening:
+        """Counts rows that others hold too, as those may come back. Reads the whole order from that place on."""
         is_open = IN_DATASET, *self._open(counting_holds=False)
         with self.db.read() as connection:
-            in_order = select(rows.c.id, rows.c.shuffle).where(*is_open).order_by(rows.c.shuffle)
+            in_order = (
+                select(rows.c.id, rows.c.shuffle).where(rows.c.shuffle >= after, *is_open).order_by(rows.c.shuffle)
+            )
             first = connection.execute(in_order.limit(FEW + 1)).all()
             start = first[0].shuffle if first else END
             if len(first) <= FEW:
