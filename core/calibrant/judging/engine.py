@@ -111,7 +111,8 @@ class Run:
         part.progress.route, part.progress.notes = route, notes
         if isinstance(part, BatchRun):
             part.begins = begins
-            part.cancelled = lambda: bool((record := project.jobs.find(self.name)) and record.stop_asked)
+            part.cancelled = lambda: project.jobs.stop_asked(self.name)
+            part.handed_on = lambda: self.job.leaving
         return part
 
     def execute(self, on_progress: Callable[[RunReport], None] | None = None, stop: Event | None = None) -> RunReport:

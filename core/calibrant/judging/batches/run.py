@@ -38,6 +38,8 @@ class BatchRun(JudgeRun):
     """False for one that only attends to the batches that are out."""
     cancelled: Callable[[], bool] = staticmethod(lambda: False)
     """Whether it was stopped by Stop, and not by Ctrl-C or the end of the server."""
+    handed_on: Callable[[], bool] = staticmethod(lambda: False)
+    """Whether another server is to go on with it."""
     _doing: str | None = None
 
     def waiting(self) -> str | None:
@@ -90,6 +92,8 @@ class BatchRun(JudgeRun):
             out = await to_thread(self.batches.open, self.own)
             if isinstance(error, Stopped) and await to_thread(self.cancelled):
                 await to_thread(self._cancel, out)
+            elif self._cut_off or self.handed_on():
+                pass
             elif self.began and (isinstance(error, Stopped) or all(one.stage == "planned" for one in out)):
                 await to_thread(self._drop_planned)  # nothing is to go later that the user saw fail, or stopped
             raise
