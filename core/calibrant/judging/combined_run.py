@@ -108,6 +108,10 @@ class CombinedRun(JudgeRun):
         self.report.next_cost = report.next_cost or self.report.next_cost
         for name, progress in report.judges.items():
             own.calls, own.cost = own.calls + progress.calls, total([own.cost, progress.cost])
+            own.cached_tokens, own.saved = (
+                own.cached_tokens + progress.cached_tokens,
+                total([own.saved, progress.saved]),
+            )
             own.note(f"It asked {quote(name)} for the answers that were missing.")
             if progress.halted and not own.halted:
                 own.halted, own.needs_key = f"Its member {quote(name)} stopped. {progress.halted}", progress.needs_key
