@@ -12,7 +12,7 @@ from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.kept import by_row, keep
 from calibrant.store.queue import END, Needed
-from calibrant.store.ratings import ANY_TASK, given_by
+from calibrant.store.ratings import given_by
 from calibrant.store.tables.core import ratings, rows
 from calibrant.store.tables.labelling import STANDING_LABEL
 from calibrant.tasks import Task
@@ -165,8 +165,13 @@ class Tallies(Part):
 
     def last_answer(self, version: JudgeVersion) -> tuple[str | None, float] | None:
         """Its run and its time."""
-        answers = ANY_TASK, ratings.c.role == "answer", ratings.c.version.in_(version.answers_under.values())
-        return self._run_and_time(select(func.max(ratings.c.id + 0)).where(*answers, ratings.c.population == "dataset"))
+        # With every column of the index by task named, it gives each task's newest at once.
+        own = select(ratings.c.id).filter_by(role="answer", rater=version.rater, population="dataset")
+        newest = own.order_by(ratings.c.id.desc()).limit(1)
+        each = (
+            newest.filter_by(task=task, version=key).scalar_subquery() for task, key in version.answers_under.items()
+        )
+        return self._run_and_time(select(func.max(ratings.c.id)).where(ratings.c.id.in_(list(each))))
 
     def any_rating(self, task: Task | None = None) -> bool:
         query = select(ratings.c.id).where(*([ratings.c.task == task.id] if task else [])).limit(1)
