@@ -88,7 +88,7 @@ st.html(findings_html(findings(experiment, [outcome])))
 steps.imported_step(experiment)
 steps.labelling_step(experiment, outcome)
 
-if not any(result.level.raw or result.level.corrected for result in experiment.results):
+if not any(result.level.raw or result.level.corrected for result in experiment.of(outcome)):
     st.stop()
 figures, worse = st.tabs(["Judge and people", "Inputs that got worse"], key="experiments:section", on_change="rerun")
 if figures.open:

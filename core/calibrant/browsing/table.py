@@ -12,9 +12,9 @@ from calibrant.browsing.query import Column, Filter, Order, Reveal
 from calibrant.errors import InputError
 from calibrant.metrics.forms import form_of, settled
 from calibrant.models import JudgeVersion, Row
-from calibrant.projects.sealing import Sealing, fixed_sealing, sealing_of
+from calibrant.projects.sealing import Sealing, fixed_sealing, sealed_rows, sealing_of
 from calibrant.store import Depends, Project
-from calibrant.store.changes import ROWS, Only
+from calibrant.store.changes import ROWS
 from calibrant.store.kept import keep
 from calibrant.tasks import Task
 
@@ -23,7 +23,6 @@ HEAD = 100
 MOST_VALUES = 500
 _NOTES = Depends("notes", "labels", "activity")
 """Comments on labels and skips are notes too."""
-_SEAL = Only(*ROWS.topics, "settings:sealing")
 
 
 class RowTable:
@@ -42,7 +41,7 @@ class RowTable:
     def sealing(self) -> Sealing | None:
         if not (self.shows_any and has_seal(self.project)):
             return None
-        return self._kept(("sealing",), lambda: sealing_of(self.project), _SEAL)
+        return sealing_of(self.project)
 
     @cached_property
     def modes(self) -> dict[int, str]:
@@ -154,7 +153,7 @@ class RowTable:
     def _unsealed(self, keys: pl.Series) -> pl.Series:
         if self.reveal.sealed or self.sealing is None:
             return keys
-        sealed = self._kept(("sealed",), lambda: [r.id for r in self.project.rows.scan() if self.seals(r)], _SEAL)
+        sealed = sealed_rows(self.project, self.sealing)
         return _among(keys, sealed, False)
 
     def _asked(self, task: Task, wanted: Filter) -> list[str]:

@@ -1,7 +1,6 @@
 """Each variant against the baseline: the judge's figure, the one that labels correct, and the verdict."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -59,6 +58,7 @@ class Experiment:
         self.lead = MEAN if task.kind.span else task.failure
         """The outcome that says which variant is better, if the task's goals name one."""
         self._scores: dict[str, pl.DataFrame] = {}
+        self._results: dict[str, list[Result]] = {}
 
     def direction(self, outcome: str) -> int:
         """1 where more is better, -1 where it is worse, and 0 where nothing says."""
@@ -68,14 +68,16 @@ class Experiment:
             return -1
         return int(bool(self.lead) and self.task.kind.exclusive and len(self.outcomes) == 2)
 
-    @cached_property
+    @property
     def results(self) -> list[Result]:
         """By variant, the baseline first, and then by outcome."""
-        found = [result for outcome in self.outcomes for result in self._compare(outcome)]
-        return sorted(found, key=lambda result: self.pairing.variants.index(result.variant))
+        return [self.of(outcome)[place] for place in range(len(self.pairing.variants)) for outcome in self.outcomes]
 
     def of(self, outcome: str) -> list[Result]:
-        return [result for result in self.results if result.outcome == outcome]
+        """By variant. An outcome is only worked out when it is asked for."""
+        if outcome not in self._results:
+            self._results[outcome] = self._compare(outcome) if outcome in self.outcomes else []
+        return self._results[outcome]
 
     def sample(self, variant: str) -> Sample:
         return self.ratings.sample(self.pairing.baseline, variant)

@@ -16,7 +16,7 @@ from calibrant.experiments.pairing import pair, variant_columns
 from calibrant.judging.results import usage
 from calibrant.judging.serving import model_notices
 from calibrant.notes.counts import count_modes
-from calibrant.projects.sealing import sealing_of, sides_of
+from calibrant.projects.sealing import sealed_rows, sealing_of, sides_of
 from calibrant.projects.status import project_status
 from calibrant.server.workspace import Workspace
 from calibrant.store import Project
@@ -88,6 +88,7 @@ def _steps(project: Project) -> Iterator[Callable[[], object]]:
         yield partial(usage, project, judge.version)
         yield partial(model_notices, project, judge.version)
     yield lambda: sides_of(project, sealing_of(project), project.tallies.order()["row"])
+    yield lambda: sealed_rows(project, sealing_of(project))
     yield partial(_variants, project)
     yield project.audits.arrivals
     for task in tasks:
