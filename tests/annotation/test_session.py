@@ -221,6 +221,7 @@ def steps_of_sqlite(project, work):
 
 
 @pytest.mark.parametrize("plan", [LabellingPlan(), LabellingPlan(people_per_row=2)])
+@pytest.mark.folder
 def test_someone_nearly_finished_reads_the_order_once_and_never_under_the_lock(project, plan):
     rows = add_rows(project, 5000)
     task = project.tasks.save(VERDICT)
