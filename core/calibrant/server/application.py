@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
+from threadpoolctl import threadpool_limits
 
 from calibrant.libraries import load_ahead
 from calibrant.server import loop, rest
@@ -29,7 +30,8 @@ def middleware() -> list[Middleware]:
 async def lifespan(_app: object) -> AsyncIterator[None]:
     load_ahead("calibrant.ui")  # before any session's or job's thread can import beside another
     _announce(deployment())
-    with loop.background(deployment().workspace), warming(deployment().workspace):
+    # Sessions share the cores already, and BLAS's threads spin while they wait for each other.
+    with threadpool_limits(1, "blas"), loop.background(deployment().workspace), warming(deployment().workspace):
         yield
 
 
