@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from calibrant.evaluator.results import HumanAnnotationResults as HumanAnnotationResults
     from calibrant.evaluator.results import JudgeResults as JudgeResults
     from calibrant.evaluator.task import EvalTask as EvalTask
+    from calibrant.export.copying import copy_project as copy_project
     from calibrant.metrics import Pairs as Pairs
     from calibrant.metrics import Undefined as Undefined
     from calibrant.metrics import metric as metric
@@ -52,6 +53,7 @@ _NAMES = {
     "calibrant.evaluator.evaluator": ["MetaEvaluator"],
     "calibrant.evaluator.results": ["HumanAnnotationResults", "JudgeResults"],
     "calibrant.evaluator.task": ["EvalTask"],
+    "calibrant.export.copying": ["copy_project"],
     "calibrant.projects.states": ["Prompt"],
     "calibrant.metrics": ["Pairs", "Undefined", "metric"],
     "calibrant.report.comparing": ["ScoreReport"],

@@ -32,7 +32,7 @@ from calibrant.store.tables import metadata
 from tests.support import aligning, metaevaluator
 from tests.support.builders import NOTE, VERDICT, add_labels, add_rows
 from tests.support.command import calibrant
-from tests.support.folders import records_in
+from tests.support.folders import bytes_kept, records_in
 from tests.support.judging import add_judge
 from tests.support.minilm import needs_minilm
 from tests.support.traffic import log_body
@@ -96,6 +96,7 @@ def used(project, llm):
 
 @needs_minilm
 @pytest.mark.parametrize("redacting", [True, False])
+@pytest.mark.folder
 def test_the_text_is_in_no_file_and_nobody_pays_again(used, llm, redacting):
     before, asked, own = sides(used), len(llm.requests), used.rows.find("own")
     ratings = {rating.id: rating.value for rating in used.ratings.history() if redacting or rating.row != own.id}
@@ -212,11 +213,11 @@ def test_ids_and_free_text_labels_are_redacted_and_rows_that_become_equal_keep_t
     project.rows.add((f"{n}-{SECRET}", {"question": f"{SECRET} {n}", "answer": "Same."}) for n in range(12))
     add_labels(project, note := project.tasks.save(NOTE), "ann", [f'Say "{SECRET}"'])
     before = sides(project)
-    assert calibrant("redact", project.folder, SECRET, "--json").json["rows"] == 12
+    assert calibrant("redact", project.place, SECRET, "--json").json["rows"] == 12
     assert sides(project) == before and len(set(before.values())) == 2
     assert project.rows.get([2])[0].original_id == "0-[redacted] #2"
     assert note.decode(project.frames.labels(note)["value"][0]) == 'Say "[redacted]"'
-    assert holding(project.folder) == []
+    assert TRACE not in bytes_kept(project).lower()
 
 
 def test_a_metaevaluator_project_s_own_files_are_changed_in_place(tmp_path):
@@ -265,9 +266,10 @@ def test_neither_a_late_span_nor_a_retry_brings_the_text_back(project):
     assert {log.original_id: log.cells["question"] for log in project.rows.scan("logs")} == dict.fromkeys(
         ["redacted", "waiting"], "From [redacted]"
     )
-    assert holding(project.folder) == []
+    assert TRACE not in bytes_kept(project).lower()
 
 
+@pytest.mark.folder
 def test_text_that_was_deleted_long_ago_leaves_the_free_pages(project):
     add_rows(project, 1)
     with closing(sqlite3.connect(project.db.file, isolation_level=None)) as db:
@@ -285,8 +287,8 @@ def test_refusals_change_nothing(project):
     with pytest.raises(BusyError, match="under way"):
         Job(project, "run", "j", lambda _: delete_rows(project, ["r1"])).run()
     assert project.rows.count() == 2
-    assert "Erased 1 row." in calibrant("delete-rows", project.folder, "r1").out
-    assert "erased before" in calibrant("delete-rows", project.folder, "r1").out
+    assert "Erased 1 row." in calibrant("delete-rows", project.place, "r1").out
+    assert "erased before" in calibrant("delete-rows", project.place, "r1").out
 
 
 def test_a_label_that_arrives_during_the_search_is_redacted_too(project, monkeypatch):

@@ -26,7 +26,7 @@ def test_a_result_is_kept_through_what_does_not_touch_it_and_is_never_stale(proj
     add_labels(project, task, "bob", ["good", "bad", "bad"])
     version = add_answers(project, task, "judge", ["good"] * 4)
     ann, bob = project.annotators.all()
-    writer, computed = Project.open(project.folder), []  # as another process would
+    writer, computed = Project.open(project.place), []  # as another process would
 
     def scores():
         computed.append(1)
@@ -34,8 +34,10 @@ def test_a_result_is_kept_through_what_does_not_touch_it_and_is_never_stale(proj
         return project.rows.count(), project.frames.labels(task).rows(), repr(board)
 
     def everything():
-        with project.db.read():
-            return [batch.rows() for _, _, batches in project.dump.tables() for batch in batches]
+        with project.db.read():  # dealing rows marks nothing, since no kept result rests on it
+            return [
+                batch.rows() for _, _, batches in project.dump.tables(but=("handouts", "holds")) for batch in batches
+            ]
 
     untouched = [
         lambda: add_labels(writer, other, "ann", [3]),

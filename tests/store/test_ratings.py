@@ -1,8 +1,14 @@
+import math
+import random
+
+import polars as pl
 import pytest
+from sqlalchemy import select
 
 from calibrant.models import LlmSpec, Rating
+from calibrant.store.tables.core import ratings
 from calibrant.tasks import Choice, Outcome
-from tests.support.builders import QUALITY, VERDICT, add_answers, add_labels, add_rows
+from tests.support.builders import NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 
 
 @pytest.fixture
@@ -100,3 +106,24 @@ def test_an_answer_keeps_its_confidence_probabilities_and_cost(project, task):
     frame = project.frames.answers(task, version, extras=list(sure)).sort("row").select(list(sure))
     assert frame.rows() == [(None, None, None), (1e-7, '{"1": 0.25, "2": 0.75}', 0.002)]
     assert [rating.probabilities for rating in project.ratings.of_rows([1, 2])] == [None, sure["probabilities"]]
+
+
+def test_any_text_and_number_comes_back_as_it_went_in(project):
+    texts = ["x^2", "\ufeff", "a\0b", "a\1\1", "a\1\2", "a", "B", "é", "\\N", "\\.", 'x\r\n"', "%s ?", "😀"]
+    project.rows.add((text, {text: text}) for text in texts)
+    task, rater = project.tasks.save(NOTE), project.annotators.ensure("a\0").rater
+    long = random.Random(0).randbytes(6000).hex()
+    project.ratings.add(
+        Rating(row, task.id, rater, task.encode(long), reason=text, seconds=math.nan, import_number=2**40)
+        for row, text in enumerate(texts, 1)
+    )
+    assert [(r.reason, r.seconds, r.import_number) for r in project.ratings.history()] == [
+        (text, None, 2**40) for text in texts
+    ]
+    assert list(project.rows.keys()) == sorted(texts)
+    assert [project.rows.find(text).cells for text in texts] == [{text: text} for text in texts]
+    assert (project.rows.holding("\0"), project.rows.holding("%S")) == ([3], [12])
+    assert (
+        project.db.frame(select(ratings.c.reason).order_by(ratings.c.id), {"text": pl.String})["text"].to_list()
+        == texts
+    )

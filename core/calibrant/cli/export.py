@@ -22,3 +22,15 @@ def export(
     with stoppable():
         export_project(load(place), export_folder(target), data_format)
     say(f"Exported the project to {target}. Invite and REST tokens stayed behind.")
+
+
+@commands.command()
+def copy(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The project's folder or URL.")],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="A new folder, or postgresql://…/database/NAME.")],
+) -> None:
+    """Copy a project, whole, between folders and PostgreSQL, and check the copy."""
+    from calibrant.export.copying import copy_project
+
+    with stoppable():
+        say(str(copy_project(source, target)))

@@ -37,10 +37,9 @@ def built_aside(url: Url) -> Iterator[Url]:
     for name in _all_names(url):
         # Its builder holds the lock, so whoever gets that knows that it was left by a process that died.
         if name.startswith(_ASIDE) and (lock := Database(url.parent / name).lock("building")):
-            try:
+            with suppress(StoreError):  # it may be another user's
                 drop(url.parent / name)
-            finally:
-                lock.release()
+            lock.release()
     aside = url.parent / f"{_ASIDE}{secrets.token_hex(8)}"
     lock = Database(aside).lock("building")
     assert lock is not None

@@ -28,6 +28,12 @@ LONGEST_IDENTIFIER = 63
 WORTH_STUDY = 1000
 """Records. Smaller changes are left to autovacuum."""
 _NO_REUSE = {name for name, table in metadata.tables.items() if table.dialect_options["sqlite"]["autoincrement"]}
+_FORBIDDEN = -1
+_FIND = f"""SELECT (
+    SELECT CASE WHEN has_schema_privilege(oid, 'USAGE') THEN oid::bigint ELSE {_FORBIDDEN} END
+    FROM pg_namespace WHERE nspname = {{}}
+)"""
+_OWNER = "Connect as the user who owns the database and its projects."
 _SEQUENCES = "SELECT left(sequencename, -7), last_value FROM pg_sequences WHERE schemaname = current_schema()"
 
 
@@ -54,13 +60,14 @@ class Postgres(Backend):
     )
 
     def __init__(self, url: Url) -> None:
-        self.url, self.name, self.schema = url, str(url), schema_of(url.project)
+        self.url, self.schema = url, schema_of(url.project)
+        self.name = str(url.parent if url.name.startswith(".") else url)
         self.identifier = sql.Identifier(self.schema).as_string()
         self.comment = sql.Literal(url.name).as_string()
         self.server = server_of(url)
         self.server.users.add(self)
         self.engine = self.server.engine
-        self._find = f"SELECT (SELECT oid FROM pg_namespace WHERE nspname = {sql.Literal(self.schema).as_string()})"
+        self._find = _FIND.format(sql.Literal(self.schema).as_string())
         self._opened: int | None = None
         self._added: Counter[str] = Counter()
         self._studied: Counter[str] = Counter()
@@ -106,6 +113,9 @@ class Postgres(Backend):
         if not mode.foreign_keys:  # it may hide records, which a write beside it would go on seeing
             steps += [f"SELECT pg_advisory_xact_lock({self._key('beside')})", "SET LOCAL calibrant.unchecked = on"]
         connection, found = self._connect("; ".join([*steps, self._find]))
+        if found == _FORBIDDEN:  # it would look empty
+            connection.close()
+            raise StoreError(f"This user may not use {self.name}. {_OWNER}")
         self._opened = self._opened or found
         if found != self._opened:
             connection.close()
@@ -113,27 +123,27 @@ class Postgres(Backend):
         return connection
 
     def _gone(self) -> StoreError:
-        return StoreError(f"{self.url} has been deleted or replaced since it was opened. Open it again.")
+        return StoreError(f"{self.name} has been deleted or replaced since it was opened. Open it again.")
 
     def commit(self, connection: Connection) -> None:
         if _status(connection) != psycopg.pq.TransactionStatus.INTRANS:
             # PostgreSQL would roll back, and call that a success.
-            raise StoreError(f"{self.url} refused a part of this work, so none of it was stored. Try again.")
+            raise StoreError(f"{self.name} refused a part of this work, so none of it was stored. Try again.")
         connection.commit()
 
     def failure(self, error: Exception, writing: bool) -> StoreError | None:
         cause = getattr(error, "orig", None) or error
         if getattr(error, "connection_invalidated", False) or isinstance(error, exc.PendingRollbackError):
             return ConnectionLost(
-                f"The connection to {self.url} was lost. All that was saved before is safe. "
+                f"The connection to {self.name} was lost. All that was saved before is safe. "
                 "Check that PostgreSQL is running, and try again."
             )
         if isinstance(cause, errors.UndefinedTable | errors.InvalidSchemaName) and self.replaced():
             return self._gone()
         if isinstance(error, exc.TimeoutError) or isinstance(cause, errors.LockNotAvailable | errors.DeadlockDetected):
-            return StoreError(f"{self.url} is too busy with other work, and nothing was changed. Try again.")
+            return StoreError(f"{self.name} is too busy with other work, and nothing was changed. Try again.")
         if isinstance(cause, errors.InsufficientPrivilege):
-            remedy = "Connect as the user who owns the database and its projects."
+            remedy = _OWNER
         elif isinstance(cause, errors.ProgramLimitExceeded):
             remedy = "On PostgreSQL an id or a name may have about 2,600 bytes. Shorten it."
         elif isinstance(cause, errors.ReadOnlySqlTransaction):
@@ -143,7 +153,7 @@ class Postgres(Backend):
         else:
             return None
         return StoreError(
-            f"{self.url} cannot be {'written' if writing else 'read'}: {said(cause)}. "
+            f"{self.name} cannot be {'written' if writing else 'read'}: {said(cause)}. "
             f"What was stored before is untouched. {remedy}"
         )
 
@@ -258,7 +268,7 @@ class Postgres(Backend):
                         wait()
         except (psycopg.Error, StoreError) as error:
             raise StoreError(
-                f"The text no longer shows, but is still in unused parts of the tables of {self.url}: {said(error)}. "
+                f"The text no longer shows, but is still in unused parts of the tables of {self.name}: {said(error)}. "
                 "End long transactions there, see that its disk has room for a copy of the project, and do this again."
             ) from error
 

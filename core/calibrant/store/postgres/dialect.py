@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 import psycopg
 from psycopg.adapt import AdaptersMap, Dumper, Loader
-from sqlalchemy import ARRAY, JSON, BindParameter, Integer, String, text
+from sqlalchemy import ARRAY, JSON, BigInteger, BindParameter, Integer, String, Text, text
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
@@ -77,9 +77,6 @@ def as_read(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
 
 
 class _Types(PGTypeCompiler):
-    def visit_integer(self, type_: Any, **how: Any) -> str:
-        return "BIGINT"
-
     def visit_JSON(self, type_: Any, **how: Any) -> str:
         return "TEXT"
 
@@ -87,7 +84,9 @@ class _Types(PGTypeCompiler):
 class _Definitions(PGDDLCompiler):
     def get_column_specification(self, column: Any, **how: Any) -> str:
         written: str = super().get_column_specification(column, **how)
-        return written.replace(" SERIAL", " BIGSERIAL").replace(" TEXT", ' TEXT COLLATE "C"')
+        for usual, own in {" INTEGER": " BIGINT", " SERIAL": " BIGSERIAL", " TEXT": ' TEXT COLLATE "C"'}.items():
+            written = written.replace(usual, own)
+        return written
 
     def visit_foreign_key_constraint(self, constraint: Any, **how: Any) -> Any:
         """Only a superuser can suspend a foreign key. So those that staging and deleting suspend are triggers."""
@@ -109,13 +108,18 @@ class _Statements(Seeing, PGCompiler_psycopg):
         clause.constraint_target = None  # all that `upsert` lacks
         return super()._on_conflict_target(clause, **how)
 
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
+        """The driver sends a whole number as wide as it needs to be."""
+        return sqltext if isinstance(type_, Integer) else super().render_bind_cast(type_, dbapi_type, sqltext)
+
     def visit_in_op_binary(self, binary: Any, operator: Any, **how: Any) -> str:
         """A list goes as one array: the driver takes several times as long over a parameter for each entry."""
         listed = binary.right
         if not (isinstance(listed, BindParameter) and isinstance(listed.type, Integer | String)):
             return self._generate_generic_binary(binary, " IN ", **how)
         array = listed._clone(maintain_key=True)
-        array.expanding, array.type = False, ARRAY(listed.type, dimensions=1)
+        array.expanding = False
+        array.type = ARRAY(BigInteger if isinstance(listed.type, Integer) else Text, dimensions=1)
         return f"{self.process(binary.left, **how)} = ANY({self.process(array, **how)})"
 
 
