@@ -110,10 +110,6 @@ def estimate_run(project: Project, options: RunOptions, drafts: Sequence[Judge] 
     return estimates
 
 
-def dearer_in_batches(project: Project, options: RunOptions, drafts: Sequence[Judge] = ()) -> list[str]:
-    return []
-
-
 def _seen(project: Project, judge_id: str, spec: LlmSpec) -> Seen:
     """Of the judge's versions that think and write as this one does: another prompt changes little of that."""
 
