@@ -100,6 +100,11 @@ class Evidence:
             self._narrowed[key] = reference.without(learned, counting)
         return self._narrowed[key]
 
+    def forget(self) -> None:
+        for reference in (self.blind, self.targeted, self.after_review, *self._narrowed.values()):
+            if reference:
+                reference.forget()
+
     @cached_property
     def judges(self) -> list[JudgeVersion]:
         """The version in use of each judge of this task. An imported judge is one only if its file answered it."""

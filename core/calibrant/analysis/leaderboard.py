@@ -19,7 +19,7 @@ from calibrant.names import counted
 
 FEWEST_SHARED = 20
 """A judge with fewer rows than this does not get to shrink everyone's rows to its own."""
-CLOSE_CALL = 0.1
+CLOSE_CALL = 0.06
 """An end of an interval that is within this share of its reach from 0 could lie on the other side in other draws."""
 
 
@@ -126,7 +126,7 @@ def _field(
     answered, coverage = {}, {}
     for version in judges:
         reference = evidence.reference_for(version)
-        answered[version.id] = reference.answered(evidence.answers(version))["row"]
+        answered[version.id] = reference.rows_answered(evidence.answers(version))
         coverage[version.id] = len(answered[version.id]) / max(reference.row_count, 1)
     # Relative to the best, so that judges that were all run on the same part of the rows are still ranked.
     full = [v for v in judges if coverage[v.id] and coverage[v.id] >= FULL_COVERAGE * max(coverage.values())]
@@ -135,7 +135,7 @@ def _field(
     apart = sorted((v for v in judges if v not in ranked), key=lambda version: -len(answered[version.id]))
     if not ranked:
         return [], apart, None
-    times = np.bincount(pl.concat([answered[version.id] for version in ranked]).to_numpy())
+    times = np.bincount(np.concatenate([answered[version.id] for version in ranked]))
     shared = pl.Series(np.flatnonzero(times == len(ranked)))
     if len(shared) == evidence.blind.row_count:
         return ranked, apart, evidence.blind
@@ -146,14 +146,14 @@ def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> N
     beaten = dict.fromkeys((standing.version.id for standing in standings), 0)
     pairs = list(combinations(standings, 2))
     # Measuring each judge once more is quicker than comparing many pairs, and leaves only the close calls.
-    glance = sum(not _far_apart(better.score, worse.score) for better, worse in pairs) > 2 * len(standings)
+    glance = sum(not better.score.far_ahead_of(worse.score) for better, worse in pairs) > 2 * len(standings)
     sides = {
         each.version.id: shared.side_by_side(evidence.answers(each.version), each.score.metric)
         for each in standings * glance
     }
 
     def beats(better: Standing, worse: Standing) -> bool:
-        if _far_apart(better.score, worse.score):
+        if better.score.far_ahead_of(worse.score):
             return True
         if glance:
             merit = metric_named(better.score.metric).merit
@@ -173,10 +173,3 @@ def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> N
     rank = 1
     for standing in standings:
         standing.rank = rank = max(rank, beaten[standing.version.id] + 1)
-
-
-def _far_apart(better: Score, worse: Score) -> bool:
-    """Intervals that do not even touch need no paired comparison."""
-    if metric_named(better.metric).higher_is_better:
-        return (better.low or 0) > (worse.high or 0)
-    return max(abs(better.low or 0), abs(better.high or 0)) < max(worse.low or 0, -(worse.high or 0))

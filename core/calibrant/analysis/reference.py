@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 import polars as pl
+from numpy.typing import NDArray
 
 from calibrant.analysis.pictures import Picture, picture_of
 from calibrant.analysis.results import HUMANS, Difference, Score, about
@@ -14,7 +15,7 @@ from calibrant.errors import InputError
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
 from calibrant.metrics.forms import settled
 from calibrant.metrics.lead import COVERAGE, lead_of
-from calibrant.metrics.lookup import values_on
+from calibrant.metrics.lookup import places_among, values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
 from calibrant.metrics.sample import Measured, Sample
 from calibrant.metrics.weights import share_interval
@@ -23,7 +24,7 @@ from calibrant.tasks import Task
 
 Against = Literal["pooled", "individual_average", "majority_vote"]
 
-SAMPLES_KEPT = 4
+SAMPLES_KEPT = 6
 _NO_ROWS = pl.DataFrame(schema={"row": pl.Int64, "value": pl.String})
 
 
@@ -50,6 +51,7 @@ class Reference:
         self.lead = lead_of(task)
         """The one measure that decides. Every method here takes it, or its name, as a metric."""
         self._samples: deque[tuple[pl.DataFrame, Sample]] = deque(maxlen=SAMPLES_KEPT)
+        self._always: dict[str, pl.DataFrame] = {}
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
         return self._narrowed(_among(rows))
@@ -123,26 +125,37 @@ class Reference:
 
     def answered(self, answers: pl.DataFrame) -> pl.DataFrame:
         """The answers to labelled rows, without failures."""
-        return _typed(answers).drop_nulls("value").filter(_among(self.rows))
+        return _typed(answers).filter(self._labelled(answers, failed=False))
+
+    def rows_answered(self, answers: pl.DataFrame) -> NDArray:
+        return answers["row"].to_numpy()[self._labelled(answers, failed=False)]
 
     def failures(self, answers: pl.DataFrame) -> int:
-        return len(_typed(answers).filter(pl.col("value").is_null()).filter(_among(self.rows)))
+        return int(self._labelled(answers, failed=True).sum())
+
+    def _labelled(self, answers: pl.DataFrame, failed: bool) -> NDArray:
+        labelled = places_among(answers["row"].to_numpy(), self.rows.to_numpy()) >= 0
+        return labelled & (answers["value"].is_null().to_numpy() == failed)
 
     def sample(self, answers: pl.DataFrame) -> Sample:
         """The latest few are kept, since most callers ask several things of the same judges."""
-        for kept, sample in list(self._samples):
-            if kept is answers:
-                return sample
-        self._samples.append((answers, sample := Sample(self.form, _paired(self.truths, answers, "answer"))))
+        if (sample := self._kept(answers)) is None:
+            self._samples.append((answers, sample := Sample(self.form, _paired(self.truths, answers, "answer"))))
         return sample
+
+    def _kept(self, answers: pl.DataFrame) -> Sample | None:
+        return next((sample for kept, sample in list(self._samples) if kept is answers), None)
+
+    def forget(self) -> None:
+        """Lets go of its workings, which take far more memory than their results. They are made again if needed."""
+        self._samples.clear()
+        self.__dict__.pop("overlap", None)
+        self.form.forget()
 
     def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
         """The value alone, which is quicker."""
-        return self._point(_paired(self.truths, answers, "answer"), metric)
-
-    def _point(self, pairs: pl.DataFrame, metric: str | Metric) -> float | None:
-        result = Sample(self.form, pairs, intervals=False).measure(self.metric(metric))
-        return None if isinstance(result, Undefined) else float(result.draws[0])
+        sample = self._kept(answers) or Sample(self.form, _paired(self.truths, answers, "answer"), intervals=False)
+        return _value(sample, self.metric(metric))
 
     def score(self, answers: pl.DataFrame, metric: str | Metric, rater: str = "judge") -> Score:
         return self.scores(answers, rater, [metric])[0]
@@ -164,7 +177,7 @@ class Reference:
         return scores
 
     def coverage(self, answers: pl.DataFrame, rater: str = "judge") -> Score:
-        total, answered = self.row_count, len(self.answered(answers))
+        total, answered = self.row_count, len(self.rows_answered(answers))
         if not total:
             return Score.of(self.task.name, rater, COVERAGE, Undefined(NO_LABELS), 0)
         failed = self.failures(answers)
@@ -233,22 +246,33 @@ class Reference:
 
     def always(self, value: str) -> pl.DataFrame:
         """The answers of a judge that gives this one on every row."""
-        return self.rows.to_frame().with_columns(value=pl.lit(value))
+        return self._always.setdefault(value, self.rows.to_frame().with_columns(value=pl.lit(value)))
+
+    def answered_by(self, answers: pl.DataFrame) -> "Reference":
+        rows = self.rows_answered(answers)
+        return self if len(rows) == self.row_count else self.only(pl.Series(rows))
 
     def best_constant(self, answers: pl.DataFrame | None = None) -> str:
         """The stored value that is best by the lead measure on every row, or on those that `answers` answer."""
-        reference = self if answers is None else self.only(self.answered(answers)["row"])
-        truths = reference.labels["value"] if reference.truths.is_empty() else reference.truths["truth"]
+        return (self if answers is None else self.answered_by(answers))._best_constant
+
+    @cached_property
+    def _best_constant(self) -> str:
+        truths = self.labels["value"] if self.truths.is_empty() else self.truths["truth"]
         if len(constants := self.form.all_constants(truths)) == 1:
             return constants[0]
         # One answer meets all equal labels alike, so they count as one row.
-        alike = reference.truths.group_by(pl.exclude("row", "weight")).agg(pl.col("row").min(), pl.col("weight").sum())
+        alike = self.truths.group_by(pl.exclude("row", "weight")).agg(pl.col("row").min(), pl.col("weight").sum())
 
         def merit(value: str) -> float:
-            point = self._point(alike.with_columns(answer=pl.lit(value)), self.lead)
+            point = _value(Sample(self.form, alike.with_columns(answer=pl.lit(value)), intervals=False), self.lead)
             return -math.inf if point is None else round(self.lead.merit(point), 9)
 
         return max(constants, key=merit)
+
+
+def _value(sample: Sample, metric: Metric) -> float | None:
+    return None if isinstance(result := sample.measure(metric), Undefined) else float(result.draws[0])
 
 
 def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
@@ -262,11 +286,13 @@ def _tie_note(with_ties: Sample | None, without: Sample, metric: Metric) -> str:
 
 
 def _typed(frame: pl.DataFrame, *more: str) -> pl.DataFrame:
-    return frame.select(pl.col("row", *more).cast(pl.Int64), pl.col("value").cast(pl.String))
+    return pl.DataFrame([*(frame[name].cast(pl.Int64) for name in ("row", *more)), frame["value"].cast(pl.String)])
 
 
 def _paired(truths: pl.DataFrame, answers: pl.DataFrame, side: str) -> pl.DataFrame:
-    return truths.with_columns(values_on(truths["row"], _typed(answers)).alias(side)).drop_nulls(side)
+    given = values_on(truths["row"], _typed(answers)).alias(side)
+    pairs = truths.hstack([given])
+    return pairs.drop_nulls(side) if given.has_nulls() else pairs
 
 
 def _among(rows: Iterable[int] | pl.Series) -> pl.Expr:

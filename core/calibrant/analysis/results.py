@@ -37,6 +37,14 @@ class Score:
     def noting(self, *notes: str) -> "Score":
         return replace(self, note=" ".join(filter(None, [*notes, self.note])))
 
+    def far_ahead_of(self, other: "Score") -> bool:
+        """Intervals that do not even touch need no paired comparison."""
+        if self.low is None or self.high is None or other.low is None or other.high is None:
+            return False
+        if metric_named(self.metric).higher_is_better:
+            return self.low > other.high
+        return max(abs(self.low), abs(self.high)) < max(other.low, -other.high)
+
     @property
     def title(self) -> str:
         return metric_named(self.metric).title

@@ -73,6 +73,15 @@ class Study:
         origin = "This includes model-labelled rows." * (self.who != "people")
         return [*(score.noting(origin) for score in records[:1]), *records[1:]]
 
+    def work_out(self, to_show: bool) -> None:
+        """The records, and `to_show` all that a report says too."""
+        judges = [self.assess(version) for version in self.evidence.judges]
+        _ = [each.scores for each in judges], self.records
+        for each in judges * to_show:
+            _ = self.verdict(each.version), each.summary, each.recalls, each.second_figures
+        if to_show and len(judges) > 1:
+            _ = self.leaderboard
+
     @cached_property
     def records(self) -> list[Score]:
         return [*self.people, *(score for assessment in self.assessments for score in assessment.records())]

@@ -51,7 +51,7 @@ class Sureness:
         # It is surer of the rows that it learned from than it will be of any others, which would overstate its share.
         self.ranked = self.ranked.update(out_of_fold.drop("value"), on="row")
         pairs = evidence.blind.labels.join(self._fair_answers(learned, out_of_fold), on="row", suffix="_other")
-        self.checked = self._agreement(pairs, "confidence")
+        self.checked = self._agreement(pairs.with_columns(weight=1), "confidence")
         self.steps = Steps.of(self.checked["confidence"].to_numpy(), self.checked["agrees"].to_numpy())
 
     def _fair_answers(self, learned: set[int], out_of_fold: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +74,8 @@ class Sureness:
         form, slack = self.evidence.blind.form, self.task.kind.slack
         first, second = form.decode(pairs["value"]), form.decode(pairs["value_other"])
         agrees = np.abs(first - second) <= slack * (1 + 1e-9) if slack else form.agree(first, second)
-        return pairs.with_columns(agrees=agrees.astype(float)).group_by("row", *kept).agg(pl.col("agrees").mean())
+        share = (pl.col("agrees") * pl.col("weight")).sum() / pl.col("weight").sum()
+        return pairs.with_columns(agrees=agrees.astype(float)).group_by("row", *kept).agg(share)
 
     def _score(self, rater: str, agreeing: float, rows: int, note: str = "") -> Score:
         if not rows:
@@ -88,9 +89,9 @@ class Sureness:
 
     @cached_property
     def people(self) -> Score:
-        labels = self.evidence.blind.labels
-        pairs = labels.join(labels, on="row", suffix="_other").filter(pl.col("rater") != pl.col("rater_other"))
-        rows = self._agreement(pairs)
+        rows = self._agreement(
+            self.evidence.blind.overlap.pairs.frame.rename({"truth": "value", "answer": "value_other"})
+        )
         return self._score("humans", rows["agrees"].to_numpy().sum(), len(rows))
 
     @cached_property

@@ -74,7 +74,7 @@ class _Case:
         if not labelled:
             reason = f"{self.assessment.learned_note} {more}".strip()
             return "cannot tell", "there are no blind labels to compare it with", reason
-        answered = len(self.reference.answered(self.answers))
+        answered = len(self.reference.rows_answered(self.answers))
         failed = self.reference.failures(self.answers)
         if failed > max(min(answered, 1), (1 - FULL_COVERAGE) * (answered + failed)):
             reason = "Its score covers only the rows that it answered, and may hide the hard ones. Run it again."
@@ -87,7 +87,7 @@ class _Case:
             return "cannot tell", f"{name} has answered {answered} of the labelled rows", reason
         if rows < FEWEST_TO_SPEAK:
             return "cannot tell", f"only {counted(rows, 'row')} can be compared", more
-        if (truths := self._truths).n_unique() == 1:
+        if ((truths := self._truths) == truths[0]).all():
             reason = "Always giving that answer would look perfect. Label rows on which another answer is right."
             return "cannot tell", f"every label is {quote(self.reference.task.brief(truths[0]), 40)}", reason
         return None
@@ -110,8 +110,8 @@ class _Case:
         if not self.reference.lead.bars:
             return None
         reason = "The whole of each 95% interval clears its bar."
-        constant = self.reference.best_constant(self.answers)
-        compared = self.reference.only(self.reference.answered(self.answers)["row"])
+        compared = self.reference.answered_by(self.answers)
+        constant = compared.best_constant()
         if (margin := compared.point(compared.always(constant), compared.lead)) is not None and margin >= 0:
             # Such goals cannot tell a judge from a constant answer, so the task's own measure has to.
             too = f"{self._always(constant)} would meet them too"
@@ -157,8 +157,11 @@ class _Case:
         return f"always answering {quote(self.reference.task.brief(constant), 40)}"
 
     def no_better_than_constant(self, reference: Reference) -> Finding | None:
-        constant = reference.best_constant(self.answers)
-        difference = reference.difference(self.answers, reference.always(constant), reference.lead, ("judge", ""))
+        compared, lead = reference.answered_by(self.answers), reference.lead
+        constant = compared.best_constant()
+        if reference.score(self.answers, lead).far_ahead_of(compared.score(compared.always(constant), lead)):
+            return None
+        difference = reference.difference(self.answers, reference.always(constant), lead, ("judge", ""))
         if difference.winner == "judge":
             return None
         gain, always = difference.gain, self._always(constant)

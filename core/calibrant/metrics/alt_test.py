@@ -41,9 +41,10 @@ class Duels:
     annotator_wins: NDArray
     skipped: dict[int, int]
     """The other annotators, and how many rows they have."""
-    overlap: Overlap
+    labels: tuple[NDArray, NDArray]
+    """The row and the annotator of each of the overlap's labels."""
     counts: NDArray
-    """Marks the overlap's labels that were in a duel, as `won` does those where the judge won."""
+    """Marks those that were in a duel, as `won` does those where the judge won."""
     won: NDArray
 
     @classmethod
@@ -54,7 +55,7 @@ class Duels:
         tested = rows >= fewest_rows
         skipped = {int(rater): int(rows[rater]) for rater in np.flatnonzero(~tested & (rows > 0))}
         totals = np.flatnonzero(tested), rows[tested], wins[tested], losses[tested]
-        return cls(*totals, skipped, overlap, answered & tested[overlap.raters], won)
+        return cls(*totals, skipped, (overlap.rows, overlap.raters), answered & tested[overlap.raters], won)
 
     @property
     def lead(self) -> NDArray:
@@ -78,9 +79,10 @@ class Duels:
     def advantage(self) -> Draws:
         # Annotators are numbered by their results, so that the draws do not depend on who joined first.
         place = np.lexsort((self.annotator_wins, self.judge_wins, self.rows)).argsort()
-        cells = place[np.searchsorted(self.raters, self.overlap.raters[self.counts])] * 2 + self.won[self.counts]
+        rows, raters = (side[self.counts] for side in self.labels)
+        cells = place[np.searchsorted(self.raters, raters)] * 2 + self.won[self.counts]
         seen, count = cells.max() + 1, len(self.raters)
-        weights = Weights.of(self.overlap.rows[self.counts], cells, np.ones(len(cells)), np.array([0.5, 0.5]))
+        weights = Weights.of(rows, cells, np.ones(len(cells)), np.array([0.5, 0.5]))
         owner = np.zeros((seen + 2, count))
         owner[np.arange(seen), np.arange(seen) // 2] = 1
         owner[seen:, place] = self.rows / self.rows.sum()

@@ -68,7 +68,7 @@ class Form(ABC):
         return answers
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
-        """How near each value is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
+        """How near each label is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
         return (first == second).to_numpy().astype(float)
 
     def keys(self, columns: Iterable[pl.Series]) -> NDArray:
@@ -78,6 +78,9 @@ class Form(ABC):
             used = values.unique().sort()
             keys = keys * len(used) + codes_of(values, used)
         return keys
+
+    def forget(self) -> None:  # noqa: B027 (most keep nothing)
+        """Lets go of what it kept to be quick."""
 
     def typical(self, values: pl.Series) -> list[str]:
         """All that `rivals` needs to know of these values."""

@@ -2,17 +2,17 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 def values_on(rows: pl.Series, answers: pl.DataFrame) -> pl.Series:
-    """Each row's `value` in `answers`, or null.
+    """Each row's `value` in `answers`, or null."""
+    places = pl.Series(places_among(rows.to_numpy(), answers["row"].to_numpy()))
+    return answers["value"].gather(places.set(places < 0, None))
 
-    Rows come mostly in order, so a binary search stays in the processor's cache. A hash join does not, and its
-    time grows faster than the rows.
-    """
-    known = answers.sort("row")
-    keys, wanted = known["row"].to_numpy(), rows.to_numpy()
-    if not len(keys):
-        return known["value"].clear(len(wanted))
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    return known["value"].gather(pl.Series(places).set(pl.Series(keys[places] != wanted), None))
+
+def places_among(rows: NDArray, known: NDArray) -> NDArray:
+    """Each row's place in `known`, or -1. Keys count up from 1, so a table of them all is small, and beats any join."""
+    table = np.full(max(rows.max(initial=0), known.max(initial=0)) + 1, -1, np.int32)
+    table[known] = np.arange(len(known))
+    return table[rows]

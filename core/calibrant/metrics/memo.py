@@ -15,19 +15,22 @@ class Memo:
     def __init__(self, dtype: DTypeLike) -> None:
         self._empty = self._known = np.empty(0, np.uint64), np.empty(0, dtype)
 
-    def get(self, keys: NDArray, work_out: Callable[[NDArray], NDArray]) -> NDArray:
+    def get(self, keys: NDArray, work_out: Callable[[NDArray], NDArray], keep: bool = True) -> NDArray:
         """`work_out` is given places in `keys`, in order: one for each key that is new."""
         first, places = distinct(keys)
         wanted = keys[first]
         known, results = self._known if len(self._known[0]) < MOST_KEPT else self._empty
         at = np.searchsorted(known, wanted)
         new = known[at.clip(max=len(known) - 1)] != wanted if len(known) else np.ones(len(wanted), bool)
-        if new.any():
-            asked, made = first[new], np.empty(new.sum(), results.dtype)
-            for some in np.array_split(asked.argsort(), len(asked) // AT_ONCE + 1):
-                made[some] = work_out(asked[some])
-            self._known = _, results = np.insert(known, at[new], wanted[new]), np.insert(results, at[new], made)
-        return results[at + new.cumsum() - new][places]
+        found, asked = np.empty(len(wanted), results.dtype), np.flatnonzero(new)
+        found[~new] = results[at[~new]]
+        asked = asked[first[asked].argsort()]
+        for start in range(0, len(asked), AT_ONCE):
+            some = asked[start : start + AT_ONCE]
+            found[some] = work_out(first[some])
+        if keep and len(asked):
+            self._known = np.insert(known, at[new], wanted[new]), np.insert(results, at[new], found[new])
+        return found[places]
 
 
 def distinct(keys: NDArray) -> tuple[NDArray, NDArray]:

@@ -99,7 +99,7 @@ class Overlap:
 
     def _closeness(self, answers: pl.Series) -> NDArray:
         """For each seat, how close its row's answer is to the row's other annotators."""
-        return self._mean_over_others(self.form.closeness(answers, self._seats["value"])[self._meetings.other])
+        return self._mean_over_others(self.form.closeness(self._seats["value"], answers)[self._meetings.other])
 
     def _mean_over_others(self, closeness: NDArray) -> NDArray:
         met = self._meetings

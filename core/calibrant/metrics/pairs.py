@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from calibrant.metrics.forms import Form
 from calibrant.metrics.weights import Draws, Weights
@@ -91,4 +92,5 @@ class Pairs:
 
     def _tally(self, pseudo: bool) -> Tally:
         names, truth, answer = self.form.classes(self.truth, self.answer)
-        return Tally(names, *(self.weights.sum(marks, pseudo) for marks in (truth, answer, truth * answer)))
+        marks = sparse.hstack([truth, answer, truth * answer], "csr")
+        return Tally(names, *np.hsplit(self.weights.sum(marks, pseudo), 3))

@@ -57,7 +57,7 @@ class Sample:
 
     @cached_property
     def rows(self) -> int:
-        return self.frame["row"].n_unique()
+        return int(np.count_nonzero(np.bincount(self.frame["row"].to_numpy())))
 
     def measure(self, metric: Metric, side: str = "answer") -> Measured | Undefined:
         if (metric, side) in self._measured:
@@ -127,32 +127,36 @@ class Sample:
         if side not in self._pairs:
             lines, places, weights = self._weighted
             parts = [(weights, np.arange(len(places)))]
-            if "rater" in lines.columns:
-                owned = lines.select("rater")[places].with_row_index("cell").drop_nulls().partition_by("rater")
+            if "rater" in self.frame.columns:
+                owned = (
+                    self.frame.select("rater")[places[: weights.units.shape[1]]]
+                    .with_row_index("cell")
+                    .partition_by("rater")
+                )
                 parts = [weights.part(own["cell"].to_numpy().astype(int)) for own in owned]
             stored, second = (lines["truth"], lines[side]), side == "other"
             self._pairs[side] = [Pairs(self.form, stored, places[kept], part, second) for part, kept in parts]
         return self._pairs[side]
 
     @cached_property
-    def _weighted(self) -> tuple[pl.DataFrame, NDArray, Weights]:
-        """The frame with the pseudo-row's lines, one line's place for each cell, and the cells' weights."""
+    def _weighted(self) -> tuple[dict[str, pl.Series], NDArray, Weights]:
+        """Each side with the pseudo-row's lines, one line's place for each cell, and the cells' weights."""
         frame, amounts = self.frame, self.frame["weight"].to_numpy()
-        places, cells = distinct(self.form.keys(frame.select(self.sides)))
+        places, cells = distinct(self.form.keys(frame[side] for side in self.sides))
         if "rater" in frame.columns:
             places, cells = distinct(_number_by_content(frame["rater"], cells).to_numpy() * len(places) + cells)
         if not self.intervals:
-            return frame, places, Weights.exact(np.bincount(cells, amounts))
-        pseudo = self._pseudo_row(frame.select(self.sides)[np.sort(places)])
+            return frame.to_dict(), places, Weights.exact(np.bincount(cells, amounts))
+        pseudo = self._pseudo_row(pl.concat([frame[side][np.sort(places)] for side in self.sides]))
         # A difference needs no widening: its pseudo-row already makes it cautious on few rows.
         widen, shares = "other" not in self.sides, pseudo["share"].to_numpy()
         weights = Weights.of(frame["row"].to_numpy(), cells, amounts, shares, widen, self.by_key)
-        lines = pl.concat([frame.drop("row", "weight"), pseudo.drop("share")], how="diagonal")
-        return lines, np.concatenate([places, np.arange(len(frame), len(lines))]), weights
+        lines = {side: pl.concat([frame[side], pseudo[side]]) for side in self.sides}
+        return lines, np.concatenate([places, len(frame) + np.arange(len(pseudo))]), weights
 
-    def _pseudo_row(self, cells: pl.DataFrame) -> pl.DataFrame:
+    def _pseudo_row(self, values: pl.Series) -> pl.DataFrame:
         """Half agrees and half does not. With two judges, each of the four combinations has a quarter."""
-        rivals = self.form.rivals(self.form.typical(pl.concat(cells.get_columns())))
+        rivals = self.form.rivals(self.form.typical(values))
         made = [(truth, answer) for truth, rival in rivals for answer in (truth, rival)]
         shares: Counter[tuple[str, ...]] = Counter(made)
         if "other" in self.sides:

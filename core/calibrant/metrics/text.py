@@ -48,6 +48,9 @@ class TextForm(Form, kind=Text):
 
     def __init__(self, kind: Text, labels: pl.Series) -> None:
         super().__init__(kind, labels)
+        self.forget()
+
+    def forget(self) -> None:
         self._folded = Memo(object)
 
     def keys(self, columns: Iterable[pl.Series]) -> NDArray:
@@ -58,17 +61,19 @@ class TextForm(Form, kind=Text):
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
         def compare(places: NDArray) -> NDArray:
-            ours, theirs = self._fold(first[places]), self._fold(second[places])
+            ours, theirs = self._fold(first[places], keep=True), self._fold(second[places], keep=False)
             return process.cpdist(ours, theirs, scorer=Indel.normalized_similarity, dtype=np.float64)
 
         one, other = _hashes(first), _hashes(second)
         return _similarities.get(np.minimum(one, other) * _MIX + np.maximum(one, other), compare)
 
-    def _fold(self, values: pl.Series) -> list[str]:
+    def _fold(self, values: pl.Series, keep: bool) -> list[str]:
+        """Each judge meets the labels again, so those are worth their memory."""
+
         def read(places: NDArray) -> NDArray:
             return np.fromiter(map(fold, json.loads(f"[{values[places].str.join(',').item()}]")), object)
 
-        return self._folded.get(_hashes(values), read).tolist()
+        return self._folded.get(_hashes(values), read, keep).tolist()
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         return [(max(values, key=len), self.kind.encode(""))]

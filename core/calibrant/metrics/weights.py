@@ -17,6 +17,8 @@ Draws = NDArray[np.float64]
 
 DRAWS = 2000
 MOST_GROUPS = 1000
+FEW_GROUPS = 100
+"""Past MOST_GROUPS rows, more groups than this are slower to draw for than buckets, whose draws are at hand."""
 SEED = 20250
 FEWEST_WIDENED = 10
 """Below this, the pseudo-row does the widening."""
@@ -49,7 +51,7 @@ class Weights:
         random, count = np.random.default_rng(SEED), by_row.shape[0]
         steadiness = _steadiness(count) if widen else 1.0
         order, starts = (np.arange(count), None) if by_key else _groups(by_row, random)
-        if starts is not None and len(starts) <= MOST_GROUPS:
+        if starts is not None and len(starts) <= (MOST_GROUPS if count <= MOST_GROUPS else FEW_GROUPS):
             units, shapes = by_row[order[starts]], np.diff(starts, append=count) * steadiness
             both = random.standard_gamma(np.concatenate([shapes, pseudo]), size=(DRAWS, len(shapes) + len(pseudo)))
             draws, pseudo_draws = np.hsplit(both, [len(shapes)])

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Collection, Sequence
-from functools import cache
+from contextvars import copy_context
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from calibrant.analysis.alt_test import check_epsilon
 from calibrant.analysis.attending import attended
@@ -23,6 +25,7 @@ from calibrant.names import quote, suggest
 from calibrant.projects.stale_views import remove_stale_views
 from calibrant.report.folders import score_files
 from calibrant.store import Project
+from calibrant.store.together import read_together
 
 FORMATS = ("html", "csv", "json")
 _COLUMNS = dict.fromkeys(("task", "rater", "metric"), pl.String) | dict.fromkeys(("value", "low", "high"), pl.Float64)
@@ -43,8 +46,6 @@ class ScoreReport:
         self.records = list(dict.fromkeys(score for records in self.groups.values() for score in records))
         if not self.configured:
             self.records += [score for study in studies for score in Cheapest(study).records()]
-            for assessment in (each for study in studies for each in study.assessments):
-                _ = assessment.summary  # it is shown later, when slow metrics may no longer be asked for
 
     def generate(self) -> pl.DataFrame:
         """One line for each record."""
@@ -105,13 +106,27 @@ def score_project(
     epsilon: float = DEFAULT_EPSILON,
     judges: Collection[str] | None = None,
     annotators: Collection[str] | None = None,
+    to_show: bool = True,
 ) -> ScoreReport:
-    """All that fits these tasks, or every task, from one snapshot of the store."""
+    """All that fits these tasks, or every task, from one snapshot of the store. Unless `to_show`, just the records."""
     check_epsilon(epsilon)
-    with project.db.read():
-        chosen = [project.tasks.get(name) for name in dict.fromkeys(tasks)] or project.tasks.all()
-        evidence = (Evidence(project, task, against, judges=judges, annotators=annotators) for task in chosen)
-        return ScoreReport(project, [Study(each, epsilon) for each in evidence])
+    chosen = [project.tasks.get(name) for name in dict.fromkeys(tasks)] or project.tasks.all()
+
+    def work_out(free_form: bool) -> list[Study]:
+        studies = []
+        for name in (task.name for task in chosen if task.kind.free_form == free_form):
+            evidence = Evidence(project, project.tasks.get(name), against, judges=judges, annotators=annotators)
+            studies.append(study := Study(evidence, epsilon))
+            study.work_out(to_show)
+            Cheapest(study).records()  # its verdicts need the workings
+            evidence.forget()
+        return studies
+
+    # Texts take as long as all else, so they get a core. BLAS threads would only spin while they wait for one.
+    with threadpool_limits(1, "blas"):
+        lanes = [partial(copy_context().run, work_out, free_form) for free_form in (True, False)]
+        studies = {study.task.id: study for lane in read_together(project.db, lanes) for study in lane}
+    return ScoreReport(project, [studies[task.id] for task in chosen])
 
 
 score = attended(score_project)
@@ -158,5 +173,5 @@ def _configured_report(
 
 def write_scores(project: Project, folder: Path) -> None:
     """The `scores` folder of an export. It downloads nothing, and embeds only for a goal."""
-    for name, content in score_files(score_project(project).groups).items():
+    for name, content in score_files(score_project(project, to_show=False).groups).items():
         write_new(folder / name, content)
