@@ -39,8 +39,9 @@ class Finding(NamedTuple):
 def findings(experiment: Experiment, outcomes: Sequence[str]) -> list[Finding]:
     return [
         Finding(result, wording.sentence(experiment, result), list(filter(None, remarks)))
-        for result in experiment.results
-        if result.difference and result.outcome in outcomes
+        for alike in zip(*(experiment.of(name) for name in experiment.outcomes if name in outcomes), strict=True)
+        for result in alike
+        if result.difference
         for remarks in [[wording.advice(experiment, result), *wording.notes(experiment, result)]]
     ]
 
