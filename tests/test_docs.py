@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 from calibrant.demo import build_demo, build_tour
 from calibrant.server.site import DEMO_SOURCE
+from tests.support import warm
 from tests.support.browser import Server
 from tests.support.minilm import needs_minilm
 from tests.support.shared import ROOT
@@ -30,22 +32,30 @@ def with_examples():
             yield pytest.param(examples, id=page.name, marks=[needs_minilm] if local else [])
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """In which `calibrant` is the installed script, run by a warm Python."""
+    installed, command = Path(sys.executable).parent, tmp_path_factory.mktemp("bin") / "calibrant"
+    command.write_text(f'#!/bin/sh\nexec {shlex.join([*warm.PYTHON, str(installed / "calibrant")])} "$@"\n')
+    command.chmod(0o755)
+    return os.environ | {"PATH": os.pathsep.join([str(command.parent), str(installed), os.environ["PATH"]])}
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples need bash")
 @pytest.mark.parametrize("examples", list(with_examples()))
-def test_a_page_s_examples_run_in_order(examples, tmp_path, llm):
+def test_a_page_s_examples_run_in_order(examples, tmp_path, llm, environment):
     """In a folder that holds the demo, with the scripted server standing in for a local model."""
     source = shutil.copytree(DEMO_SOURCE, tmp_path / "projects" / "demo" / "source")
     (source / "judges.yaml").write_text(LOCAL_MODEL.sub(llm.url, (source / "judges.yaml").read_text()))
     build_demo(source, source.parent).close()
     if any("projects/tour" in code for _, code in examples):
         build_tour(source, tmp_path / "projects" / "tour").close()
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     with ExitStack() as stack:
         for language, written in examples:
             code = LOCAL_MODEL.sub(llm.url, written)
             if DASHBOARD in code:
                 code = code.replace(DASHBOARD, stack.enter_context(Server(tmp_path / "projects")).url)
-            program = ["bash", "-euo", "pipefail"] if language == "bash" else [sys.executable]
+            program = ["bash", "-euo", "pipefail"] if language == "bash" else warm.PYTHON
             done = subprocess.run([*program, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
             assert done.returncode == 0, f"{written}\n{done.stderr}"
             assert '{"error"' not in done.stdout

@@ -1,6 +1,5 @@
 import json
 import re
-import subprocess
 import sys
 import threading
 
@@ -8,6 +7,7 @@ import pytest
 
 from calibrant.alignment.build import align_jobs, resumed
 from calibrant.models import ImportedSpec
+from tests.support import warm
 from tests.support.aligning import fill, imitate
 from tests.support.builders import NOTE
 from tests.support.command import calibrant
@@ -21,9 +21,7 @@ def align(project, llm):
     llm.script = imitate
 
     def align(*flags, model="scripted"):
-        return calibrant(
-            "align", project.folder, "verdict", "--model", f"openai/{model}", "--api-base", llm.url, *flags
-        )
+        return calibrant("align", project.place, "verdict", "--model", f"openai/{model}", "--api-base", llm.url, *flags)
 
     return align
 
@@ -43,7 +41,7 @@ def test_a_judge_is_improved_from_its_own_prompt_within_a_limit(project, llm):
     llm.script = imitate
     fill(project, 40)
     add_judge(project, llm.judge(), "mine")
-    finished = calibrant("align", project.folder, "verdict", "--from", "mine", "--max-calls", 200)
+    finished = calibrant("align", project.place, "verdict", "--from", "mine", "--max-calls", 200)
     assert finished.status == 0 and 'Better than the prompt of "mine"' in finished.out
     assert "Expect at most 200 calls" in finished.err and len(llm.requests) <= 200
 
@@ -86,7 +84,7 @@ def test_a_build_that_was_killed_asks_again_only_what_was_in_flight(project, ali
 
     llm.script = hang_when_writing_guidelines
     flags = ["--model", "openai/scripted", "--api-base", llm.url]
-    process = subprocess.Popen([sys.executable, "-m", "calibrant", "align", project.folder, "verdict", *flags])
+    process = warm.start([sys.executable, "-m", "calibrant", "align", str(project.place), "verdict", *flags])
     assert reached.wait(120)
     process.kill()
     process.wait()
@@ -125,17 +123,17 @@ def test_a_wrong_key_is_refused_with_nothing_changed(project, align, llm):
 def test_refusals_name_their_cause(project, arguments, status, message):
     fill(project, 19)
     project.tasks.save(NOTE)
-    finished = calibrant("align", project.folder, *arguments)
+    finished = calibrant("align", project.place, *arguments)
     assert finished.status == status and message in finished.err
 
 
 def test_rows_that_are_all_of_one_group_are_refused(project):
     fill(project, 24)
     project.settings.save(project.layout.replace(group_column="question"))
-    assert "Label rows from other groups" in calibrant("align", project.folder, "verdict", "--local").err
+    assert "Label rows from other groups" in calibrant("align", project.place, "verdict", "--local").err
 
 
 def test_a_users_own_judge_of_that_name_is_left_alone(project):
     task = fill(project, 24)
     project.judges.save("verdict (local)", ImportedSpec(), [task])
-    assert "was not aligned on this task" in calibrant("align", project.folder, "verdict", "--local").err
+    assert "was not aligned on this task" in calibrant("align", project.place, "verdict", "--local").err

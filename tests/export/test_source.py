@@ -20,6 +20,7 @@ from calibrant.projects.judge_config import JudgeConfig
 from calibrant.tasks import Choice, Scale, Task
 from calibrant.ui.monitoring.snippets import Snippets
 from tests.judging.test_answer_form import QUOTATIONS, QUOTING_REPLIES
+from tests.support import warm
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
 from tests.support.chats import WITH_TOOLS, behind_policy
 from tests.support.command import calibrant
@@ -29,7 +30,8 @@ from tests.support.traffic import AWKWARD, EVAL, deploy
 
 WITHOUT_CALIBRANT = """
 import json, runpy, sys
-sys.modules.update(dict.fromkeys(["calibrant", "instructor", "streamlit", "polars", "sqlalchemy"]))
+absent = ["calibrant", "instructor", "streamlit", "polars", "sqlalchemy"]
+sys.modules.update(dict.fromkeys(absent + [name for name in sys.modules if name.partition(".")[0] in absent]))
 jobs = json.load(sys.stdin)
 results = {}
 for file, rows in jobs.items():
@@ -42,7 +44,7 @@ ANSWERS += [WITH_TOOLS]
 
 
 def source(project, judge_id):
-    finished = calibrant("source", project.folder, judge_id)
+    finished = calibrant("source", project.place, judge_id)
     assert finished.status == 0, finished.err
     return finished.out
 
@@ -58,7 +60,7 @@ def run_exported(project, tmp_path, judge_ids, **env):
         [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", *jobs], capture_output=True, text=True
     )
     assert linted.returncode == 0, linted.stdout
-    command = [sys.executable, "-c", WITHOUT_CALIBRANT]
+    command = [*warm.PYTHON, "-c", WITHOUT_CALIBRANT]
     done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, text=True, env=os.environ | env)
     assert done.returncode == 0, done.stderr
     return dict(zip(judge_ids, json.loads(done.stdout), strict=True))
@@ -254,7 +256,7 @@ def test_the_snippet_runs_the_downloaded_file(project, llm, tmp_path):
 def test_an_imported_judge_has_no_source(project):
     add_rows(project, 1)
     add_answers(project, project.tasks.save(VERDICT), "old", ["good"])
-    finished = calibrant("source", project.folder, "old")
+    finished = calibrant("source", project.place, "old")
     assert (finished.status, finished.out) == (1, "") and "imported" in finished.err
 
 

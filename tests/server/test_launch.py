@@ -16,13 +16,13 @@ def listening(server):
 
 
 def test_serve_binds_loopback_whatever_streamlit_is_told(tmp_path):
-    with Server(tmp_path, env={"STREAMLIT_SERVER_ADDRESS": "0.0.0.0"}) as server:
+    with Server(tmp_path, env={"STREAMLIT_SERVER_ADDRESS": "0.0.0.0"}, cold=True) as server:
         assert listening(server) == {"127.0.0.1"}
         assert f"Open {server.url}/" in server.log
 
 
 def test_streamlit_run_is_as_safe_as_serve(tmp_path):
-    server = Server(tmp_path, port=free_port())
+    server = Server(tmp_path, port=free_port(), cold=True)
     server.command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), f"--server.port={server.port}"]
     with server:
         assert listening(server) == {"127.0.0.1"}
@@ -37,7 +37,7 @@ def test_a_port_in_use_is_refused_with_the_remedy(tmp_path):
 
 
 def test_ctrl_c_stops_the_server_quietly(tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, cold=True) as server:
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(60) == 0
         assert "Traceback" not in server.log

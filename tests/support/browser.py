@@ -8,16 +8,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import warm
+
 PATIENCE = 60
 """Seconds to wait for anything. Generous, because a loaded machine is no reason to fail."""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+"""The first is the same engine without the windows and menus around it, and takes less CPU."""
 # Streamlit's page looks idle from a click until the server's first word, which on a loaded machine can take seconds.
 NOTE_UNANSWERED = """
 const send = WebSocket.prototype.send;
@@ -37,28 +40,30 @@ def free_port():
 
 
 class Server:
-    """`calibrant serve` in a process of its own, on a port that it keeps through restarts."""
+    """`calibrant serve` in a process of its own, on a port that it keeps through restarts.
 
-    def __init__(self, projects_dir, *flags, env=None, port=None):
+    Under pytest it is forked with its libraries imported, unless it is to start `cold`, as a user's does.
+    """
+
+    def __init__(self, projects_dir, *flags, env=None, port=None, cold=False):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = [sys.executable, "-m", "calibrant", "serve", str(projects_dir), *flags]
         self.command += ["--port", str(self.port), "--no-browser"]
         self.env = os.environ | (env or {})
         self.folder = Path(tempfile.mkdtemp(prefix="calibrant-server-"))
-        self.process = None
+        self.process, self.launch = None, subprocess.Popen if cold else warm.start
 
     def start(self):
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, env=self.env, cwd=self.folder)
+            self.process = self.launch(self.command, stdout=log, stderr=log, env=self.env, cwd=self.folder)
         deadline = time.monotonic() + 2 * PATIENCE
-        while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                if httpx.get(f"{self.url}/_stcore/health", trust_env=False).is_success:
-                    return self
-            except httpx.TransportError:
-                pass
-            time.sleep(0.2)
+        with httpx.Client(trust_env=False) as client:
+            while self.process.poll() is None and time.monotonic() < deadline:
+                with suppress(httpx.TransportError):
+                    if client.get(f"{self.url}/_stcore/health").is_success:
+                        return self
+                time.sleep(0.05)
         self.kill()
         raise RuntimeError(f"The server did not start:\n{self.log}")
 
@@ -90,7 +95,7 @@ def find_browser():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=[*QUIET, "--disable-gpu"])
         yield browser
         browser.close()
 
