@@ -125,7 +125,7 @@ def test_the_queue_offers_open_unlabelled_rows_and_first_those_unlike_any_that_i
 def test_offline_without_the_model_it_says_so_and_changes_nothing(project, tmp_path):
     fill(project, 24)
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    command = [sys.executable, "-m", "calibrant", "align", project.folder, "verdict", "--local"]
+    command = [sys.executable, "-m", "calibrant", "align", str(project.place), "verdict", "--local"]
     finished = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert finished.returncode == 1
     assert "could not be downloaded" in finished.stderr and "Traceback" not in finished.stderr

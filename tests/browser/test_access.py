@@ -20,10 +20,10 @@ def invite(page, url, name):
     return page.locator("code", has_text="/signin?").inner_text()
 
 
-def test_an_invited_annotator_reaches_only_their_own_screen_until_revoked(project, tmp_path, browser, new_page):
-    Project.create(tmp_path / "projects" / "other").close()
+def test_an_invited_annotator_reaches_only_their_own_screen_until_revoked(project, place, browser, new_page):
+    Project.create(place / "other").close()
     owner, guest = new_page(), new_page()
-    server = Server(tmp_path / "projects")
+    server = Server(place)
     server.command += ["--public-url", server.url]
     with server:
         assert owner.goto(f"{server.url}/data?project=sample").status == 401

@@ -17,8 +17,8 @@ MetaEvaluator({folder!r}, load=True).launch_annotator(port={port}, open_browser=
 def test_a_script_serves_its_project_and_the_home_page_exports_it(project, new_page, tmp_path):
     add_rows(project, 3)
     add_labels(project, project.tasks.save(VERDICT), "ann", ["good", "bad"])
-    server = Server(project.folder)
-    server.command = [sys.executable, "-c", LAUNCH.format(folder=str(project.folder), port=server.port)]
+    server = Server(project.place)
+    server.command = [sys.executable, "-c", LAUNCH.format(folder=str(project.place), port=server.port)]
     with server:
         page = new_page()
         page.goto(f"{server.url}/annotate?project=sample&annotator=bob")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from calibrant.store import Project
@@ -5,6 +6,7 @@ from tests.support.browser import choose, settle
 from tests.support.builders import add_rows
 
 
+@pytest.mark.folder
 def test_a_project_is_created_switched_to_and_deleted(tmp_path, server, page):
     page.goto(server.url)
     page.get_by_label("Project name").fill("../outside")

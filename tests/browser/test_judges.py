@@ -1,6 +1,7 @@
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from calibrant.judging.run_list import recent_runs
@@ -14,6 +15,7 @@ from tests.support.scripted_llm import Fail
 KEY = "sk-pasted-0123456789abcdef"
 
 
+@pytest.mark.folder
 def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, page):
     [task] = fill(project, 12)
     project.annotators.ensure("ann")

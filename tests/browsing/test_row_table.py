@@ -133,5 +133,5 @@ def test_a_queued_download_comes_back_as_hand_picked_labels(project, task, tmp_p
     assert waiting_rows(project, draw="targeted") == [20, 40]
     filled = sheet_of(table, nobody, [20, 40]).with_columns(verdict=pl.lit("bad"))
     (tmp_path / "done.csv").write_bytes(csv_bytes(filled))
-    calibrant("import", project.folder, tmp_path / "done.csv", "--annotator", "Cy")
+    calibrant("import", project.place, tmp_path / "done.csv", "--annotator", "Cy")
     assert project.frames.labels(task).filter(draw="targeted")["row"].to_list() == [20, 40]

@@ -27,13 +27,14 @@ def init(folder="p", data="rows.csv"):
     return calibrant("init", folder, "--task", "task.yaml", "--data", data, "--id-column", "key")
 
 
-def test_the_commands_build_a_project(tmp_path):
-    assert (init().status, calibrant("add-rows", "p", "more.jsonl").status) == (0, 0)
-    done = calibrant("import", "p", "people.csv", "--annotator-column", "who", "--map", "a=b=Grade")
+def test_the_commands_build_a_project(place):
+    p = place / "p"
+    assert (init(p).status, calibrant("add-rows", p, "more.jsonl").status) == (0, 0)
+    done = calibrant("import", p, "people.csv", "--annotator-column", "who", "--map", "a=b=Grade")
     assert (done.status, done.out, done.err) == (0, "", "Imported 4 ratings.\n")
-    assert calibrant("status", "p", "--json").json == {"rows": 3, "annotators": {"ann": 1, "bob": 2}, "judges": {}}
-    assert "3 rows (2 labelled), 2 tasks" in calibrant("status", "p").out
-    with closing(Project.open(tmp_path / "p")) as project:
+    assert calibrant("status", p, "--json").json == {"rows": 3, "annotators": {"ann": 1, "bob": 2}, "judges": {}}
+    assert "3 rows (2 labelled), 2 tasks" in calibrant("status", p).out
+    with closing(Project.open(p)) as project:
         assert stored_ratings(project, "a=b") == {("k1", "ann"): "2"}
 
 
@@ -71,7 +72,7 @@ def test_status_counts_rows_and_a_row_with_any_failure_as_failed(project):
     add_labels(project, quality, "ann", [3])
     add_answers(project, verdict, "gpt", ["good", "good", None])
     add_answers(project, quality, "gpt", [1, None, None])
-    assert calibrant("status", project.folder, "--json").json == {
+    assert calibrant("status", project.place, "--json").json == {
         "rows": 4,
         "annotators": {"ann": 2},
         "judges": {"gpt": {"answered": 1, "failed": 2}},

@@ -36,10 +36,11 @@ def test_the_public_values_come_out_of_the_command(tmp_path, shared_data):
     assert calibrant("score", folder, "--json").json == records
 
 
+@pytest.mark.folder
 def test_the_terminal_leads_with_the_verdict_and_shows_names_as_typed(project, task):
     add_answers(project, task, "[bold]x[/] :smile:", wrong_on([1]))
 
-    done = calibrant("score", project.folder)
+    done = calibrant("score", project.place)
 
     assert done.status == 0
     assert "Yes: [bold]x[/] :smile: can stand in for people" in done.out
@@ -65,7 +66,7 @@ def test_the_terminal_leads_with_the_verdict_and_shows_names_as_typed(project, t
 def test_min_is_a_gate(project, task, judge, bar, cause):
     add_answers(project, task, "gpt", judge)
 
-    done = calibrant("score", project.folder, "--min", bar, "--json")
+    done = calibrant("score", project.place, "--min", bar, "--json")
 
     assert done.status == (3 if cause else 0), done.err
     assert done.json and (cause or "") in done.err
@@ -76,7 +77,7 @@ def test_a_bar_on_an_error_is_a_ceiling(project, task):
     add_labels(project, quality, "ann", [1, 2, 3, 4])
     add_answers(project, quality, "gpt", [2, 2, 3, 5])
 
-    assert [calibrant("score", project.folder, "--min", f"mae={bar}").status for bar in (0.5, 0.4)] == [0, 3]
+    assert [calibrant("score", project.place, "--min", f"mae={bar}").status for bar in (0.5, 0.4)] == [0, 3]
 
 
 def test_a_bar_passes_over_tasks_that_lack_its_metric(project, task):
@@ -85,8 +86,8 @@ def test_a_bar_passes_over_tasks_that_lack_its_metric(project, task):
     add_answers(project, free, "gpt", range(1, 51))
     add_answers(project, task, "gpt", RIGHT)
 
-    assert calibrant("score", project.folder, "--min", "accuracy=0.8").status == 0
-    assert calibrant("score", project.folder, "--min", "accuracy=0.8", "--task", "free").status == 3
+    assert calibrant("score", project.place, "--min", "accuracy=0.8").status == 0
+    assert calibrant("score", project.place, "--min", "accuracy=0.8", "--task", "free").status == 3
 
 
 def test_an_uninformative_alt_test_misses_its_bar(project, task):
@@ -95,18 +96,18 @@ def test_an_uninformative_alt_test_misses_its_bar(project, task):
         add_labels(project, task, name, lopsided)
     add_answers(project, task, "gpt", lopsided)
 
-    done = calibrant("score", project.folder, "--min", "alt_test_winning_rate=0.5")
+    done = calibrant("score", project.place, "--min", "alt_test_winning_rate=0.5")
 
     assert done.status == 3 and "uninformative" in done.err
 
 
 def test_a_gate_with_no_judge_to_hold_is_missed_and_judge_narrows_it(project, task):
-    assert calibrant("score", project.folder, "--min", "accuracy=0.8").status == 3
+    assert calibrant("score", project.place, "--min", "accuracy=0.8").status == 3
     add_answers(project, task, "good", RIGHT)
     add_answers(project, task, "poor", wrong_on(range(50)))
 
-    assert calibrant("score", project.folder, "--min", "accuracy=0.8").status == 3
-    assert calibrant("score", project.folder, "--min", "accuracy=0.8", "--judge", "good").status == 0
+    assert calibrant("score", project.place, "--min", "accuracy=0.8").status == 3
+    assert calibrant("score", project.place, "--min", "accuracy=0.8", "--judge", "good").status == 0
 
 
 @pytest.mark.parametrize(
@@ -122,8 +123,8 @@ def test_a_gate_with_no_judge_to_hold_is_missed_and_judge_narrows_it(project, ta
     ],
 )
 def test_a_wrong_flag_is_refused_before_anything_is_written(project, task, flags, status, message):
-    done = calibrant("score", project.folder, *flags)
+    done = calibrant("score", project.place, *flags)
 
     assert (done.status, done.out) == (status, "")
     assert message in done.err
-    assert not (project.folder / "scores").exists()
+    assert not (project.folder and (project.folder / "scores").exists())

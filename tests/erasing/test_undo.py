@@ -112,7 +112,7 @@ def test_the_list_survives_an_export_and_skips_what_added_nothing(project, task,
     export_project(project, tmp_path / "out")
     assert "labels.csv: 1 rating by ann" in calibrant("imports", tmp_path / "out").out
     with closing(MetaEvaluator(tmp_path / "out", load=True)) as opened:
-        assert opened.imports() == list_imports(project) == calibrant("imports", project.folder, "--json").json
+        assert opened.imports() == list_imports(project) == calibrant("imports", project.place, "--json").json
         (entry,) = opened.imports(undo=1)
         assert [entry[key] for key in ("number", "file", "rows", "ratings", "undone")] == [1, "labels.csv", 0, 1, True]
         assert opened.status()["annotators"] == {}
@@ -123,11 +123,11 @@ def test_add_tasks_changes_only_what_the_file_says(project, task, tmp_path):
     add_labels(project, task, "ann", ["good"])
     layout, file = project.layout, tmp_path / "task.yaml"
     file.write_text("task_schemas:\n  verdict: [good, bad, unsure]\n  quality: {min: 1, max: 5}\n")
-    assert 'Updated "verdict". Added "quality".' in calibrant("add-tasks", project.folder, "--task", file).err
+    assert 'Updated "verdict". Added "quality".' in calibrant("add-tasks", project.place, "--task", file).err
     assert [(t.required, t.guidelines) for t in project.tasks.all()] == [(False, "Be fair."), (True, "")]
     assert project.layout == layout
     file.write_text("task_schemas:\n  more: [a, b]\n  verdict: [x, y, z, w]\n")
-    refused = calibrant("add-tasks", project.folder, "--task", file)
+    refused = calibrant("add-tasks", project.place, "--task", file)
     assert (refused.status, len(project.tasks.all())) == (1, 2) and "orphan" in refused.err
 
 

@@ -13,7 +13,7 @@ def test_the_gate_exits_with_3_unless_a_drop_is_ruled_out(trial):
     run.judge(dict.fromkeys(run.rows, "good"))
 
     def gate(*flags):
-        return calibrant("experiment", run.project.folder, "verdict", *FLAGS, "--max-drop", *flags)
+        return calibrant("experiment", run.project.place, "verdict", *FLAGS, "--max-drop", *flags)
 
     assert (gate(0.1).status, gate(0.1, "--allow-unchecked").status) == (3, 0)
     add_labels(run.project, run.task, "ana", run.truth(), draw="imported", imported=True)
@@ -28,7 +28,7 @@ def test_the_gate_exits_with_3_unless_a_drop_is_ruled_out(trial):
 def test_without_a_failure_there_are_differences_but_no_verdict_or_gate(trial):
     run = trial(10, task=VERDICT)
     run.judge()
-    command = ["experiment", run.project.folder, "verdict", *FLAGS]
+    command = ["experiment", run.project.place, "verdict", *FLAGS]
     assert {entry["verdict"] for entry in calibrant(*command, "--json").json} == {None}
     for flags, words in [
         (["--max-drop", 0.1], "is a failure"),
@@ -46,7 +46,7 @@ def test_users_text_stays_text_in_both_reports(trial, tmp_path):
     run = trial(60, bad={"old": lambda n: False, name: lambda n: True})
     run.judge()
     reports = ["--report", tmp_path / "r.html", "--report", tmp_path / "r.md"]
-    assert name in calibrant("experiment", run.project.folder, "verdict", *FLAGS, *reports).out
+    assert name in calibrant("experiment", run.project.place, "verdict", *FLAGS, *reports).out
     html, markdown = (tmp_path / "r.html").read_text(), (tmp_path / "r.md").read_text()
     body = html.rpartition("<body>")[2]
     assert "<img" not in body and body.count("<article>") == 10 and body.count("</script>") == 1
@@ -60,7 +60,7 @@ def test_a_batch_survives_an_export(trial, tmp_path):
     run.judge()
     run.run(label=25)
     run.annotate(50)
-    MetaEvaluator(run.project.folder, load=True).export(tmp_path / "out")
+    MetaEvaluator(run.project.place, load=True).export(tmp_path / "out")
     opened = MetaEvaluator(tmp_path / "out", load=True).experiment("verdict", "judge", "variant", "old")
     assert opened.records == run.run().records and opened.verdicts == {"new": "better"}
 

@@ -59,11 +59,11 @@ def test_every_table_is_exported_or_left_behind_on_purpose(project, tmp_path):
 @pytest.mark.parametrize("data_format", ["json", "csv", "parquet"])
 def test_an_export_has_the_same_counts_and_scores_and_opening_it_changes_no_file(filled, tmp_path, data_format):
     out = tmp_path / "out"
-    assert calibrant("export", filled.folder, out, "--format", data_format).status == 0
+    assert calibrant("export", filled.place, out, "--format", data_format).status == 0
     before = files_in(out)
     assert list(out.glob("scores/classification_accuracy/*"))
     for command in ("status", "score"):
-        assert calibrant(command, out, "--json").json == calibrant(command, filled.folder, "--json").json
+        assert calibrant(command, out, "--json").json == calibrant(command, filled.place, "--json").json
     assert files_in(out).items() >= before.items()
 
 
@@ -75,9 +75,9 @@ def test_csv_is_safe_in_a_spreadsheet_and_imports_unchanged(filled, tmp_path):
     assert [line["note"] for line in labels] == ["'=SUM(A1)", "''=kept", ""]
     assert [line["flaws"] for line in labels] == ['["rude", "FALSE", "long"]', '["FALSE", "FALSE", "FALSE"]', ""]
 
-    assert "Nothing new" in calibrant("add-rows", filled.folder, out / "data" / "main_state_data.csv").err
+    assert "Nothing new" in calibrant("add-rows", filled.place, out / "data" / "main_state_data.csv").err
     (file,) = out.glob("annotations/*_data.csv")
-    assert "Nothing new" in calibrant("import", filled.folder, file, "--annotator", "ann").err
+    assert "Nothing new" in calibrant("import", filled.place, file, "--annotator", "ann").err
 
 
 @pytest.mark.parametrize("data_format", ["json", "csv", "parquet"])
@@ -86,7 +86,7 @@ def test_the_readable_files_alone_open_with_the_latest_ratings(filled, tmp_path,
     export_project(filled, out, data_format)
     (out / MANIFEST).unlink()
     shutil.rmtree(out / "store")
-    assert calibrant("status", out, "--json").json == calibrant("status", filled.folder, "--json").json
+    assert calibrant("status", out, "--json").json == calibrant("status", filled.place, "--json").json
     assert [row.cells for row in open_project(out).rows.scan()] == [row.cells for row in filled.rows.scan()]
 
 
@@ -139,7 +139,7 @@ def test_a_label_given_during_an_export_does_not_wait_and_is_in_none_of_its_file
 def test_an_export_overwrites_nothing(filled, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "notes.txt").write_text("mine")
-    finished = calibrant("export", filled.folder, tmp_path / "out")
+    finished = calibrant("export", filled.place, tmp_path / "out")
     assert (finished.status, "not an empty folder" in finished.err) == (1, True)
     assert files_in(tmp_path / "out") == {"notes.txt": b"mine"}
 
@@ -149,10 +149,10 @@ def test_a_failed_export_leaves_nothing(filled, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(Views, "annotations", full_disk)
-    finished = calibrant("export", filled.folder, tmp_path / "out")
+    finished = calibrant("export", filled.place, tmp_path / "out")
     assert finished.status == 1
     assert finished.err.startswith(f"Nothing was exported to {tmp_path / 'out'}: No space left on device.")
-    assert [path.name for path in tmp_path.iterdir()] == ["projects"]
+    assert [path.name for path in tmp_path.iterdir()] == (["projects"] if filled.folder else [])
 
 
 @pytest.mark.parametrize("exists", [False, True])

@@ -13,6 +13,8 @@ from calibrant.tasks import Scale, Task
 from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
 from tests.support.folders import files_in
 
+pytestmark = pytest.mark.folder
+
 
 def write(project, text):
     return project.view_files.write("scores/a.json", lambda file: file.write(text)).name

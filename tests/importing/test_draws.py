@@ -20,7 +20,7 @@ def bring(project, task, tmp_path):
     def bring(name, rows, *flags, answer="bad"):
         """Gives the draws of the person's labels, by row."""
         (tmp_path / "labels.csv").write_text("id,verdict\n" + "".join(f"r{row},{answer}\n" for row in rows))
-        calibrant("import", project.folder, tmp_path / "labels.csv", "--annotator", name, *flags)
+        calibrant("import", project.place, tmp_path / "labels.csv", "--annotator", name, *flags)
         own = project.frames.labels(task).filter(rater=project.annotators.find(name).rater)
         return dict(own.select("row", "draw").iter_rows())
 

@@ -38,7 +38,7 @@ def test_ordinary_spellings_are_read_and_survive_an_export(project, tmp_path):
         text(("85%", "$0.002"), ("0,85", "0,002 USD"), ("-1,250", "$1,000.50"), ("n/a", ""))
     )
     done = calibrant(
-        "import", project.folder, file, "--judge", "j", "--confidence-column", "Sure", "--cost-column", "cost"
+        "import", project.place, file, "--judge", "j", "--confidence-column", "Sure", "--cost-column", "cost"
     )
     assert 'Without a confidence in "sure": 1 answered line.' in done.err
     export_project(project, tmp_path / "out", "csv")

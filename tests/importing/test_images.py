@@ -51,10 +51,10 @@ def test_paths_inside_the_files_folder_become_images_that_outlast_it(project, tm
     rows = [{"id": n, "photo": cell, "reply": "A cat.", "file": "img/a.png"} for n, cell in enumerate(taken + left)]
     (file := tmp_path / "data" / "rows.json").write_text(json.dumps(rows))
 
-    done = calibrant("add-rows", project.folder, file)
+    done = calibrant("add-rows", project.place, file)
     said = done.out + done.err
     assert done.status == 0 and all(cause in said for cause in ("folder: 4 images", "not a raster", "pixels"))
-    assert "Nothing new" in (again := calibrant("add-rows", project.folder, file)).out + again.err
+    assert "Nothing new" in (again := calibrant("add-rows", project.place, file)).out + again.err
     export_project(project, tmp_path / "export")
     moved = open_project(tmp_path / "export")
     stored = [row.cells for row in moved.rows.page(limit=20)]

@@ -204,6 +204,7 @@ def test_a_stopped_run_keeps_its_calls_in_flight_and_resumes_where_it_was(projec
     assert (set(answers(project, task).values()), len(llm.requests)) == ({"bad"}, 30)
 
 
+@pytest.mark.folder
 def test_a_full_disk_ends_the_run_at_once_and_the_next_does_the_rest(project, llm):
     fill(project, 60)
     add_judge(project, llm.judge())

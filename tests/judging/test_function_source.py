@@ -128,7 +128,7 @@ def test_modules_are_copied_and_an_edited_file_is_noticed(project, tmp_path, mon
     source = "import threading, own_words\nL = threading.Lock()\ndef plain(): return 1 > 1 or own_words.WORD\n"
     (tmp_path / "own_checks.py").write_text(f"{source}def locked():\n    with L: return plain()")
     monkeypatch.syspath_prepend(tmp_path)
-    checks, evaluator = __import__("own_checks"), MetaEvaluator(project.folder, load=True)
+    checks, evaluator = __import__("own_checks"), MetaEvaluator(project.place, load=True)
     for name in ("plain", "locked"):
         evaluator.add_judge(name, function=getattr(checks, name))
     (tmp_path / "own_words" / "lists.py").write_text("WORD = 'bad'")

@@ -49,9 +49,9 @@ def test_a_function_runs_from_the_command_and_on_logs(project, write, tmp_path):
             return {"verdict": word if answer == expected else "bad", "reason": answer, "confidence": 0.7}
         """
     )
-    assert calibrant("run", project.folder, "--judges", file, "--dry-run").status == 0
+    assert calibrant("run", project.place, "--judges", file, "--dry-run").status == 0
     assert not project.judges.all() and not (tmp_path / "trust").exists()
-    assert calibrant("run", project.folder, "--judges", file).status == 0
+    assert calibrant("run", project.place, "--judges", file).status == 0
     assert answers(project, verdict) == {"r1": "bad", "r2": "good", "r3": "bad"}
     assert {(rating.reason, rating.confidence) for rating in project.ratings.of_rows([2])} == {("Answer 2.", 0.7)}
     add_logs(project, "Yes", evals=["j"])
@@ -173,6 +173,7 @@ def test_answers_may_use_an_outcomes_old_or_new_name(project, write):
 
 
 @pytest.mark.parametrize("way", ["copy", "export"])
+@pytest.mark.folder
 def test_code_from_elsewhere_is_not_even_imported_until_it_is_trusted(project, write, tmp_path, monkeypatch, way):
     fill(project)
     mark, theirs = tmp_path / "imported", tmp_path / "theirs"

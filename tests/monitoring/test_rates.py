@@ -29,7 +29,7 @@ def label_some(project, task, name="ann", **fields):
 
 def test_the_rate_is_corrected_within_each_of_the_judges_answers(project, flagged):
     label_some(project, flagged[0])
-    good, bad = calibrant("estimate", project.folder, "verdict", "--judge", "j", "--json").json
+    good, bad = calibrant("estimate", project.place, "verdict", "--judge", "j", "--json").json
     assert list(bad) == ["outcome", "raw", "value", "low", "high", "labelled", "judged", "note"]
     assert (bad["raw"], bad["labelled"], bad["judged"]) == (0.2, 30, 100)
     assert bad["value"] == pytest.approx(0.2 * 0.5 + 0.8 * 0.05) == 1 - good["value"]
@@ -99,8 +99,8 @@ def test_a_text_task_and_a_judge_without_answers_are_explained(project):
     add_rows(project, 2)
     task, _ = project.tasks.save(VERDICT), project.tasks.save(NOTE)
     add_answers(project, task, "j", [None, None])
-    assert "text task" in calibrant("estimate", project.folder, "note", "--judge", "j").err
-    rate, _ = calibrant("estimate", project.folder, "verdict", "--judge", "j", "--json").json
+    assert "text task" in calibrant("estimate", project.place, "note", "--judge", "j").err
+    rate, _ = calibrant("estimate", project.place, "verdict", "--judge", "j", "--json").json
     assert (rate["raw"], rate["value"]) == (None, None) and "answered none" in rate["note"]
 
 
@@ -119,10 +119,10 @@ def test_audits_of_unequal_density_are_weighed_by_the_traffic_that_they_cover(pr
 
 def test_the_data_sets_labels_do_not_correct_the_logs(project, llm):
     judge, task = deploy(project, llm), project.tasks.get("verdict")
-    calibrant("run", project.folder)
+    calibrant("run", project.place)
     add_labels(project, task, "ann", ["good"] * 3)
     add_judged_logs(project, judge, task, random.Random(0).choices(["good", "bad"], k=20))
-    rate, _ = calibrant("estimate", project.folder, "verdict", "--judge", judge.id, "--logs", "--json").json
+    rate, _ = calibrant("estimate", project.place, "verdict", "--judge", judge.id, "--logs", "--json").json
     assert (rate["value"], rate["judged"]) == (None, 20) and "audit" in rate["note"]
 
 

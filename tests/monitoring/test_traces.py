@@ -10,6 +10,7 @@ from calibrant.monitoring.spans import read_delivery, store_spans
 from calibrant.monitoring.traces import MOST_REVISIONS, collect_traces
 from calibrant.store import Project
 from tests.support.command import calibrant
+from tests.support.folders import bytes_kept
 from tests.support.spans import STEPS, TRACE, agent_run, chat, request, said, span, tool
 from tests.support.traffic import EVAL, deploy
 
@@ -107,7 +108,7 @@ def test_a_full_trace_refuses_spans_but_not_its_root(project, monkeypatch):
 
 def test_spans_that_wait_survive_an_export(project, tmp_path):
     store_spans(project, read_delivery(request(*agent_run())).spans, [])
-    assert calibrant("export", project.folder, tmp_path / "out").status == 0
+    assert calibrant("export", project.place, tmp_path / "out").status == 0
     assert calibrant("status", tmp_path / "out").status == 0
     collect_traces(copy := Project.open(tmp_path / "out"), math.inf)
     assert cells(copy)["steps"] == STEPS
@@ -118,6 +119,6 @@ def test_a_late_span_brings_back_nothing_that_was_erased(project, llm, command):
     deploy(project, llm)
     run = agent_run(question='I am Zoë "Z" Lund.')
     send(project, *run[:3])
-    assert calibrant(command[0], project.folder, command[1]).status == 0
+    assert calibrant(command[0], project.place, command[1]).status == 0
     send(project, *run)
-    assert not [path for path in project.folder.rglob("*") if path.is_file() and b"Lund" in path.read_bytes()]
+    assert b"Lund" not in bytes_kept(project)

@@ -23,6 +23,7 @@ from calibrant.notes.tasks import make_task, pending_labels
 from calibrant.projects.sealing import sealing_of, sides_of
 from calibrant.tasks import Choice, Task
 from tests.support.command import calibrant
+from tests.support.folders import bytes_kept
 from tests.support.labelling import desk_of, entry, labels_by
 
 
@@ -201,7 +202,7 @@ def test_notes_survive_export_and_are_erased(project, tmp_path):
     copy.close()
     redact(project, "Quintilla")
     delete_rows(project, ["r2"])
-    stored = b"".join(file.read_bytes() for file in project.folder.rglob("*") if file.is_file())
+    stored = bytes_kept(project)
     assert b"Quintilla" not in stored
     assert b"Zebulon" not in stored
     assert [one["original_id"] for one in list_notes(project)] == ["r1"]

@@ -40,7 +40,7 @@ def test_nor_does_their_order_or_the_part_of_a_chat_that_is_judged(project, task
 def test_a_script_is_held_to_the_same_rule(project, task):
     add_labels(project, task, "first", ["good"])
     with pytest.raises(RatedOutputs):
-        MetaEvaluator(project.folder, load=True).add_eval_task(
+        MetaEvaluator(project.place, load=True).add_eval_task(
             EvalTask(task_schemas={"verdict": ["good", "bad"]}, response_columns=["draft"])
         )
 
@@ -69,7 +69,7 @@ def test_a_judges_answers_count_only_while_their_output_is_the_one_judged(projec
 @needs_minilm
 def test_a_group_column_is_refused_once_it_could_no_longer_shape_the_seal(project):
     aligning.fill(project, 40)
-    MetaEvaluator(project.folder, load=True).align("verdict", local=True)
+    MetaEvaluator(project.place, load=True).align("verdict", local=True)
     with pytest.raises(InputError, match="aligned"):
         judged(project, "answer", group_column="question")
     assert project.layout.group_column is None

@@ -49,11 +49,11 @@ def reply(request):
 
 
 class Sequences(RuleBasedStateMachine):
-    def __init__(self, folder, llm):
+    def __init__(self, folder, place, llm):
         super().__init__()
         self.folder, self.llm, self.model, self.numbers = folder, llm, Model(), count()
         llm.requests.clear()
-        self.evaluator = MetaEvaluator(folder / "project")
+        self.evaluator = MetaEvaluator(place / folder.name)
         schemas = {self.model.task: self.model.outcomes}
         self.evaluator.add_eval_task(
             EvalTask(task_schemas=schemas, prompt_columns=["question"], response_columns=["answer"])
@@ -140,7 +140,7 @@ class Sequences(RuleBasedStateMachine):
     def dry_import(self, person, random):
         file = self.ratings_file(dict.fromkeys(self.some_rows(random), 0))
         flags = ["--annotator", person, "--replace", "--dry-run"]
-        assert self.changes_nothing(lambda: calibrant("import", self.project.folder, file, *flags)).status == 0
+        assert self.changes_nothing(lambda: calibrant("import", self.project.place, file, *flags)).status == 0
 
     @rule(person=people, random=chance)
     def label(self, person, random):
@@ -201,7 +201,7 @@ class Sequences(RuleBasedStateMachine):
         fields = {"id": "asked", "prompt": prompt, **self.llm.judge()}
         (file := self.folder / "draft.yaml").write_text(f"judges: [{fields}]")
         flags = ["--judges", file, "--judge", "asked", "--dry-run"]
-        assert self.changes_nothing(lambda: calibrant("run", self.project.folder, *flags)).status == 0
+        assert self.changes_nothing(lambda: calibrant("run", self.project.place, *flags)).status == 0
 
     @precondition(lambda self: len({row for _, row in self.model.latest}) >= 30)
     @rule()
@@ -267,7 +267,7 @@ class Sequences(RuleBasedStateMachine):
     def reopen(self):
         self.evaluator.save_state()
         self.evaluator.close()
-        self.evaluator = MetaEvaluator(self.project.folder, load=True)
+        self.evaluator = MetaEvaluator(self.project.place, load=True)
 
     # What must hold
 
@@ -296,10 +296,10 @@ class Sequences(RuleBasedStateMachine):
 
 @needs_minilm
 @pytest.mark.timeout(0 if "CALIBRANT_SEQUENCES" in os.environ else 300)
-def test_any_sequence_stores_and_scores_what_the_model_says(tmp_path_factory, llm):
+def test_any_sequence_stores_and_scores_what_the_model_says(tmp_path_factory, place, llm):
     llm.script = reply
     run_state_machine_as_test(
-        lambda: Sequences(tmp_path_factory.mktemp("sequence"), llm),
+        lambda: Sequences(tmp_path_factory.mktemp("sequence"), place, llm),
         settings=settings(
             max_examples=int(os.environ.get("CALIBRANT_SEQUENCES", 6)),
             stateful_step_count=30,

@@ -11,10 +11,20 @@ from calibrant.store.project import About
 from tests.support.postgres import VARIABLE, ScratchDatabase
 
 STORES = ("sqlite", "postgres")
+CLOSE_TO_THE_STORE = """
+    annotation/ browsing/ erasing/ jobs/ notes/ projects/ sequences/ server/ store/ ui/
+    alignment/test_versions.py::test_agreement_over_time analysis/test_changes.py analysis/test_workbench.py
+    browser/test_whole_path.py cli/test_data_commands.py cli/test_run.py cli/test_score.py experiments/test_command.py
+    export/test_copy.py export/test_export.py importing/test_ratings.py importing/test_rows.py
+    judging/test_batches.py::test_an_unfinished_batch judging/test_endings.py judging/test_engine.py
+    monitoring/test_cap.py monitoring/test_pending.py monitoring/test_rates.py monitoring/test_traces.py
+"""
+"""What `--store mixed` runs on PostgreSQL too. The other tests compute from what these store and read."""
 
 
 def pytest_addoption(parser):
-    parser.addoption("--store", choices=(*STORES, "both"), default="both", help="the store to run tests on")
+    says = "the store to run tests on; mixed runs all on SQLite, and those close to the store on PostgreSQL too"
+    parser.addoption("--store", choices=(*STORES, "both", "mixed"), default="both", help=says)
 
 
 def pytest_configure(config):
@@ -35,10 +45,18 @@ def store_of(item):
     return None
 
 
+def is_chosen(item):
+    chosen = item.config.option.store
+    if store_of(item) != "postgres":
+        return chosen != "postgres"
+    if chosen == "mixed" and "database" not in item.fixturenames:
+        return item.nodeid.removeprefix("tests/").startswith(tuple(CLOSE_TO_THE_STORE.split()))
+    return chosen != "sqlite"
+
+
 def pytest_collection_modifyitems(config, items):
-    wanted = {"sqlite": ("sqlite", None), "postgres": ("postgres",), "both": (*STORES, None)}[config.option.store]
-    config.hook.pytest_deselected(items=[item for item in items if store_of(item) not in wanted])
-    items[:] = [item for item in items if store_of(item) in wanted]
+    config.hook.pytest_deselected(items=[item for item in items if not is_chosen(item)])
+    items[:] = filter(is_chosen, items)
 
 
 @pytest.hookimpl(tryfirst=True)

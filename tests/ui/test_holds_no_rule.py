@@ -15,7 +15,7 @@ def writers(project):
     """For each part of the store, the methods that write, themselves or through another of its methods."""
     found = {}
     for name, part in vars(project).items():
-        if type(part).__module__.startswith("calibrant.store"):
+        if part is not project.place and type(part).__module__.startswith("calibrant.store"):
             sources = {key: inspect.getsource(f) for key, f in inspect.getmembers(type(part), inspect.isfunction)}
             writing = {"write"}
             while more := {key for key, text in sources.items() if calls_any(text, writing)} - writing:

@@ -62,6 +62,7 @@ def test_a_damaged_entry_is_reported_and_blocks_no_other(project):
     assert labels_by(project, "a", task) == {1: "bad"}
 
 
+@pytest.mark.folder
 def test_nothing_is_acknowledged_when_the_store_cannot_be_written(project):
     add_rows(project, 1)
     task = project.tasks.save(NOTE)
