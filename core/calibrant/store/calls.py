@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, distinct, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, case, distinct, func, insert, or_, select, update
 
 from calibrant.models import JudgeVersion, Population, TokenPrice
 from calibrant.models.runs import Call
+from calibrant.store.changes import Only
 from calibrant.store.database import Part, batches
+from calibrant.store.kept import keep
 from calibrant.store.tables.core import judge_versions, ratings, rows, tasks
 from calibrant.store.tables.judging import calls
 
@@ -77,11 +79,21 @@ class Calls(Part):
 
     def models(self, versions: Collection[int]) -> dict[str, int]:
         """For each model that served their current answers on the data set, in order of its first, how many calls."""
-        query = select(calls.c.model, func.count()).join(rows).where(rows.c.population == "dataset")
+        # A join would read each row's page, and without the 0 SQLite would look up each row's calls.
+        in_data_set = (calls.c.row + 0).in_(select(rows.c.id).where(rows.c.population == "dataset"))
+        query = select(calls.c.model, func.count()).where(in_data_set)
         query = query.group_by(calls.c.model).order_by(func.min(calls.c.id))
         served = calls.c.version.in_(versions), calls.c.current, calls.c.status == "success", calls.c.model.is_not(None)
-        with self.db.read() as connection:
-            return {found[0]: found[1] for found in connection.execute(query.where(*served))}
+        return dict(self._kept(("models", *sorted(versions)), query.where(*served)))
+
+    def _kept(self, key: tuple[object, ...], query: Select[Any]) -> Sequence[Any]:
+        """For a pass over all of a judge's calls."""
+
+        def read() -> Sequence[Any]:
+            with self.db.read() as connection:
+                return connection.execute(query).all()
+
+        return keep(self.db, key, read, Only("calls", "deletions"))
 
     def reprice(self, versions: Collection[int], before: TokenPrice | None, now: TokenPrice) -> None:
         """Those calls that had no cost, or whose cost came from the earlier price, get theirs from this one."""
@@ -107,8 +119,8 @@ class Calls(Part):
         )
         query = select(func.count(distinct(calls.c.row)).label("rows"), func.count().label("calls"), *sums)
         replied = calls.c.status.in_(("success", "parsing_error")) & WAS_MADE
-        with self.db.read() as connection:
-            return connection.execute(query.where(calls.c.version.in_(versions), calls.c.current, replied)).one()
+        query = query.where(calls.c.version.in_(versions), calls.c.current, replied)
+        return self._kept(("totals", *sorted(versions)), query)[0]
 
     def repeated_rows(self, versions: Collection[int]) -> list[int]:
         """Those of the data set that were asked more than once, or in both orders."""
