@@ -3,9 +3,8 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from sqlalchemy import event
@@ -14,7 +13,7 @@ from calibrant.errors import FileError, InputError
 from calibrant.importing import ExternalJudge, LabelColumn, Person, Request, run_import
 from calibrant.projects.status import project_status
 from calibrant.projects.task_edits import save_task
-from calibrant.store import Depends, Project, deleting, staging
+from calibrant.store import Depends, Project, deleting, place_of, staging
 from calibrant.store.queue import standing
 from calibrant.store.tables.core import ratings
 from calibrant.tasks import Choice, Task
@@ -52,9 +51,9 @@ def seen(project):
 
 
 def stored(project, name):
-    with closing(sqlite3.connect(project.db.file)) as db:
-        assert not db.execute("PRAGMA foreign_key_check").fetchall()
-        return db.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
+    with project.db.read() as connection:
+        assert not (project.folder and connection.exec_driver_sql("PRAGMA foreign_key_check").all())
+        return connection.exec_driver_sql(f"SELECT count(*) FROM {name}").scalar()
 
 
 def labels(project, task, name):
@@ -116,6 +115,27 @@ def test_an_import_ends_though_the_project_is_edited_all_the_while(project, task
     assert (project.rows.count(), stored(project, "rows"), stored(project, "ratings")) == (8, 8, 19)
 
 
+def test_a_large_import_that_is_outdated_again_and_again_gives_up_and_never_holds_the_lock(project, task, monkeypatch):
+    monkeypatch.setattr(staging, "MOST_UNDER_LOCK", 2)
+    monkeypatch.setattr(staging, "TRIES", 2)
+    with pytest.raises(InputError, match="Nothing was stored: during each of 2 tries"):
+        bring_in(project, lambda done, _: done == 2 and elsewhere(project.tasks.save, task))
+    assert (stored(project, "rows"), stored(project, "ratings")) == (3, 1)
+
+
+@pytest.mark.folder
+def test_a_writer_of_another_process_is_heard_while_it_waits(project):
+    with closing(Project.open(project.place)) as other, ThreadPoolExecutor() as pool, project.staging.alone():
+        before = project.db.knocks()
+        project.annotators.ensure("alone")
+        assert project.db.knocks() == before
+        with project.db.write():
+            waiting = pool.submit(other.annotators.ensure, "patient")
+            while project.db.knocks() == before:
+                assert not wait([waiting], 0.01).done
+        assert waiting.result().name == "patient"
+
+
 def test_a_stopped_import_leaves_nothing(project):
     def stop(done, _):
         if done > 10:
@@ -131,7 +151,8 @@ def test_a_stopped_import_leaves_nothing(project):
 def test_a_killed_import_is_unseen_and_the_next_sweeps_it_away(project, task):
     before = seen(project)
     assert (
-        subprocess.run([sys.executable, "-m", "tests.store.test_staging", project.folder]).returncode == -signal.SIGKILL
+        subprocess.run([sys.executable, "-m", "tests.store.test_staging", str(project.place)]).returncode
+        == -signal.SIGKILL
     )
     assert seen(project) == before
     add_labels(project, task, "cy", {3: "bad"})
@@ -171,6 +192,7 @@ def test_replaced_labels_are_retired_for_every_reader_before_that_is_written_dow
         assert (seen(project), stored(project, "retiring"), labels(project, task, "ann")[1]) == (before, 0, "bad")
 
 
+@pytest.mark.folder
 def test_the_queue_still_reads_only_its_own_index(project, task):
     asked = []
     event.listen(project.db.engine, "before_cursor_execute", lambda *seen: asked.append(seen[2:4]))
@@ -181,6 +203,7 @@ def test_the_queue_still_reads_only_its_own_index(project, task):
     assert "INDEX ix_standing_labels" in str(plan)
 
 
+@pytest.mark.folder
 @pytest.mark.parametrize("part", ["tasks", "annotators", "judges"])
 def test_a_deletion_is_whole_at_once_and_anyone_finishes_it(project, task, monkeypatch, tmp_path, part):
     bring_in(project)
@@ -209,4 +232,4 @@ def test_a_deletion_is_whole_at_once_and_anyone_finishes_it(project, task, monke
 
 if __name__ == "__main__":
     staging.BATCH = 2
-    bring_in(Project.open(Path(sys.argv[1])), lambda done, _: done > 10 and os.kill(os.getpid(), signal.SIGKILL))
+    bring_in(Project.open(place_of(sys.argv[1])), lambda done, _: done > 10 and os.kill(os.getpid(), signal.SIGKILL))

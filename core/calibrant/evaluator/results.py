@@ -22,7 +22,7 @@ from calibrant.files.safe_names import own_column
 from calibrant.projects.states import DataFile, JudgeRun, PersonRun, Run, inside, read_state
 from calibrant.projects.task_config import kind_of
 from calibrant.store import Project
-from calibrant.store.together import read_together
+from calibrant.store.together import CORES, read_together
 from calibrant.tasks import Task
 
 
@@ -46,8 +46,9 @@ class _Results(Run):
         cls, project: Project, table: Callable[[Project, Any], ResultTable], raters: Iterable[Any]
     ) -> list[Self]:
         """Those that have any."""
+        # With a thread to spare, three raters do not leave one of two cores idle.
         works = [lambda rater=rater: cls.of(table(project, rater)) for rater in raters]
-        return [results for results in read_together(project.db, works) if len(results)]
+        return [results for results in read_together(project.db, works, CORES + 1) if len(results)]
 
     @classmethod
     def load_state(cls, state_file: str | PathLike[str]) -> Self:

@@ -106,6 +106,6 @@ def _write(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
 
     views = Views(project, write_view, data_format)
     read_together(
-        project.db, [write_all_scores, write_store, views.main_state, views.results, views.annotations], ending
+        project.db, [write_all_scores, write_store, views.main_state, views.results, views.annotations], ending=ending
     )
     write_manifest(folder, data_format, tables, counters)

@@ -85,7 +85,7 @@ def _parts(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame | str
 def _sizes(batch: pl.DataFrame) -> pl.Series:
     """What each record takes in memory, once the JSON in it is parsed."""
     sizes = pl.repeat(8 * batch.width, batch.height, dtype=pl.Int64, eager=True)
-    for text in (column.fill_null("").str for column in batch if column.dtype == pl.String):
+    for text in (column.fill_null("").str for column in batch if column.dtype == pl.String and column.count()):
         containers = text.count_matches("[", literal=True) + text.count_matches("{", literal=True)
         sizes += text.len_bytes().cast(pl.Int64) + CONTAINER_BYTES * containers.cast(pl.Int64)
     return sizes

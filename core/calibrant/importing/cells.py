@@ -16,7 +16,9 @@ MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", r"\n"})
 
 def id_text(cell: Cell) -> str:
     """Text stays as written. A number that was stored as 7.0 is the id 7."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else cell_text(cell).strip()
+    if isinstance(cell, str):
+        return cell.strip()
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else cell_text(cell)
 
 
 def content(cell: Cell) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import count
 
 from calibrant.importing.cells import content, contents, id_text, readings, spellings_of
@@ -23,7 +24,10 @@ class Identities:
         self.table = findings.table
         self.ids = [""] * len(self.table)
         """Each line's original id, or "" for a line that names no row."""
-        self.people = people_of(self.table, request.annotator_column)
+
+    @cached_property
+    def people(self) -> list[str]:
+        return people_of(self.table, self.request.annotator_column)
 
     def by_cell(self, column: str, stored: str) -> None:
         """The rows have this column as a cell. Its values may equal their ids by chance, so the cell decides."""

@@ -9,11 +9,13 @@ from sqlalchemy import ColumnElement, Select, bindparam, case, distinct, func, i
 
 from calibrant.models import JudgeVersion, Population, TokenPrice
 from calibrant.models.runs import Call
+from calibrant.store import portable
 from calibrant.store.changes import Only
 from calibrant.store.database import Part, batches
 from calibrant.store.kept import keep
 from calibrant.store.tables.core import judge_versions, ratings, rows, tasks
 from calibrant.store.tables.judging import calls
+from calibrant.store.tallies import Tallies
 
 _FIELDS = [field.name for field in fields(Call)]
 _SELECT = select(calls.c.id, *(calls.c[name] for name in _FIELDS)).order_by(calls.c.id)
@@ -152,6 +154,12 @@ class Calls(Part):
         query = select(rows.c.id).where(rows.c.population + "" == population, or_(*lacking))
         with self.db.read() as connection:
             if among is None:
+                if population == "dataset" and repeats <= 1 and since is None:  # a kept frame rules most rows out
+                    tallies = Tallies(self.db)
+                    whole = tallies.rated(version).filter(answered=len(version.answers_under))
+                    query = query.where(
+                        portable.among(rows.c.id, tallies.order().join(whole, on="row", how="anti")["row"])
+                    )
                 label = ratings.c.row == rows.c.id, ratings.c.role == "label", ratings.c.draw != "targeted"
                 return array("q", connection.scalars(query.order_by(~select(1).where(*label).exists(), rows.c.shuffle)))
             found = {key for batch in batches(among) for key in connection.scalars(query.where(rows.c.id.in_(batch)))}
@@ -159,6 +167,9 @@ class Calls(Part):
 
     def rated_rows(self, version: JudgeVersion, population: Population, *, failed: bool = False) -> list[int]:
         """Rows with a current answer or failure from this version, in order of arrival; or those with a failure."""
+        if population == "dataset":
+            rated = Tallies(self.db).rated(version)
+            return (rated.filter(rated["failed"] > 0) if failed else rated)["row"].to_list()
         query = select(ratings.c.row).distinct().where(_of_version(version), ratings.c.population == population)
         with self.db.read() as connection:
             return sorted(connection.scalars(query.where(ratings.c.value.is_(None)) if failed else query))

@@ -74,20 +74,42 @@ def restore(
 ) -> None:
     """Fills a new store as the release that dumped it would have. Opening it then runs the later migrations."""
     migrations.upgrade(db, to=store_format)
-    what = "A table"
     try:
-        with db.backend.filling(db.write()) as connection:
+        with db.backend.filling(db.write(foreign_keys=False)) as connection:
             schema_then = MetaData()
             schema_then.reflect(connection)
-            for table in _carried(schema_then, but):
-                what = f'The table "{table.name}"'
+            references = _References(_carried(schema_then, but))
+            for table in references.tables:
                 for batch in read(table.name, _schema(table)):
+                    references.note(table, batch)
                     insert_frame(connection, table, batch)
-            what = "A table"
+                references.check(table)
             set_counters(connection, counters)
     except IntegrityError as error:
-        raise InputError(f"{what} does not fit the others: {error.orig}.") from error
+        raise InputError(f"A table does not fit the others: {error.orig}.") from error
     db.backend.study(thoroughly=True)
+
+
+class _References:
+    """Checks each distinct reference once, where the database would look it up for every record."""
+
+    def __init__(self, tables: list[Table]) -> None:
+        self.tables = tables
+        ends = (column for table in tables for key in table.foreign_keys for column in (key.parent, key.column))
+        self._values = {column: [pl.Series(dtype=_type(column))] for column in ends}
+
+    def note(self, table: Table, batch: pl.DataFrame) -> None:
+        for column in (column for column in table.c if column in self._values):
+            self._values[column].append(batch[column.name].drop_nulls().unique())
+
+    def check(self, table: Table) -> None:
+        for key in table.foreign_keys:
+            own, known = (pl.concat(self._values[column]) for column in (key.parent, key.column))
+            if len(lost := own.filter(~own.is_in(known.implode()))):
+                raise InputError(
+                    f'The table "{table.name}" does not fit the others: it refers to {lost[0]} in '
+                    f'"{key.column.table.name}", which is not there.'
+                )
 
 
 def _carried(schema: MetaData, but: Collection[str]) -> list[Table]:

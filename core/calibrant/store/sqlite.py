@@ -79,6 +79,8 @@ class Sqlite(Backend):
         try:
             if connection.info.get("foreign_keys") != mode.foreign_keys:  # it cannot change inside a transaction
                 connection.exec_driver_sql(f"PRAGMA foreign_keys = {mode.foreign_keys}")
+                # Only large writes do without them, and those change more pages than the usual 2 MB hold.
+                connection.exec_driver_sql(f"PRAGMA cache_size = {-2000 if mode.foreign_keys else -32000}")
                 connection.info["foreign_keys"] = mode.foreign_keys
             if mode.writing:
                 self._take_turn(connection)
@@ -154,11 +156,7 @@ class Sqlite(Backend):
         with write as connection:
             made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL ORDER BY rowid"
             indexes = connection.exec_driver_sql(made).all()
-            for statement in (
-                "PRAGMA threads = 2",
-                "PRAGMA cache_size = -32000",
-                *(f'DROP INDEX "{name}"' for name, _ in indexes),
-            ):
+            for statement in ("PRAGMA threads = 2", *(f'DROP INDEX "{name}"' for name, _ in indexes)):
                 connection.exec_driver_sql(statement)
             yield connection
             for _, statement in indexes:

@@ -11,15 +11,17 @@ from calibrant.store.settings import Settings
 
 T = TypeVar("T")
 
-THREADS = 3
+CORES = min(os.cpu_count() or 1, 4)
 
 
-def read_together(db: Database, works: Sequence[Callable[[], T]], ending: threading.Event | None = None) -> list[T]:
+def read_together(
+    db: Database, works: Sequence[Callable[[], T]], threads: int = CORES, ending: threading.Event | None = None
+) -> list[T]:
     """Their results, all from one moment of the store. They begin in order, the first on this thread.
 
     After a failure no more begin, and `ending` is set, which a long one may look at to end early.
     """
-    threads = 1 if db.in_transaction else min(THREADS, (os.cpu_count() or 1) + 1, len(works)) or 1
+    threads = 1 if db.in_transaction else min(threads, len(works)) or 1
     ending, meeting = ending or threading.Event(), threading.Barrier(threads)
     later, marks = iter(range(threads, len(works))), [{}] * threads
     results: dict[int, T] = {}
@@ -51,7 +53,7 @@ def read_together(db: Database, works: Sequence[Callable[[], T]], ending: thread
         ending.set()
         meeting.abort()
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         others = [pool.submit(serve, place) for place in range(1, threads)]
         serve(0)
         try:

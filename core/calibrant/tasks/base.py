@@ -13,6 +13,8 @@ from calibrant.names import fold, quote, suggest
 Answer = str | float | tuple[str, ...]
 """An outcome's name (choice), the selected names in schema order (multi-label), a number (scale), or text."""
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode  # json.dumps would make one for each answer
+
 
 class UnknownOutcome(ValueError):
     def __init__(self, label: str, task: str, outcomes: Sequence[str]) -> None:
@@ -132,7 +134,7 @@ class BaseKind(BaseModel, ABC):
 
     def encode(self, answer: Any) -> str:
         """The stored form. Equal answers have equal forms, and a rename leaves them alone."""
-        return json.dumps(answer, ensure_ascii=False)
+        return _to_json(answer)
 
     def decode(self, value: str) -> Any:
         return json.loads(value)
