@@ -56,9 +56,10 @@ class Handouts(Part):
             )
 
     def _read(self, *conditions: Any) -> list[Handout]:
-        query = _SELECT.where(*conditions).order_by(handouts.c.rater, handouts.c.row)
+        # Sorted here: asked for this order, SQLite would jump about the whole table to find the few that are marked.
         with self.db.read() as connection:
-            return [Handout(*record) for record in connection.execute(query)]
+            found = map(Handout._make, connection.execute(_SELECT.where(*conditions)))
+            return sorted(found, key=lambda handout: (handout.rater, handout.row))
 
     def _write(self, statement: Any, records: Iterable[Handout]) -> None:
         if values := [record._asdict() for record in records]:
