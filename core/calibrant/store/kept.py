@@ -3,11 +3,12 @@
 Nothing outdated is returned. A frame outlives new ratings: only the rows that they touch are read again.
 """
 
+import gc
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import polars as pl
 import polars.selectors as cs
@@ -84,19 +85,25 @@ def keep(db: Database, key: Hashable, compute: Callable[[], T], depends: Depends
             if found and found.revision == depends.among(marks):
                 return found.value
             del found
-            _drop_outdated(db, marks)
+            outdated = _drop_outdated(db, marks)
+        if any(result() is not None for result in outdated):
+            gc.collect()  # its parts refer to each other, and the collector counts objects, not their bytes
         value = compute()
         with _lock:
             _results[db, key] = _Result(depends, depends.among(marks), value)
         return value
 
 
-def _drop_outdated(db: Database, marks: dict[str, str]) -> None:
+def _drop_outdated(db: Database, marks: dict[str, str]) -> list[ref[Any]]:
     """All at once, and not when each is next asked for: one result can hold 100 MB."""
+    dropped = []
     for at in [at for at in _results if at[0] is db]:
         old = Cache.__getitem__(_results, at)  # which does not count as a use
         if old.revision != old.depends.among(marks):
             del _results[at]
+            with suppress(TypeError):  # a list or a tuple cannot be watched
+                dropped.append(ref(old.value))
+    return dropped
 
 
 def by_row(
