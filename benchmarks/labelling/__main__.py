@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.labelling import caches, finishing, keys, large_writes, pages, team
+from benchmarks.labelling import finishing, keys, large_writes, team
 from benchmarks.labelling.projects import build
 from tests.support.browser import Server, chromium
 
-PARTS = ["keys", "pages", "team", "caches", "finishing", "writes"]
+PARTS = ["keys", "team", "finishing", "writes"]
 
 
 def main() -> int:
@@ -19,7 +19,6 @@ def main() -> int:
     parser.add_argument("--labelled", type=int, default=10_000, help="rows that three people have labelled already")
     parser.add_argument("--presses", type=int, default=600)
     parser.add_argument("--annotators", type=int, default=10)
-    parser.add_argument("--redraws", type=int, default=200)
     options = parser.parse_args()
     parts, held = options.part or PARTS, []
 
@@ -29,17 +28,12 @@ def main() -> int:
     if parts == ["writes"]:
         return 0 if all(held) else 1
     with tempfile.TemporaryDirectory() as folder:
-        build(Path(folder, "small"), 100, 100).close()
         project = build(Path(folder, "large"), options.rows, min(options.labelled, options.rows))
         with Server(Path(folder)) as server, chromium() as browser:
             if "keys" in parts:
                 held.append(keys.measure(project, server, browser, options.presses))
-            if "pages" in parts:
-                held.append(pages.measure(project, server, browser))
             if "team" in parts:
                 held.append(team.measure(project, server, browser, options.annotators))
-            if "caches" in parts:
-                held.append(caches.measure(project, server, browser, options.redraws))
             if "finishing" in parts:
                 held.append(finishing.measure(project, server, browser))
         project.close()

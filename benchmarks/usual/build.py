@@ -26,7 +26,7 @@ from calibrant.models.notes import Note, Reading
 from calibrant.monitoring.audits import start_audit
 from calibrant.projects.judge_config import JudgeConfig
 from calibrant.projects.task_config import TaskConfig, apply_task_config
-from calibrant.store import Project
+from calibrant.store import Project, place_of
 from calibrant.store.database import batches, insert_many
 from calibrant.store.tables import core, judging, labelling
 
@@ -278,7 +278,7 @@ def main() -> None:
     parser.add_argument("--inputs", type=Path, metavar="FOLDER", help="also write the files to import")
     options = parser.parse_args()
     shape = shape_of(options.size)
-    build(Path(options.place), replace(shape, judges=options.judges or shape.judges))
+    build(place_of(options.place), replace(shape, judges=options.judges or shape.judges))
     if options.inputs:
         write_inputs(options.inputs, shape)
 
