@@ -20,8 +20,8 @@ def ratings_file(tmp_path, **columns):
 
 
 @pytest.fixture
-def evaluator(tmp_path):
-    evaluator = MetaEvaluator(tmp_path / "project")
+def evaluator(place):
+    evaluator = MetaEvaluator(str(place / "project"))
     evaluator.add_data(rows(1, 2, 3))
     evaluator.add_eval_task(EvalTask(**TASK))
     yield evaluator
@@ -34,17 +34,17 @@ def judged(evaluator, llm):
     return evaluator
 
 
-def test_a_project_is_created_once_and_reopened_without_a_save(evaluator, tmp_path):
+def test_a_project_is_created_once_and_reopened_without_a_save(evaluator, place, tmp_path):
     with pytest.raises(CalibrantError, match="Pass load=True"):
-        MetaEvaluator(tmp_path / "project")
+        MetaEvaluator(place / "project")
     with pytest.raises(CalibrantError, match="no project"):
-        MetaEvaluator(tmp_path / "other", load=True)
-    assert not (tmp_path / "other").exists()
+        MetaEvaluator(place / "other", load=True)
+    assert not (tmp_path / "projects" / "other").exists()
 
-    again = MetaEvaluator(tmp_path / "project", load=True)
+    again = MetaEvaluator(place / "project", load=True)
     assert again.eval_task.task_schemas == TASK["task_schemas"]
     assert again.data.data.rows() == [("1", "A1", 1), ("2", "A2", 2), ("3", "A3", 3)]
-    assert again.status() == calibrant("status", tmp_path / "project", "--json").json
+    assert again.status() == calibrant("status", place / "project", "--json").json
 
 
 def test_more_rows_continue_the_numbering_and_known_ones_are_skipped(evaluator):
@@ -107,6 +107,7 @@ def test_stored_ratings_change_only_with_replace(evaluator, tmp_path):
     assert evaluator.load_all_human_results()["ann"].data["verdict"].to_list() == ["good"]
 
 
+@pytest.mark.folder
 def test_a_run_that_is_not_saved_returns_its_results_and_stores_nothing(judged):
     results = judged.run_judges("j", save_results=False)
     assert results["j"].data["verdict"].to_list() == ["good"] * 3
@@ -171,6 +172,7 @@ def test_what_the_commands_print_is_returned(judged, tmp_path):
     ("arguments", "cause"),
     [({"data_format": "jsno"}, 'Did you mean "json"'), ({"data_filename": "../rows.json"}, "without a folder")],
 )
+@pytest.mark.folder
 def test_a_save_that_cannot_be_done_writes_nothing(evaluator, arguments, cause):
     with pytest.raises(CalibrantError, match=cause):
         evaluator.save_state(**arguments)

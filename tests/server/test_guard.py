@@ -1,5 +1,5 @@
-import os
 import time
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -29,7 +29,7 @@ def serve(project):
     """The guard in front of an app that echoes its path. Nothing here opens a socket."""
 
     def serve(host="127.0.0.1", public_url=None, peer="127.0.0.1"):
-        deployment = Deployment(Workspace(project.folder.parent), host, 8501, public_url)
+        deployment = Deployment(Workspace(project.place.parent), host, 8501, public_url)
         routes = [WebSocketRoute("/ws", stream), Route("/{any:path}", lambda r: PlainTextResponse(r.url.path))]
         app = Starlette(routes=routes, middleware=[Middleware(Guard, deployment=deployment)])
         return TestClient(app, base_url=public_url or "http://127.0.0.1:8501", client=(peer, 1)), Access(deployment)
@@ -63,6 +63,7 @@ def test_loopback_needs_no_sign_in(serve, host):
     ],
 )
 @pytest.mark.parametrize("path", ["/", "/api/projects/sample/logs"])
+@pytest.mark.folder
 def test_foreign_hosts_origins_and_proxies_are_refused(serve, headers, status, path):
     client, _ = serve()
     assert client.get(path, headers=headers).status_code == status
@@ -84,12 +85,12 @@ def test_a_shared_server_needs_the_owner_link(serve, options):
     assert client.get("/data", headers={"x-forwarded-for": "192.0.2.1"}).text == "/data"
 
 
-def test_the_owner_link_outlasts_a_restart_but_not_its_term(serve):
+def test_the_owner_link_outlasts_a_restart_but_not_its_term(serve, monkeypatch):
     client, access = serve(host="0.0.0.0")
     link = access.owner_path()
     assert serve(host="0.0.0.0")[0].get(link).status_code == 200
-    for file in access.records.folder.iterdir():
-        os.utime(file, (0, time.time() - OWNER_DAYS * 86400 - 1))
+    later = SimpleNamespace(time=lambda: time.time() + OWNER_DAYS * 86400 + 1)
+    monkeypatch.setattr("calibrant.server.access.time", later)
     assert client.get(link).status_code == 401
 
 
@@ -109,6 +110,7 @@ def test_an_invite_turns_sign_in_on_and_revoking_it_does_not_turn_it_off(serve, 
     assert client.get("/annotate").status_code == 401
 
 
+@pytest.mark.folder
 def test_a_new_invite_replaces_the_old_and_no_token_is_on_disk(serve, project):
     client, access = serve()
     links = [access.invite(project, "ann"), access.invite(project, "Ann"), access.owner_path()]
