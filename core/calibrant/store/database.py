@@ -4,9 +4,9 @@ import json
 import secrets
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,12 @@ class _Thread(threading.local):
 def backend_at(place: Place) -> Backend:
     if not isinstance(place, Url):
         return Sqlite(place.parent if place.name == STORE_FILE else place)
+    return _postgres()(place)
+
+
+@cache
+def _postgres() -> Callable[[Url], Backend]:
+    """Only once, since the lock on imports can be held for seconds, and every page and save would wait for it."""
     try:
         with importing:
             from calibrant.store.postgres.backend import Postgres
@@ -47,7 +53,7 @@ def backend_at(place: Place) -> Backend:
             'PostgreSQL needs its driver, which is not installed. Run: pip install "calibrant[postgres]" '
             '(in a checkout: pip install -e ".[postgres]")'
         ) from error
-    return Postgres(place)
+    return Postgres
 
 
 class Database:
