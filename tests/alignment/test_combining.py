@@ -52,14 +52,14 @@ def test_judges_that_err_apart_beat_the_best_of_them_and_one_that_guesses_is_lef
     for seed in range(5):
         add_answers(project, task, f"j{seed}", noisy(right, 0.25, seed))
     add_answers(project, task, "coin", noisy(right, 0.5, 9))
-    said = calibrant("align", project.folder, "verdict", "--combine", "--json").json
+    said = calibrant("align", project.place, "verdict", "--combine", "--json").json
     assert (said["judge"], said["gained"]) == (COMBINED, True)
     assert said["difference"]["low"] > 0 and said["difference"]["rows"] == len(said["sealed_ids"])
     assert [worth["judge"] for worth in said["members"] if not worth["weight"]] == ["coin"]
     stored = project.frames.answers(task, project.judges.get(COMBINED).version, extras=["confidence"])
     agrees = [task.decode(value) == truth(row) for row, value, _ in stored.sort("confidence").iter_rows()]
     assert sum(agrees[:50]) < sum(agrees[-50:]) == 50
-    assert "Earns its cost?" in calibrant("align", project.folder, "verdict", "--combine").out.replace("\n", " ")
+    assert "Earns its cost?" in calibrant("align", project.place, "verdict", "--combine").out.replace("\n", " ")
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_refusals_name_the_cause(project):
         combine(project, "verdict", report.judge)
     with pytest.raises(InputError):
         judge_source(project, project.judges.get(COMBINED))
-    assert calibrant("align", project.folder, "verdict", "--judge", "all").status == 2
+    assert calibrant("align", project.place, "verdict", "--judge", "all").status == 2
     (log,) = add_logs(project, "Live.", evals=[COMBINED])
     judge_pending(project)
     assert 'imported judges: "all"' in log_result(project, log).note

@@ -165,7 +165,7 @@ def test_an_unfinished_batch_keeps_what_was_paid_for(project, server, provider, 
     in_batch(project)
     assert (run_one(project).batched, server.requests) == (3, [])
     if ending == "cancelled":
-        assert CliRunner().invoke(app, ["run", str(project.folder), "--cancel-batches"]).exit_code == 0
+        assert CliRunner().invoke(app, ["run", str(project.place), "--cancel-batches"]).exit_code == 0
     server.finish(1, "expired")
     assert server.batches[0].state == ending
     upkeep.attend(project)
@@ -210,7 +210,7 @@ def test_a_full_queue_is_given_smaller_parts_in_turn(project, server):
 def test_the_budget_holds_at_the_worst_case_over_all_judges_and_collections(project, server):
     set_up(project, server, rows=4, max_tokens=10, price={"input": 0, "output": 2e5})  # a dollar a call in a batch
     add_judge(project, server.judge("openai", "gpt-4o-mini"), "k", max_tokens=20, price={"input": 0, "output": 2e5})
-    command = ["run", str(project.folder), "--batch", "--max-cost", "6.5"]
+    command = ["run", str(project.place), "--batch", "--max-cost", "6.5"]
     for sizes in ([4, 1], [4, 1]):
         assert CliRunner().invoke(app, command).exit_code == 3
         assert [len(batch.requests) for batch in server.batches] == sizes
@@ -250,7 +250,7 @@ def test_a_deleted_judges_batch_is_cancelled_and_an_edited_ones_collected(projec
     upkeep.attend(project)
     assert [batch.state for batch in server.batches] == ["in_progress", "cancelling"]
     server.finish()
-    said = CliRunner().invoke(app, ["run", str(project.folder), "--batch"]).stderr
+    said = CliRunner().invoke(app, ["run", str(project.place), "--batch"]).stderr
     assert "j, version 1: 3 rows answered" in said and "3 rows are waiting in a batch" in said
     assert (len(project.calls.rated_rows(first, "dataset")), len(project.batches.open())) == (3, 1)
 
@@ -311,7 +311,7 @@ def test_a_twin_is_not_paid_for_beside_a_batch_an_older_answer_or_a_bad_reply(pr
 
 def test_python_sends_collects_and_cancels(project, server):
     set_up(project, server)
-    evaluator = MetaEvaluator(project.folder, load=True)
+    evaluator = MetaEvaluator(project.place, load=True)
     evaluator.run_judges(batch=True)
     evaluator.cancel_batches("j")
     server.finish(2)

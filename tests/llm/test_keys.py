@@ -9,6 +9,7 @@ from calibrant.llm import keys
 from calibrant.llm.catalog import context_window, price
 from calibrant.llm.probe import probe
 from calibrant.models import Connection, LlmSpec
+from tests.support.folders import bytes_kept
 from tests.support.judging import add_judge, fill, number_of, run_one
 from tests.support.scripted_llm import Fail
 
@@ -64,7 +65,7 @@ def test_secrets_that_a_server_quotes_back_reach_no_file_or_message(project, llm
     second = run_one(project)
     assert first.failed == 3
     assert second.halted.endswith(' [hidden] [hidden]"')
-    files = b"".join(file.read_bytes() for file in project.folder.rglob("*") if file.is_file())
+    files = bytes_kept(project)
     for secret in secrets:
         assert secret in sent(llm)
         assert secret.encode() not in files
