@@ -84,7 +84,8 @@ class LabellingSession:
 
     def deal(self, on_screen: int | None = None) -> list[int]:
         """The person's next rows, requested ones first. They are held, so that nobody labels them needlessly."""
-        queue = self.project.queue(self.person.rater, needed_labels(self.tasks))
+        with self.project.db.read():
+            queue = self.project.queue(self.person.rater, needed_labels(self.tasks))
         if self._queue is None or self._queue.terms != queue.terms:
             self._queue, self._counted_at = queue, None
         queue = self._queue
@@ -97,7 +98,8 @@ class LabellingSession:
                 self._recount(queue, self._requested)
             with self.project.db.write(unseen=True, in_turn=False):
                 hand = self._take(queue, found, on_screen)
-        waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
+        with self.project.db.read():
+            waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
         hand.requested_elsewhere = 0 if self.only_reading else len(waiting.difference(hand.requested))
         self.hand = hand
         return [row for row in hand.draws if row not in hand.spare]
