@@ -57,6 +57,13 @@ def list_notes(project: Project, search: str = "", mode: str | None = None) -> l
         return matching(records(project, notes), search)
 
 
+def to_sort(project: Project) -> tuple[dict[str, Note], list[dict[str, Any]]]:
+    """All notes by their keys, and as records. Unsorted ones come first."""
+    with project.db.read():
+        notes = sorted(project.notes.all(), key=lambda note: note.mode is not None)
+        return {note.key: note for note in notes}, records(project, notes)
+
+
 def notes_with(project: Project, keys: Iterable[str]) -> list[Note]:
     known, wanted = {note.key: note for note in project.notes.all()}, list(keys)
     if missing := [key for key in wanted if key not in known]:

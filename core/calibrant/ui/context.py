@@ -1,8 +1,7 @@
 """What every page asks first: who is here, and in which project."""
 
-from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import streamlit as st
 from streamlit.errors import StreamlitAPIException
@@ -10,15 +9,12 @@ from streamlit.errors import StreamlitAPIException
 from calibrant.annotation.onlookers import Looking, Onlooker
 from calibrant.models import Annotator
 from calibrant.names import quote
+from calibrant.projects.kept import cached as cached
 from calibrant.server.access import BROWSER_COOKIE, OWNER, SIGN_IN, Access, Visitor
 from calibrant.server.deployment import deployment as deployment
 from calibrant.store import Project
-from calibrant.store.changes import EVERYTHING, Depends
-from calibrant.store.kept import keep
 from calibrant.store.tokens import digest, new_secret
 from calibrant.ui.text import md
-
-T = TypeVar("T")
 
 MADE_FIRST_INVITE = "made_first_invite"
 """Set in the session that turned sign-in on, whose connection is older than its cookie."""
@@ -120,11 +116,6 @@ def empty_state(title: str, explanation: str, page: str | None = None, label: st
         if page:
             page_link(page, label or f"Go to {page.capitalize()}")
     st.stop()
-
-
-def cached(project: Project, key: Hashable, compute: Callable[[], T], depends: Depends = EVERYTHING) -> T:
-    """One result for all sessions, until something changes that it depends on. Do not modify it."""
-    return keep(project.db, key, compute, depends)
 
 
 def redraw() -> NoReturn:

@@ -11,7 +11,7 @@ from calibrant.models.content import show_cell, show_chat
 from calibrant.models.notes import Note
 from calibrant.names import counted
 from calibrant.notes.counts import Counts
-from calibrant.notes.listing import matching, record_seen, records
+from calibrant.notes.listing import matching, record_seen, to_sort
 from calibrant.notes.modes import edit_note, remove_notes, sort_notes
 from calibrant.store import Project
 from calibrant.store.failure_modes import LONGEST_NAME
@@ -28,7 +28,7 @@ EVERY, UNSORTED = -1, 0
 
 
 def notes_section(project: Project, counts: Counts) -> None:
-    notes, listed = cached(project, "notes", lambda: _everything(project), NOTES)
+    notes, listed = cached(project, "notes", lambda: to_sort(project), NOTES)
     names = {EVERY: "All notes", UNSORTED: "Unsorted"} | {count.mode.id: count.mode.name for count in counts.modes}
     with st.container(horizontal=True, vertical_alignment="center"):
         search = st.text_input("Search", placeholder="Search the notes", label_visibility="collapsed", width=320)
@@ -56,13 +56,6 @@ def notes_section(project: Project, counts: Counts) -> None:
             return
         _move(project, chosen, counts)
         _in_place(project, chosen[-1])
-
-
-def _everything(project: Project) -> tuple[dict[str, Note], list[dict[str, Any]]]:
-    """Unsorted notes first."""
-    with project.db.read():
-        notes = sorted(project.notes.all(), key=lambda note: note.mode is not None)
-        return {note.key: note for note in notes}, records(project, notes)
 
 
 def _grid(found: Sequence[dict[str, Any]]) -> list[int]:
