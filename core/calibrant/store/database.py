@@ -20,7 +20,7 @@ from calibrant.store.backend import Backend, Mode, Schema
 from calibrant.store.locks import Lock
 from calibrant.store.places import Place, Url
 from calibrant.store.portable import batches
-from calibrant.store.sqlite import STORE_FILE, Sqlite
+from calibrant.store.sqlite import Sqlite
 from calibrant.store.transaction import Transaction, transaction_of
 
 __all__ = ["MARKS", "Database", "Part", "Turns", "backend_at", "batches", "insert_frame", "insert_many"]
@@ -37,9 +37,7 @@ class _Thread(threading.local):
 
 
 def backend_at(place: Place) -> Backend:
-    if not isinstance(place, Url):
-        return Sqlite(place.parent if place.name == STORE_FILE else place)
-    return _postgres()(place)
+    return _postgres()(place) if isinstance(place, Url) else Sqlite(place)
 
 
 @cache

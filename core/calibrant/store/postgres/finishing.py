@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import JSON, Connection, String, Table, UniqueConstraint
 
 from calibrant.store.tables import metadata
-from calibrant.store.tables.core import rows
+from calibrant.store.tables.core import ratings, rows
 from calibrant.store.visibility import has_parents, lazy_references
 
 _CHECK = """
@@ -45,6 +45,8 @@ def _steps(table: Table, columns: set[str]) -> Iterator[str]:
     for name in (key.parent.name for key in table.foreign_keys if key.column.table is rows):
         if name not in leading:
             yield f'CREATE INDEX IF NOT EXISTS "ix_{table.name}_{name}" ON "{table.name}" ("{name}")'
+    if table is ratings:  # a person's latest labels: SQLite's indexes all end in the id, and so give them in order
+        yield "CREATE INDEX IF NOT EXISTS ix_ratings_given ON ratings (rater, task, role, id) WHERE version IS NULL"
     # The planner's statistics quote values, which erasing could not reach.
     texts = (column.name for column in table.c if isinstance(column.type, String | JSON) and not column.primary_key)
     if quiet := sorted(columns.intersection(texts) - _PLANNED_ON):
