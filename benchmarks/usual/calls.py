@@ -53,10 +53,10 @@ OTHERS = [
 ]
 AS_COMMANDS = {
     *("export", "align", "add_external_annotation_results", "add_tasks", "add_variant", "delete_rows", "redact"),
-    *("import_notes", "propose_modes", "make_task", "launch_annotator", "trust", "copy"),
+    *("import_notes", "propose_modes", "make_task", "launch_annotator", "trust"),
 }
 """Each is one call of what its command calls, and is timed as that."""
-ALIASES = {"compare_async", "score_report", "run_judges", "add_metrics_config", "close", "project_dir"}
+ALIASES = {"compare_async", "score_report", "run_judges", "add_metrics_config", "close", "paths"}
 """Other ways to a call above, and those that read no rows or ratings."""
 
 

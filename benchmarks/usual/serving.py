@@ -122,7 +122,7 @@ def measure(sheet: Sheet, setting, every_task: bool, interactions: int, pictures
         return
     with setting.copy() as (place, _), closing(Project.open(place)) as project:
         start = time.perf_counter()
-        with Server(setting.address(place)) as server:
+        with Server(setting.address(place), cold=True) as server:
             served = Served(server, project, setting, pictures)
             sheet.add(Figure("serve, until it answers", time.perf_counter() - start, served.cpu, served.megabytes))
             served.wait_until_quiet()
