@@ -73,9 +73,8 @@ def measure(folder: Path, rows: int) -> bool:
                 add_answers(project, other, "strong", dict.fromkeys(keys, "good"))
                 add_labels(project, other, "first", dict.fromkeys(keys, "good"))
             slowest.append(_beside(project, name, work))
-        # These two write the file anew, and saves wait for that, so the target does not cover them.
-        _beside(project, "redacting a text in one row", lambda: redact(project, "Question 777?"))
-        _beside(project, "erasing one row", lambda: delete_rows(project, "n778"))
+        slowest.append(_beside(project, "redacting a text in one row", lambda: redact(project, "Question 777?")))
+        slowest.append(_beside(project, "erasing one row", lambda: delete_rows(project, "n778")))
     return max(slowest) <= TARGET_SECONDS
 
 
