@@ -99,7 +99,7 @@ def measure_batches(server, project, token, queue_dir, count):
     backlog = LogQueue(Path(queue_dir, "backlog"))
     for _ in range(count):
         backlog.put(json.dumps(body).encode())
-    client = Calibrant("bench", url=server.url, api_key=token, queue_dir=queue_dir)
+    client = Calibrant("bench", url=server.url, api_key=token, queue_dir=Path(queue_dir, "batches"))
     start = time.perf_counter()
     backlog.folder.replace(client._destination.queue.folder)
     assert client.flush(600) and project.rows.count("logs") == before + count
@@ -165,7 +165,7 @@ def main():
         remote = {"project": "bench", "api_key": tokens["traced"], "queue_dir": scratch}
         measure_trace("server down", Calibrant(url=f"http://127.0.0.1:{free_port()}", **remote), options.calls)
         with Server(Path(scratch, "traced")) as server:
-            measure_batches(server, projects["traced"], tokens["traced"], Path(scratch, "batches"), options.backlog)
+            measure_batches(server, projects["traced"], tokens["traced"], scratch, options.backlog)
             before = projects["traced"].rows.count("logs")
             measure_trace("server up", client := Calibrant(url=server.url, **remote), options.calls)
             client.flush(60)

@@ -1,7 +1,6 @@
 """What every kind of job shares, and what a kill leaves of each."""
 
 import subprocess
-import sys
 from threading import Event
 
 import pytest
@@ -15,6 +14,7 @@ from calibrant.jobs import BusyError, Job, UnfinishedError, jobs_of
 from calibrant.judging.engine import Run
 from calibrant.judging.run_list import recent_runs, what_is_left
 from calibrant.models.runs import RunOptions
+from tests.support import warm
 from tests.support.folders import files_in
 from tests.support.judging import add_judge, fill, number_of, wait_until
 from tests.support.scripted_llm import Fail
@@ -112,7 +112,7 @@ def test_a_stopped_import_or_export_has_changed_nothing(project):
 )
 def test_a_killed_import_says_that_nothing_was_stored_only_if_so(project, when, rows, said):
     fill(project, 2)
-    assert subprocess.run([sys.executable, "-c", KILLED_IMPORT, str(project.place), when]).returncode == 9
+    assert subprocess.run([*warm.PYTHON, "-c", KILLED_IMPORT, str(project.place), when]).returncode == 9
     assert (project.rows.count(), list(map(jobs.ending, jobs_of(project, "import")))) == (rows, said)
 
 

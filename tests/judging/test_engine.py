@@ -101,7 +101,7 @@ def test_asking_again_supersedes_answers_but_a_failure_does_not(project, llm):
 def test_without_saving_nothing_is_stored_and_every_result_is_returned(project, llm):
     [task] = fill(project, 3)
     add_judge(project, llm.judge())
-    run_one(project, rows=(2,))
+    Run(project, RunOptions(rows=(2,)), trial=True).execute()
     llm.script = lambda request: request.valid(verdict="bad")
     report = run(project, RunOptions(save_results=False))
     assert [result.answers[task.id] for result in report.results["j"]] == ["bad", "good", "bad"]
