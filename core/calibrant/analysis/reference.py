@@ -139,12 +139,11 @@ class Reference:
 
     def sample(self, answers: pl.DataFrame) -> Sample:
         """The latest few are kept, since most callers ask several things of the same judges."""
-        if (sample := self._kept(answers)) is None:
-            self._samples.append((answers, sample := Sample(self.form, _paired(self.truths, answers, "answer"))))
+        for kept, sample in list(self._samples):
+            if kept is answers:
+                return sample
+        self._samples.append((answers, sample := Sample(self.form, _paired(self.truths, answers, "answer"))))
         return sample
-
-    def _kept(self, answers: pl.DataFrame) -> Sample | None:
-        return next((sample for kept, sample in list(self._samples) if kept is answers), None)
 
     def forget(self) -> None:
         """Lets go of its workings, which take far more memory than their results. They are made again if needed."""
@@ -154,8 +153,7 @@ class Reference:
 
     def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
         """The value alone, which is quicker."""
-        sample = self._kept(answers) or Sample(self.form, _paired(self.truths, answers, "answer"), intervals=False)
-        return _value(sample, self.metric(metric))
+        return _value(self.sample(answers).narrowed(intervals=False), self.metric(metric))
 
     def score(self, answers: pl.DataFrame, metric: str | Metric, rater: str = "judge") -> Score:
         return self.scores(answers, rater, [metric])[0]
@@ -237,9 +235,9 @@ class Reference:
         return self._closeness(answers).sort("closeness", "row")["row"].to_list()
 
     def _closeness(self, answers: pl.DataFrame) -> pl.DataFrame:
-        pairs = self.sample(answers).frame
-        closeness = self.form.closeness(pairs["truth"], pairs["answer"])
-        return pairs.with_columns(closeness=closeness).group_by("row").agg(pl.col("closeness").mean().round(12))
+        sample = self.sample(answers)
+        pairs = sample.frame.select("row", closeness=sample.closeness())
+        return pairs.group_by("row").agg(pl.col("closeness").mean().round(12))
 
     def picture(self, answers: pl.DataFrame) -> Picture | None:
         return picture_of(self.form, self.sample(answers).frame)

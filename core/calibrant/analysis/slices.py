@@ -8,6 +8,7 @@ import polars as pl
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.results import Score
 from calibrant.metrics import Undefined
+from calibrant.metrics.lookup import places_among
 from calibrant.metrics.sample import lead
 from calibrant.metrics.weights import interval
 
@@ -31,10 +32,11 @@ def slices(assessment: Assessment, column: str, metric: str | None = None) -> li
     chosen = reference.metric(metric or reference.lead)
     cells = assessment.evidence.project.frames.cells(column, reference.rows, HEAD)
     groups = _grouped(cells) if len(cells) else {}
-    found = []
+    found, whole = [], reference.sample(answers)
     for name, rows in groups.items():
         part = reference.only(rows)
-        inside, outside = (side.sample(answers).measure(chosen) for side in (part, reference.without(rows)))
+        others = whole.narrowed(places_among(whole.frame["row"].to_numpy(), rows.to_numpy()) < 0)
+        inside, outside = part.sample(answers).measure(chosen), others.measure(chosen)
         gap = lead(inside, outside, paired=False, merit=chosen.merit)
         weak = not isinstance(gap, Undefined) and interval(gap.draws, 1 - 0.05 / len(groups))[2] < 0
         found.append(

@@ -75,8 +75,7 @@ class Study:
 
     def work_out(self, to_show: bool) -> None:
         """The records, and `to_show` all that a report says too."""
-        judges = [self.assess(version) for version in self.evidence.judges]
-        _ = [each.scores for each in judges], self.records
+        _, judges = self.records, self.assessments
         for each in judges * to_show:
             _ = self.verdict(each.version), each.summary, each.recalls, each.second_figures
         if to_show and len(judges) > 1:

@@ -97,9 +97,7 @@ def _kappa(table: Table, *columns: str) -> float:
     kind = Choice.of([str(code) for code in range(len(values) + 1)])
     stored = pl.Series([str(outcome.id) for outcome in kind.outcomes])
     first, second = (stored[side] for side in codes.reshape(-1, 2).T)
-    kappa = cohens_kappa(
-        Pairs(form_of(kind, first), (first, second), np.arange(len(pairs)), Weights.exact(np.ones(len(pairs))))
-    )
+    kappa = cohens_kappa(Pairs(form_of(kind, first), (first, second), Weights.exact(np.ones(len(pairs)))))
     return 0 if isinstance(kappa, Undefined) else float(kappa[0])
 
 

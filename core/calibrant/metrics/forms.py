@@ -1,7 +1,8 @@
 """What scoring needs to know about a kind of task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,6 +28,8 @@ class Form(ABC):
     has_classes = False
     """Whether answers can be counted in a confusion matrix. Such a form has `classes`."""
     has_slots = False
+    repeats = True
+    """Whether equal answers are common, so that it pays to count each distinct pair of them once."""
     shelf: Shelf | None = None
     """Where a metric that embeds the answers keeps their vectors."""
 
@@ -71,13 +74,13 @@ class Form(ABC):
         """How near each label is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
         return (first == second).to_numpy().astype(float)
 
-    def keys(self, columns: Iterable[pl.Series]) -> NDArray:
-        """A number for each line of these columns of values. Equal lines get equal ones, which follow content alone."""
-        keys: Any = 0
-        for values in columns:
-            used = values.unique().sort()
-            keys = keys * len(used) + codes_of(values, used)
-        return keys
+    def keys(self, values: pl.Series) -> NDArray:
+        """A number for each value. Equal values get equal ones, whose order follows content alone."""
+        return codes_of(values, values.unique().sort())
+
+    def cells(self, *columns: pl.Series) -> tuple[NDArray, NDArray]:
+        """A place of each distinct line of these columns, and which of those each line is."""
+        return distinct(reduce(lambda keys, more: keys * (more.max(initial=0) + 1) + more, map(self.keys, columns)))
 
     def forget(self) -> None:  # noqa: B027 (most keep nothing)
         """Lets go of what it kept to be quick."""
@@ -106,7 +109,7 @@ class Form(ABC):
 
     def constants(self, labels: pl.Series) -> list[str]:
         """The best answers to give without reading the row, the commonest label first."""
-        places, which = distinct(self.keys([labels]))
+        places, which = self.cells(labels)
         counts = np.bincount(which)
         return labels[places[counts == counts.max(initial=0)]].bottom_k(1).to_list()
 

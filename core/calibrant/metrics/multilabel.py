@@ -38,7 +38,7 @@ class MultiLabelForm(Form, kind=MultiLabel):
         return (first == second).all(axis=1)
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
-        at, places = distinct(self.keys([first, second]))
+        at, places = self.cells(first, second)
         return _jaccard(self.decode(first[at]), self.decode(second[at]))[places]
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:

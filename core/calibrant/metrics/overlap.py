@@ -43,7 +43,7 @@ class Overlap:
         self.labels = in_order.filter(row.eq_missing(row.shift(1)) | row.eq_missing(row.shift(-1)))
         self.rows, values = self.labels["row"].to_numpy(), self.labels["value"]
         self.raters = self.labels["rater"].to_numpy()
-        used, codes = distinct(form.keys([values]))
+        used, codes = form.cells(values)
         first, self._seat_of_label = distinct(self.rows * len(used) + codes)
         self._seats = self.labels.select("row", "value")[first].with_columns(size=np.bincount(self._seat_of_label))
         self._constants: dict[str, NDArray] = {}
@@ -91,11 +91,7 @@ class Overlap:
 
     @cached_property
     def _annotators(self) -> NDArray:
-        return self._mean_over_others(self._between_seats())
-
-    def _between_seats(self) -> NDArray:
-        values, met = self._seats["value"], self._meetings
-        return self.form.closeness(values.gather(met.seat), values.gather(met.other))
+        return self._mean_over_others(self.pairs.closeness())
 
     def _closeness(self, answers: pl.Series) -> NDArray:
         """For each seat, how close its row's answer is to the row's other annotators."""
@@ -111,7 +107,7 @@ class Overlap:
         pairs = pl.col("len").cast(pl.Int64) ** 2
         enough = seats.filter(pairs.cum_sum() - pairs < MOST_GLANCED)
         some = Overlap(self.form, self.labels.join(enough, on="row", how="semi"))
-        met, closeness = some._meetings, some._between_seats()
+        met, closeness = some._meetings, some.pairs.closeness()
         raters, places = np.unique(some.raters, return_inverse=True)
         sits = sparse.csr_array((np.ones(len(places)), (places, some._seat_of_label)))
 

@@ -1,4 +1,4 @@
-"""What a metric is given: the distinct (label, answer) pairs, and weighted sums over them."""
+"""What a metric is given: the (label, answer) pairs, and weighted sums over them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,20 +43,24 @@ class Pairs:
 
     form: Form
     stored: tuple[pl.Series, pl.Series]
-    """Labels and answers as they were given, with repeats."""
-    places: NDArray
-    """Where in those each pair is."""
     weights: Weights
     second: bool = False
     """Whether these are the answers of the second of two judges under the same weights."""
+    closeness: NDArray | None = None
+    """Of each pair, for a form whose values do not repeat."""
 
     @cached_property
     def truth(self) -> NDArray:
-        return self.form.decode(self.stored[0][self.places])
+        return self.form.decode(self.stored[0])
 
     @cached_property
     def answer(self) -> NDArray:
-        return self.form.decode(self.stored[1][self.places])
+        return self.form.decode(self.stored[1])
+
+    def part(self, cells: NDArray) -> "Pairs":
+        weights, kept = self.weights.part(cells)
+        closeness = None if self.closeness is None else self.closeness[kept]
+        return Pairs(self.form, (self.stored[0][kept], self.stored[1][kept]), weights, self.second, closeness)
 
     def sum(self, values: Any) -> Draws:
         return self.weights.sum(np.asarray(values, dtype=float))
@@ -74,7 +78,7 @@ class Pairs:
 
     @cached_property
     def total(self) -> Draws:
-        return self.sum(np.ones(len(self.places)))
+        return self.sum(np.ones(len(self.stored[0])))
 
     @cached_property
     def seen(self) -> NDArray:

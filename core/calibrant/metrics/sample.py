@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -53,6 +54,7 @@ class Sample:
         self.intervals, self.by_key = intervals, by_key
         self.sides = [name for name in ("truth", "answer", "other") if name in frame.columns]
         self._pairs: dict[str, list[Pairs]] = {}
+        self._closeness: dict[str, NDArray] = {}
         self._measured: dict[tuple[Metric, str], Measured | Undefined] = {}
 
     @cached_property
@@ -122,37 +124,62 @@ class Sample:
             result.draws, f"Measured on a random {most:,} of {self.rows:,} rows. {result.note}".strip(), most
         )
 
+    def closeness(self, side: str = "answer") -> NDArray:
+        """For each line of the frame."""
+        if side not in self._closeness:
+            self._closeness[side] = self.form.closeness(self.frame["truth"], self.frame[side])
+        return self._closeness[side]
+
+    def narrowed(self, lines: NDArray | None = None, intervals: bool = True) -> "Sample":
+        """The marked lines, or all. What is slow to compare is compared here, for every such sample."""
+        sample = Sample(self.form, self.frame if lines is None else self.frame.filter(lines), intervals)
+        if not self.form.repeats:
+            sample._closeness["answer"] = self.closeness() if lines is None else self.closeness()[lines]
+        return sample
+
     def pairs(self, side: str = "answer") -> list[Pairs]:
         """One `Pairs`, or one for each annotator."""
         if side not in self._pairs:
-            lines, places, weights = self._weighted
-            parts = [(weights, np.arange(len(places)))]
-            if "rater" in self.frame.columns:
-                owned = (
-                    self.frame.select("rater")[places[: weights.units.shape[1]]]
-                    .with_row_index("cell")
-                    .partition_by("rater")
-                )
-                parts = [weights.part(own["cell"].to_numpy().astype(int)) for own in owned]
-            stored, second = (lines["truth"], lines[side]), side == "other"
-            self._pairs[side] = [Pairs(self.form, stored, places[kept], part, second) for part, kept in parts]
+            cells, weights = self._weighted
+            stored, second, near = (cells["truth"], cells[side]), side == "other", None
+            if not self.form.repeats:
+                pseudo = self.form.closeness(*(values[len(self.frame) :] for values in stored))
+                near = np.concatenate([self.closeness(side), pseudo])
+            parts = [Pairs(self.form, stored, weights, second, near)]
+            if "rater" in cells:
+                owned = cells["rater"].to_frame().with_row_index("cell").partition_by("rater")
+                parts = [parts[0].part(own["cell"].to_numpy().astype(int)) for own in owned]
+            self._pairs[side] = parts
         return self._pairs[side]
 
     @cached_property
-    def _weighted(self) -> tuple[dict[str, pl.Series], NDArray, Weights]:
-        """Each side with the pseudo-row's lines, one line's place for each cell, and the cells' weights."""
-        frame, amounts = self.frame, self.frame["weight"].to_numpy()
-        places, cells = distinct(self.form.keys(frame[side] for side in self.sides))
-        if "rater" in frame.columns:
-            places, cells = distinct(_number_by_content(frame["rater"], cells).to_numpy() * len(places) + cells)
+    def _weighted(self) -> tuple[dict[str, pl.Series], Weights]:
+        """Each side's cells, with the pseudo-row's last, and their weights."""
+        frame, amounts, by_rater = self.frame, self.frame["weight"].to_numpy(), "rater" in self.frame.columns
+        if self.form.repeats:
+            places, which = self.form.cells(*(frame[side] for side in self.sides))
+            if by_rater:
+                places, which = distinct(_number_by_content(frame["rater"], which) * len(places) + which)
+            cells = {name: frame[name][places] for name in [*self.sides, *["rater"] * by_rater]}
+        else:
+            cells, which = frame.to_dict(), np.arange(len(frame))
         if not self.intervals:
-            return frame.to_dict(), places, Weights.exact(np.bincount(cells, amounts))
-        pseudo = self._pseudo_row(pl.concat([frame[side][np.sort(places)] for side in self.sides]))
+            return cells, Weights.exact(np.bincount(which, amounts))
+        pseudo = self._pseudo_row(pl.concat([cells[side] for side in self.sides]))
         # A difference needs no widening: its pseudo-row already makes it cautious on few rows.
         widen, shares = "other" not in self.sides, pseudo["share"].to_numpy()
-        weights = Weights.of(frame["row"].to_numpy(), cells, amounts, shares, widen, self.by_key)
-        lines = {side: pl.concat([frame[side], pseudo[side]]) for side in self.sides}
-        return lines, np.concatenate([places, len(frame) + np.arange(len(pseudo))]), weights
+        weights = Weights.of(frame["row"].to_numpy(), which, amounts, shares, widen, self._order())
+        return cells | {side: pl.concat([cells[side], pseudo[side]]) for side in self.sides}, weights
+
+    def _order(self) -> NDArray | None:
+        """What puts the rows in order, where they are not grouped by their cells. See `Weights.of`."""
+        if self.by_key:
+            return self.frame["row"].to_numpy().astype(float)
+        if self.form.repeats:
+            return None
+        content = sum(place * self.closeness(side) for place, side in enumerate(self.sides[1:], 1))
+        raters = _number_by_content(self.frame["rater"], content) if "rater" in self.frame.columns else 0
+        return np.sqrt(2 + content + 5 * raters)  # the root keeps unlike rows from having the same sum
 
     def _pseudo_row(self, values: pl.Series) -> pl.DataFrame:
         """Half agrees and half does not. With two judges, each of the four combinations has a quarter."""
@@ -175,9 +202,9 @@ def _compute(metric: Metric, pairs: Pairs) -> Draws | Undefined:
     return result if np.isfinite(result[0]) else Undefined("It divides by zero on these rows.")
 
 
-def _number_by_content(raters: pl.Series, cells: NDArray) -> pl.Series:
+def _number_by_content(raters: pl.Series, cells: Any) -> NDArray:
     """Renumbers the annotators by what they labelled, so that the draws do not depend on who joined first."""
     said = pl.DataFrame({"rater": raters, "said": cells})
     prints = said.group_by("rater").agg(pl.len(), "said").with_columns(pl.col("said").list.sort())
     order = prints.sort("len", "said", "rater")["rater"]
-    return raters.replace_strict(order, pl.int_range(len(order), eager=True))
+    return raters.replace_strict(order, pl.int_range(len(order), eager=True)).to_numpy()

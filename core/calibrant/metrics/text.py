@@ -1,7 +1,7 @@
 """A text task and its metrics."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -45,6 +45,7 @@ class TextForm(Form, kind=Text):
     """Texts seldom repeat and are slow to read, so they go by their hashes wherever they can."""
 
     lead = "text_similarity"
+    repeats = False
 
     def __init__(self, kind: Text, labels: pl.Series) -> None:
         super().__init__(kind, labels)
@@ -53,11 +54,8 @@ class TextForm(Form, kind=Text):
     def forget(self) -> None:
         self._folded = Memo(object)
 
-    def keys(self, columns: Iterable[pl.Series]) -> NDArray:
-        keys: Any = np.uint64(0)
-        for values in columns:
-            keys = keys * _MIX + _hashes(values)
-        return keys
+    def keys(self, values: pl.Series) -> NDArray:
+        return _hashes(values)
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
         def compare(places: NDArray) -> NDArray:
@@ -90,7 +88,7 @@ def _hashes(values: pl.Series) -> NDArray:
 @metric(Text)
 def text_similarity(pairs: Pairs) -> Draws:
     """From 0 to 1, the share of characters that two texts have in common, in order. It sees wording, not meaning."""
-    return pairs.mean(pairs.form.closeness(*pairs.stored)[pairs.places])  # in their own order, they are quicker to read
+    return pairs.mean(pairs.closeness)
 
 
 def _unless_it_must_embed(pairs: Pairs) -> Draws | Undefined:

@@ -40,29 +40,32 @@ class Weights:
 
     @classmethod
     def of(
-        cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray, widen: bool = True, by_key: bool = False
+        cls, rows: NDArray, cells: NDArray, amounts: NDArray, pseudo: NDArray, widen: bool = True, order: Any = None
     ) -> "Weights":
         """Row `rows[i]` holds cell `cells[i]` `amounts[i]` times. `pseudo` shares one more row among further cells.
 
-        With `by_key`, a row's weights follow its key and not its cells, so all samples of the same rows share them.
+        Like rows are weighted together, in an order that follows their content, never their keys. With `order`, none
+        are, and they follow the sums of their `order[i]`. Samples whose rows are then in one order share their weights.
         """
         by_row = sparse.csr_array((np.asarray(amounts, float), (rows.astype(np.int32), cells.astype(np.int32))))
-        by_row = by_row[np.flatnonzero(np.diff(by_row.indptr))]
-        random, count = np.random.default_rng(SEED), by_row.shape[0]
+        used = np.flatnonzero(np.diff(by_row.indptr))
+        random, count = np.random.default_rng(SEED), len(used)
         steadiness = _steadiness(count) if widen else 1.0
-        order, starts = (np.arange(count), None) if by_key else _groups(by_row, random)
-        if starts is not None and len(starts) <= (MOST_GROUPS if count <= MOST_GROUPS else FEW_GROUPS):
-            units, shapes = by_row[order[starts]], np.diff(starts, append=count) * steadiness
+        signatures = (by_row @ random.random(by_row.shape[1]) if order is None else np.bincount(rows, order))[used]
+        ranked = used[places := signatures.argsort()]
+        starts = np.flatnonzero(np.diff(signatures[places], prepend=-1.0))
+        if order is None and len(starts) <= (MOST_GROUPS if count <= MOST_GROUPS else FEW_GROUPS):
+            units, shapes = by_row[ranked[starts]], np.diff(starts, append=count) * steadiness
             both = random.standard_gamma(np.concatenate([shapes, pseudo]), size=(DRAWS, len(shapes) + len(pseudo)))
             draws, pseudo_draws = np.hsplit(both, [len(shapes)])
         else:
             steadiness, buckets = round(steadiness, 2), min(count, MOST_GROUPS)
-            dealt = by_row[order[random.permutation(count)]]
-            ends = dealt.indptr[np.linspace(0, count, buckets + 1).astype(int)]
+            dealt = by_row[ranked[random.permutation(count)]]
+            ends = dealt.indptr[np.arange(buckets + 1) * count // buckets]
             units = sparse.csr_array((dealt.data, dealt.indices, ends), (buckets, dealt.shape[1]))
-            units.sum_duplicates()
-            draws = _bucket_draws(steadiness)[:, :buckets]
-            pseudo_draws = np.random.default_rng(SEED + 5).standard_gamma(pseudo, size=(DRAWS, len(pseudo)))
+            if order is None:
+                units.sum_duplicates()
+            draws, pseudo_draws = _bucket_draws(buckets, steadiness), _pseudo_draws(tuple(pseudo))
         observed = np.concatenate([np.bincount(cells, amounts), np.zeros(len(pseudo))])
         return cls(observed, units / steadiness, draws, pseudo_draws, observed.sum() / count, count)
 
@@ -117,17 +120,15 @@ def _steadiness(rows: int) -> float:
     return (special.ndtri(0.975) / special.stdtrit(freedom, 0.975)) ** 2 * freedom / (freedom + 2)
 
 
-def _groups(by_row: sparse.csr_array, random: np.random.Generator) -> tuple[NDArray, NDArray]:
-    """The rows in an order that follows content, never their keys, and where in it each run of like rows starts."""
-    signatures = by_row @ random.random(by_row.shape[1])
-    order = np.argsort(signatures)
-    return order, np.flatnonzero(np.diff(signatures[order], prepend=-1.0))
-
-
-@lru_cache(maxsize=2)
-def _bucket_draws(steadiness: float) -> NDArray[np.float64]:
+@lru_cache(maxsize=3)
+def _bucket_draws(buckets: int, steadiness: float) -> NDArray[np.float64]:
     """All large samples share these 16 MB."""
-    return np.random.default_rng(SEED + 4).standard_gamma(steadiness, size=(DRAWS, MOST_GROUPS))
+    return np.random.default_rng(SEED + 4).standard_gamma(steadiness, size=(DRAWS, buckets))
+
+
+@lru_cache(maxsize=8)
+def _pseudo_draws(shares: tuple[float, ...]) -> NDArray[np.float64]:
+    return np.random.default_rng(SEED + 5).standard_gamma(shares, size=(DRAWS, len(shares)))
 
 
 def interval(draws: Draws, level: float = 0.95) -> tuple[float, float, float]:
