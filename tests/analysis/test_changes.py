@@ -61,10 +61,10 @@ def test_a_diff_lists_unsealed_rows_for_every_kind_of_task(project, task, right,
 def test_the_final_check_names_no_row_and_is_counted_wherever_it_is_asked(project):
     two_judges(project, VERDICT, verdict, other)
 
-    first = calibrant("diff", project.folder, "verdict", "old", "new@home", "--sealed", "--json").json
+    first = calibrant("diff", project.place, "verdict", "old", "new@home", "--sealed", "--json").json
     project.judges.delete(project.judges.get("old"))
     add_answers(project, project.tasks.get("verdict"), "old", [other(n) for n in ROWS])
-    second = MetaEvaluator(project.folder, load=True).diff("verdict", "new@home@1", "old", sealed=True)
+    second = MetaEvaluator(project.place, load=True).diff("verdict", "new@home@1", "old", sealed=True)
 
     sealed = sealed_among(project, ROWS)
     assert (first["fixed"], first["broken"], first["difference"]["rows"]) == ([], [], len(sealed))
@@ -90,9 +90,9 @@ def test_a_run_says_what_changed_and_versions_after_a_diff_are_scored_on_unseen_
     run_one(project)
     add_judge(project, llm.judge(), prompt="Odd rows are bad.")
 
-    said = calibrant("run", project.folder).err
+    said = calibrant("run", project.place).err
     assert fixed_sealing(project) is None
-    shown = calibrant("diff", project.folder, "verdict", "j@1", "j").out
+    shown = calibrant("diff", project.place, "verdict", "j@1", "j").out
 
     unsealed = set(range(1, 31)) - sealed_among(project, range(1, 31))
     tally = f"On {len(unsealed)} unsealed rows, it fixed {sum(n % 2 for n in unsealed)} and broke 0."
@@ -124,7 +124,7 @@ def test_a_run_says_when_its_file_puts_an_earlier_prompt_back(project, llm, tmp_
     project.tasks.save(VERDICT)
     file = tmp_path / "judges.yaml"
     file.write_text(json.dumps({"judges": [{"id": "j", "prompt": "Is it good?", **llm.judge()}]}))
-    assert "back to use" not in calibrant("run", project.folder, "--judges", file).err
+    assert "back to use" not in calibrant("run", project.place, "--judges", file).err
     add_judge(project, llm.judge(), prompt="Is it really good?")
 
-    assert "puts version 1 back to use. Version 2 is kept" in calibrant("run", project.folder, "--judges", file).err
+    assert "puts version 1 back to use. Version 2 is kept" in calibrant("run", project.place, "--judges", file).err

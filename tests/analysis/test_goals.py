@@ -209,6 +209,6 @@ def test_a_script_states_goals_and_reads_them_back(project):
     goals = {"verdict": {"failure": "bad", "min": {"recall:bad": 0.8}}}
     stated = EvalTask(task_schemas={"verdict": ["good", "bad"]}, response_columns=["answer"], goals=goals)
 
-    MetaEvaluator(project_dir=project.folder, load=True).add_eval_task(stated)
+    MetaEvaluator(project_dir=project.place, load=True).add_eval_task(stated)
 
-    assert MetaEvaluator(project_dir=project.folder, load=True).eval_task.goals == stated.goals
+    assert MetaEvaluator(project_dir=project.place, load=True).eval_task.goals == stated.goals

@@ -40,7 +40,7 @@ def task(project):
 
 
 def test_the_command_leaves_the_sure_rows_and_sends_the_others_whose_labels_then_move_nothing(project, task):
-    command = "triage", project.folder, "verdict", "--judge", "j", "--agreement", 0.9, "--json"
+    command = "triage", project.place, "verdict", "--judge", "j", "--agreement", 0.9, "--json"
     before = calibrant(*command).json
     assert (before["trusted_share"], before["agreement"]["value"], before["agreement"]["rows"]) == (0.75, 1, 120)
     assert before["trusted_ids"] == [f"r{row}" for row in range(1, 201) if row % 4]
@@ -166,5 +166,5 @@ def test_its_share_of_rows_that_it_learned_from_goes_by_its_confidence_in_cross_
 
 def test_a_combination_of_imported_judges_is_not_said_to_mark_logs(project, task):
     align(project, "verdict", combine=True)
-    said = calibrant("triage", project.folder, "verdict", "--judge", "verdict (combined)")
+    said = calibrant("triage", project.place, "verdict", "--judge", "verdict (combined)")
     assert said.status == 0 and "log" not in said.err.lower()

@@ -139,6 +139,7 @@ def test_a_config_that_cannot_work_is_refused_at_once(project, config, message):
         MetricsConfig([config()]).check(project)
 
 
+@pytest.mark.folder
 def test_the_folders_and_every_format_hold_the_same_records(project, tmp_path):
     report = score_project(project, ["verdict", "note"])
     report.write_folders()
