@@ -148,6 +148,7 @@ class Run:
             report.in_flight = 0
             for judge in self.judges:
                 judge.progress.waiting = None
+                judge.report_unsaved()
         for results in report.results.values():
             results.sort(key=lambda result: result.row)
         self._on_progress(report)

@@ -20,7 +20,7 @@ from calibrant.judging.continuing import plan_the_rest
 from calibrant.judging.flow import Journal, each, for_each
 from calibrant.judging.locks import locks_to_answer
 from calibrant.judging.plan import RunPlan, make_plan, prompter, reasons
-from calibrant.judging.results import result_of, row_results
+from calibrant.judging.results import Unsaved, row_results, unsaved_results
 from calibrant.judging.row_work import RowWork, add_digests, lesson_for, load_rows, load_to_ask
 from calibrant.judging.saving import literal_headers
 from calibrant.judging.serving import model_notices
@@ -90,6 +90,7 @@ class JudgeRun:
         self, project: Project, judge: Judge, options: RunOptions, report: RunReport, control: Control
     ) -> None:
         self.project, self.judge, self.options, self.report, self.control = project, judge, options, report, control
+        self.unsaved: list[Unsaved] = []
         self.version, self.spec = judge.version, judge.version.spec
         self.progress = report.judges[judge.id] = JudgeProgress(version=self.version.number)
         self.journal = Journal[Entry](project, self.store, lambda entry: entry.call)
@@ -312,10 +313,15 @@ class JudgeRun:
                 replaced = {rating.row for entry in entries for rating in entry.ratings if rating.value is not None}
                 calls.supersede(self.plan.lineage, replaced, self.plan.since)
 
+    def report_unsaved(self) -> None:
+        if self.unsaved:
+            self.report.results[self.judge.id] += unsaved_results(self.version.tasks, self.unsaved)
+            self.unsaved = []
+
     def count(self, work: RowWork, ratings: list[Rating], failure: str | None, cause: Cause | None) -> None:
         if not self.options.save_results:
             known = [*work.ratings, *ratings] if self.plan.since is None else ratings
-            self.report.results[self.judge.id].append(result_of(work.row, self.version.tasks, known, work.tally.calls))
+            self.unsaved.append(Unsaved(work.row.id, work.row.original_id, known, work.tally.calls))
         if failure is None:
             self.progress.answered += 1
             return
