@@ -6,6 +6,7 @@ imports, so a test of starting or importing itself uses `subprocess`. Off Linux,
 Run as a script, this stands in for `python`. So it imports the standard library alone.
 """
 
+import atexit
 import gc
 import importlib
 import json
@@ -140,6 +141,10 @@ def _become(arguments, env, cwd):
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)
+    # The inherited streams remember what kind of file they had before.
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        buffering = 1 if name == "stderr" else -1
+        setattr(sys, name, os.fdopen(number, "w" if number else "r", buffering, encoding="utf-8", closefd=False))
     sys.modules["__main__"] = main = types.ModuleType("__main__")
     match arguments:
         case ["-c", code, *rest]:
@@ -153,8 +158,27 @@ def _become(arguments, env, cwd):
             runpy.run_path(script, run_name="__main__")
 
 
+def _serve_and_run(door):
+    """A program ends as usual up to its last exit handler, and is spared taking all the modules apart."""
+    status = None
+
+    @atexit.register
+    def leave():
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    try:
+        _become(**_serve(door))
+        status = 0
+    except SystemExit as stop:
+        status = stop.code or 0
+        raise
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "--serve":
-        _become(**_serve(socket.socket(fileno=int(sys.argv[2]))))
+        _serve_and_run(socket.socket(fileno=int(sys.argv[2])))
     else:
         sys.exit(start([sys.executable, *sys.argv[1:]]).wait())
