@@ -11,13 +11,13 @@ from pathlib import Path
 from benchmarks.usual.commands import Step, chosen
 from benchmarks.usual.figures import Figure, Sheet
 from benchmarks.usual.processes import megabytes, saving
-from calibrant import DataLoader, EvalTask, MetaEvaluator, MetricsConfig
+from calibrant import DataLoader, EvalTask, MetaEvaluator
 
 READING = [
     Step("status", "status()"),
     Step("load_all_judge_results", "load_all_judge_results()"),
     Step("load_all_human_results", "load_all_human_results()"),
-    Step("compare", "compare()"),
+    Step("compare", "compare(embeddings=False)"),
 ]
 """These are timed on the wide projects too. Each line is run on an evaluator."""
 OTHERS = [
@@ -48,7 +48,7 @@ OTHERS = [
     Step("run_judges_async (100 rows)", "run_judges_async('mine', limit=100)", after="add_judge"),
     Step("add_external_judge_results", "add_external_judge_results(inputs / 'labels.csv', 'outside')"),
     Step("sort_notes", "sort_notes('Too long', note)"),
-    Step("add_eval_task", "add_eval_task(EvalTask({'tone': ['warm', 'cold']}, ['question'], ['answer']))"),
+    Step("add_eval_task", "add_eval_task(EvalTask(task_schemas={'tone': ['warm', 'cold']}, **roles))"),
     Step("add_data (100 rows)", "add_data(DataLoader.load_csv(inputs / 'more_rows.csv', id_column='original_id'))"),
 ]
 AS_COMMANDS = {
@@ -67,7 +67,8 @@ def untimed() -> list[str]:
 
 def _time(step: Step, scratch: Path, words: dict) -> Figure:
     os.chdir(scratch)
-    names = words | {kind.__name__: kind for kind in (DataLoader, EvalTask, MetricsConfig)}
+    names = words | {kind.__name__: kind for kind in (DataLoader, EvalTask)}
+    names["roles"] = {"prompt_columns": ["question"], "response_columns": ["answer"]}
     names["evaluator"] = MetaEvaluator(words["place"], load=True)
     figure, start, cpu = Figure(f"python {step.name}"), time.perf_counter(), time.process_time()
     try:
@@ -76,7 +77,7 @@ def _time(step: Step, scratch: Path, words: dict) -> Figure:
     except Exception as error:
         figure.fault = repr(error)[:200]
     figure.seconds, figure.cpu = time.perf_counter() - start, time.process_time() - cpu
-    figure.megabytes = megabytes(resource.getrusage(resource.RUSAGE_SELF))
+    figure.megabytes = megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     return figure
 
 

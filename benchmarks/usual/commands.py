@@ -22,8 +22,8 @@ MODEL = "--model openai/scripted --api-base {llm}"
 VERDICT = "{project} verdict --judge strong"
 READING = [
     Step("status", "{project}"),
-    Step("score", "{project}"),
-    Step("score --report", "{project} --report report.html"),
+    Step("score", "{project} --no-embeddings"),
+    Step("score --report", "{project} --no-embeddings --report report.html"),
     Step("estimate", VERDICT),
     Step("estimate --logs", f"{VERDICT} --logs"),
     Step("triage", f"{VERDICT} --dry-run"),
@@ -41,6 +41,8 @@ OTHERS = [
     Step("token", "{project}"),
     Step("run --dry-run", "{project} --judge strong --dry-run"),
     Step("export", "{project} exported"),
+    Step("score (with embeddings)", "{project} --task critique", most_rows=1000),
+    Step("score (with embeddings, again)", "{project} --task critique", "score (with embeddings)", most_rows=1000),
     Step("status (opens an export)", "exported", after="export"),
     Step("copy", "{project} copied"),
     Step("init", "new --data {inputs}/rows.csv --task {inputs}/task.yaml"),

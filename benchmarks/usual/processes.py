@@ -1,10 +1,8 @@
 """Times work in a process of its own, while someone saves labels beside it."""
 
-import os
 import secrets
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,22 +14,26 @@ from calibrant.store import Project
 from tests.support.labelling import entry
 
 SAVE_EVERY = 0.25
+STOPWATCH = """
+import resource, subprocess, sys, time
+start, code = time.perf_counter(), subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+"""A small process in between, since a child's peak memory starts at its parent's."""
 
 
-def megabytes(usage) -> float:
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def megabytes(peak: float) -> float:
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def time_command(name: str, arguments: list[str], folder) -> Figure:
     """From the start of Python to its end. CPU time covers the processes that it starts; memory is the largest's."""
-    with tempfile.TemporaryFile("w+") as said:
-        command, start = [sys.executable, "-m", "calibrant", *arguments], time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said, cwd=folder)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        said.seek(0)
-        fault = f"exit code {process.returncode}: {said.read().strip()[-200:]}" * bool(process.returncode)
-    return Figure(name, seconds, usage.ru_utime + usage.ru_stime, megabytes(usage), fault=fault)
+    command = [sys.executable, "-S", "-c", STOPWATCH, sys.executable, "-m", "calibrant", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=True)
+    code, seconds, cpu, peak = map(float, done.stdout.split())
+    fault = f"exit code {code:.0f}: {done.stderr.strip()[-200:]}" * bool(code)
+    return Figure(name, seconds, cpu, megabytes(peak), fault=fault)
 
 
 @contextmanager
