@@ -66,7 +66,7 @@ def check_within_limit(spending: Spending, version: JudgeVersion) -> None:
 def _baseline(spending: Spending, version: JudgeVersion, record: Alignment, rows: list[Row]) -> Answers:
     project, task, spec = spending.job.project, version.tasks[0], version.spec
     if spec.members:
-        return baseline_answers(project, task, record, rows)
+        return baseline_answers(project, task, record, [row.id for row in rows])
     if not spec.calls_model:
         return {row.id: record.constant for row in rows}
     if spec.recipe == PromptedRecipe():  # it is its own baseline, and a second asking would show chance as a change

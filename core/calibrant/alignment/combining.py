@@ -17,11 +17,11 @@ from calibrant.judging.prices import cost_per_row
 from calibrant.metrics import lead_of
 from calibrant.metrics.combining import UNCHANGED, can_combine
 from calibrant.metrics.member_choice import Offer, Panel, Picked
-from calibrant.models import CombinedSpec, JudgeVersion, Population, Row
+from calibrant.models import CombinedSpec, JudgeVersion, Population
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.models.combined import Blend, CombinedRecipe, Member, Worth
 from calibrant.names import counted, quote
-from calibrant.projects.sealing import keep_sealing, relatives, sealing_of
+from calibrant.projects.sealing import keep_sealing, relatives, sealed_rows, sealing_of
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -101,7 +101,7 @@ def build_combined(spending: Spending, task: Task, judge_ids: Sequence[str]) -> 
     sealing = keep_sealing(project, sealing, sealing.placed_logs)
     learned = set(relatives(project, sealing, (case.row for case in cases)))
     learned.update(*(project.judges.learned(each.version) for each in members))
-    sealed = [row for row in project.rows.get(labelled_rows(project, task)) if sealing.seals(row)]
+    sealed = sorted(labelled_rows(project, task).intersection(sealed_rows(project, sealing)))
     record = record.replace(before=baseline_answers(project, task, record, sealed))
     with project.db.write():
         version = project.judges.save(judge_id, spec, [task])
@@ -111,11 +111,11 @@ def build_combined(spending: Spending, task: Task, judge_ids: Sequence[str]) -> 
     return version
 
 
-def baseline_answers(project: Project, task: Task, record: Alignment, rows: Sequence[Row]) -> Answers:
+def baseline_answers(project: Project, task: Task, record: Alignment, keys: Sequence[int]) -> Answers:
     """What the best single judge has said of these rows."""
     best = next(version_of(project, worth.judge) for worth in record.members if worth.best)
     said = dict(project.frames.answers(task, best).iter_rows()) if best else {}
-    return {row.id: said[row.id] for row in rows if row.id in said}
+    return {key: said[key] for key in keys if key in said}
 
 
 def _candidates(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from calibrant.errors import InputError
-from calibrant.judging.results import current_ratings, row_results
+from calibrant.judging.results import row_results
 from calibrant.models import JudgeSpec, JudgeVersion, Population
 from calibrant.models.combined import Member
 from calibrant.names import listed, quote
@@ -64,8 +64,12 @@ class Heard(NamedTuple):
 
 
 def hear(project: Project, member: JudgeVersion, task: int, keys: Sequence[int], population: Population) -> Heard:
-    ratings = (rating for batch in batches(keys) for rating in current_ratings(project, member, batch))
-    values = {rating.row: rating.value for rating in ratings if rating.task == task}
+    ratings = (
+        each for batch in batches(keys) for each in project.ratings.of_rows(batch, task=task, rater=member.rater)
+    )
+    values = {
+        each.row: each.value for each in ratings if each.current and each.version == member.answers_under.get(task)
+    }
     if not member.spec.runnable:
         return Heard(values, {})
     failed = row_results(project, member, population, [key for key, value in values.items() if value is None])
