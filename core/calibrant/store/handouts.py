@@ -37,7 +37,7 @@ class Handouts(Part):
 
     def marked(self, rater: int | None = None) -> list[Handout]:
         """Those that are skipped or flagged."""
-        mine = [] if rater is None else [handouts.c.rater == rater]
+        mine = [] if rater is None else [handouts.c.rater + 0 == rater]  # by the key, SQLite would jump about
         return self._read(handouts.c.skipped | handouts.c.flagged_at.is_not(None), *mine)
 
     def flagged(self, key: int) -> list[Handout]:
