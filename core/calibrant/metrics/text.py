@@ -22,7 +22,7 @@ from calibrant.metrics.weights import Draws
 from calibrant.names import fold
 from calibrant.tasks import Text
 
-NOT_EMBEDDED = "It needs embeddings of these texts, which were not asked for. `calibrant score` makes them."
+NOT_EMBEDDED = "It needs embeddings of these texts, which take time and were not asked for."
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that multiplying a hash by it loses nothing."""
 
