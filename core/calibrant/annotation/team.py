@@ -3,9 +3,11 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import polars as pl
 
 from calibrant.annotation.labels import needed_labels
 from calibrant.errors import InputError
@@ -14,7 +16,9 @@ from calibrant.models.labelling import LabellingPlan
 from calibrant.names import fold, quote
 from calibrant.projects.stale_views import remove_stale_views
 from calibrant.store import Project
+from calibrant.store.changes import EDITS, Only
 from calibrant.store.deleting import deleting
+from calibrant.store.kept import keep
 from calibrant.store.tallies import Touch
 
 RECENT = 100
@@ -92,29 +96,52 @@ def team_progress(project: Project) -> list[Member]:
         done = effort.rows_done(needed_labels(tasks))
         invited = {fold(invite.name) for invite in project.tokens.active("invite")}
         revoked = {fold(name): at for name, at in project.tokens.revoked("invite").items()}
-        for person in project.annotators.all():
-            name, last = fold(person.name), effort.last_own_label(person.rater, [task.id for task in tasks])
-            touches = effort.latest(person.rater, [task.id for task in tasks], RECENT)
+        people = project.annotators.all()
+        for person, recent in zip(people, _recent_work(project, people, [task.id for task in tasks]), strict=True):
+            name = fold(person.name)
             member = Member(
                 annotator=person,
-                part=_part(name in invited, revoked.get(name), last, touches),
+                part=_part(name in invited, revoked.get(name), recent),
                 rows=done[person.rater, "dataset"],
                 logs=done[person.rater, "logs"],
                 skipped=skipped[person.rater],
                 flagged=flagged[person.rater],
-                seconds_per_row=pace(touches),
-                last_active=next((touch.created_at for touch in touches if not touch.imported), None),
+                seconds_per_row=recent.seconds_per_row,
+                last_active=recent.last_active,
             )
             members.append(member)
     return members
 
 
-def _part(invited: bool, revoked_at: float | None, labelled_at: float | None, touches: Sequence[Touch]) -> Part:
-    if invited or (labelled_at or 0) > (revoked_at or 0):
+class _Recent(NamedTuple):
+    labelled_at: float | None
+    last_active: float | None
+    seconds_per_row: float | None
+    any_imported: bool
+
+
+def _recent_work(project: Project, people: Sequence[Annotator], tasks: Sequence[int]) -> Iterator[_Recent]:
+    """It takes several queries for each person, so it is read again only for those whose labels have changed."""
+    tallies = project.tallies
+    standing = tallies.labellers(tasks).group_by("rater").agg(pl.col("id").max(), pl.len())
+    stamps = {rater: stamp for rater, *stamp in standing.iter_rows()}
+    known: dict[int, tuple[object, _Recent]] = keep(project.db, "recent work", dict, Only(*EDITS.topics, "tasks"))
+    for rater in (person.rater for person in people):
+        if (found := known.get(rater)) is None or not found[0] or found[0] != stamps.get(rater):
+            touches = tallies.latest(rater, tasks, RECENT)
+            active = next((touch.created_at for touch in touches if not touch.imported), None)
+            imported = any(touch.imported for touch in touches)
+            recent = _Recent(tallies.last_own_label(rater, tasks), active, pace(touches), imported)
+            found = known[rater] = stamps.get(rater), recent
+        yield found[1]
+
+
+def _part(invited: bool, revoked_at: float | None, recent: _Recent) -> Part:
+    if invited or (recent.labelled_at or 0) > (revoked_at or 0):
         return "labeller"
     if revoked_at:
         return "revoked"
-    return "imported" if any(touch.imported for touch in touches) else "reviewer"
+    return "imported" if recent.any_imported else "reviewer"
 
 
 def plan_progress(project: Project, members: Sequence[Member]) -> Progress:

@@ -9,6 +9,7 @@ from functools import partial
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.people import pairwise_agreement
 from calibrant.analysis.study import Study
+from calibrant.annotation.team import team_progress
 from calibrant.browsing.query import Filter, Reveal
 from calibrant.browsing.table import RowTable
 from calibrant.errors import CalibrantError
@@ -16,7 +17,7 @@ from calibrant.experiments.pairing import pair, variant_columns
 from calibrant.judging.results import usage
 from calibrant.judging.serving import model_notices
 from calibrant.notes.counts import count_modes
-from calibrant.projects.sealing import sealed_rows, sealing_of, sides_of
+from calibrant.projects.sealing import relatives, sealing_of, sides_of
 from calibrant.projects.status import project_status
 from calibrant.server.workspace import Workspace
 from calibrant.store import Project
@@ -82,13 +83,14 @@ def _steps(project: Project) -> Iterator[Callable[[], object]]:
     tasks, layout = project.tasks.all(), project.layout
     yield partial(project_status, project)
     yield partial(RowTable(project, Reveal()).candidates, Filter())
+    yield partial(team_progress, project)
     yield partial(count_modes, project)
     yield from (partial(_scores, project, task) for task in tasks)
     for judge in project.judges.all():
         yield partial(usage, project, judge.version)
         yield partial(model_notices, project, judge.version)
     yield lambda: sides_of(project, sealing_of(project), project.tallies.order()["row"])
-    yield lambda: sealed_rows(project, sealing_of(project))
+    yield lambda: relatives(project, sealing_of(project), project.rows.page(limit=1))
     yield partial(_variants, project)
     yield project.audits.arrivals
     for task in tasks:

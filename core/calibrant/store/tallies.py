@@ -19,7 +19,7 @@ from calibrant.tasks import Task
 
 _STANDS = ratings.c.current & ratings.c.value.is_not(None)
 _NOW = (ratings.c.current, ratings.c.population == "dataset")
-_LABELLERS = {"row": pl.Int64, "rater": pl.Int64, "on_log": pl.Boolean}
+_LABELLERS = {"row": pl.Int64, "rater": pl.Int64, "on_log": pl.Boolean, "id": pl.Int64}
 _RATED = dict.fromkeys(["row", "answered", "failed"], pl.Int64)
 
 
@@ -55,10 +55,10 @@ class Tally(NamedTuple):
 
 class Tallies(Part):
     def labellers(self, tasks: Sequence[int]) -> pl.DataFrame:
-        """row, rater, on_log: a line for each label that stands on one of these tasks."""
+        """row, rater, on_log, id: a line for each label that stands on one of these tasks."""
 
         def read(*scope: Any) -> pl.DataFrame:
-            query = select(ratings.c.row, ratings.c.rater, ratings.c.population == "logs")
+            query = select(ratings.c.row, ratings.c.rater, ratings.c.population == "logs", ratings.c.id)
             return self.db.frame(query.where(text(STANDING_LABEL), *scope), _LABELLERS)
 
         def of(task: int) -> pl.DataFrame:
@@ -124,7 +124,7 @@ class Tallies(Part):
 
         def of(tasks: Sequence[int]) -> pl.DataFrame:
             labels = self.labellers(tasks) if rater is None else self.labellers(tasks).filter(rater=rater)
-            return labels.unique() if len(tasks) > 1 else labels
+            return labels.unique(["row", "rater"]) if len(tasks) > 1 else labels
 
         with self.db.read():
             groups = pl.concat(map(of, needed)).group_by("row", "rater").agg(pl.col("on_log").first(), pl.len())
