@@ -39,10 +39,10 @@ def scrub(path: str, patience: float) -> None:
     ):
         names = "user_version", "auto_vacuum", "journal_mode", "page_size", "page_count"
         *layout, size, pages = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
-        if layout != [TIDY, 0, "wal"] or pages > _MOST_PAGES / 2:
+        _until(lambda: _is_written_back(journal), patience)
+        if layout != [TIDY, 0, "wal"] or pages > _MOST_PAGES / 2 or _has_written_free_page(db, file, size):
             rewrite(db)
         else:
-            _until(lambda: _is_written_back(journal), patience)
             places = (at for at in range(size, os.fstat(file.fileno()).st_size, size) if at != _LOCKED_BYTE)
             waiting = [at for at in places if _leftovers(file, at, size)]
             while waiting:
@@ -50,6 +50,29 @@ def scrub(path: str, patience: float) -> None:
                 time.sleep(TURN_SECONDS * bool(waiting))
             os.fsync(file.fileno())
         _until(lambda: _is_written_back(journal) and _is_written_back(journal, "TRUNCATE"), patience)
+
+
+def _has_written_free_page(db: sqlite3.Connection, file: FileIO, size: int) -> bool:
+    """Another program may have deleted without `secure_delete`. The open read keeps later writes out of the file."""
+
+    def page(number: int) -> bytes:
+        file.seek((number - 1) * size)
+        return file.read(size)
+
+    db.execute("BEGIN")
+    try:
+        left = db.execute("PRAGMA freelist_count").fetchone()[0]
+        trunk = int.from_bytes(page(1)[32:36])
+        while trunk and left > 0:
+            listing = page(trunk)
+            trunk, count = int.from_bytes(listing[:4]), min(int.from_bytes(listing[4:8]), size // 4 - 2)
+            leaves = (int.from_bytes(listing[at : at + 4]) for at in range(8, 8 + 4 * count, 4))
+            if any(not leaf or page(leaf).strip(b"\0") for leaf in leaves):
+                return True
+            left -= count + 1
+        return False
+    finally:
+        db.execute("COMMIT")
 
 
 def _clear_some(
