@@ -86,8 +86,10 @@ def _sizes(batch: pl.DataFrame) -> pl.Series:
     """What each record takes in memory, once the JSON in it is parsed."""
     sizes = pl.repeat(8 * batch.width, batch.height, dtype=pl.Int64, eager=True)
     for text in (column.fill_null("").str for column in batch if column.dtype == pl.String and column.count()):
-        containers = text.count_matches("[", literal=True) + text.count_matches("{", literal=True)
-        sizes += text.len_bytes().cast(pl.Int64) + CONTAINER_BYTES * containers.cast(pl.Int64)
+        sizes += (lengths := text.len_bytes().cast(pl.Int64))
+        if (lengths > CONTAINER_BYTES).any():  # shorter texts, such as roles, cannot grow far
+            containers = text.count_matches("[", literal=True) + text.count_matches("{", literal=True)
+            sizes += CONTAINER_BYTES * containers.cast(pl.Int64)
     return sizes
 
 

@@ -100,10 +100,6 @@ def unsaved_results(tasks: Sequence[Task], rows: Sequence[Unsaved]) -> list[RowR
     return list(_as_objects(results, tasks))
 
 
-def result_of(row: Any, tasks: Sequence[Task], ratings: Sequence[Rating], calls: Sequence[Call]) -> RowResult:
-    return unsaved_results(tasks, [Unsaved(row.id, row.original_id, ratings, calls)])[0]
-
-
 def _results(ids: pl.DataFrame, tasks: Iterable[int], ratings: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
     """In the order of `ids`."""
 
