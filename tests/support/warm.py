@@ -141,6 +141,7 @@ def _become(arguments, env, cwd):
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)
+    sys.orig_argv = [sys.executable, *arguments]
     # The inherited streams remember what kind of file they had before.
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         buffering = 1 if name == "stderr" else -1
