@@ -1,11 +1,14 @@
-from threading import Event
+from threading import Event, current_thread
 
 import httpx
 import pytest
 
+from calibrant.errors import ConnectionLost
 from calibrant.monitoring.results import log_result
+from calibrant.server import loop
 from calibrant.server.loop import background
 from calibrant.server.workspace import Workspace
+from calibrant.store.vectors import Vectors
 from tests.support.browser import Server, free_port
 from tests.support.scripted_llm import Fail
 from tests.support.traffic import add_logs, deploy, eventually, log_body
@@ -20,6 +23,23 @@ def test_logs_are_judged_once_the_endpoint_is_back(project, llm):
         assert log_result(project, log).status == "pending"
         llm.script = lambda request: None
         eventually(lambda: log_result(project, log).status == "done")
+
+
+@pytest.mark.folder
+def test_work_that_found_the_database_away_at_its_start_is_started_again(project, monkeypatch):
+    struck, attended, real = Event(), Event(), Vectors.shelf
+
+    def away_once(vectors):
+        if current_thread().name != "calibrant-build" or struck.is_set():
+            return real(vectors)
+        struck.set()
+        raise ConnectionLost("It is away.")
+
+    monkeypatch.setattr(loop, "TICK", 0.02)
+    monkeypatch.setattr(loop, "build_due", lambda *_: attended.set())
+    monkeypatch.setattr(Vectors, "shelf", away_once)
+    with background(Workspace(project.place.parent)):
+        assert attended.wait(60) and struck.is_set()
 
 
 @pytest.mark.folder

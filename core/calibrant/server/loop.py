@@ -1,7 +1,6 @@
 """The server's background work on each project: logs and traces, judging logs, candidates, batches and orphans."""
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -56,6 +55,7 @@ class _Loop:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.stop = threading.Event()
+        self.latest: dict[tuple[str, str], Job[None]] = {}
         self.not_before: dict[tuple[str, str], float] = {}
         self.pauses: dict[tuple[str, str], float] = {}
         self.orphans: dict[str, Orphans] = {}
@@ -109,6 +109,6 @@ class _Loop:
                 self.pauses[key] = 0.0 if done else min(2 * self.pauses.get(key, 0) + 1, LONGEST_PAUSE)
                 self.not_before[key] = time.monotonic() + max(every, self.pauses[key])
 
-        if time.monotonic() >= self.not_before.get(key, 0):
-            self.not_before[key] = math.inf  # until it has ended
-            Job(project, kind, title, attempt, listed=False).start()
+        # The job itself is asked, since one that finds the database away ends before `attempt` begins.
+        if (key not in self.latest or self.latest[key].join(0)) and time.monotonic() >= self.not_before.get(key, 0):
+            self.latest[key] = Job(project, kind, title, attempt, listed=False).start()
