@@ -18,6 +18,7 @@ from calibrant.llm.batches.openai_desk import OpenAiDesk
 from calibrant.llm.keys import hold_key
 from calibrant.models.runs import RunOptions
 from calibrant.store.batches import Batches
+from calibrant.store.locks import Lock
 from tests.support.judging import add_judge, everything_stored, fill, number_of, results, run_one
 from tests.support.scripted_batches import ScriptedBatches
 from tests.support.scripted_llm import DROP, Fail, Raw, Reply
@@ -102,6 +103,24 @@ def test_a_kill_at_any_step_pays_for_each_row_once(project, server, monkeypatch,
 
     assert (asked(server), len(server.batches), project.batches.all()) == ([1, 2], 1, [])
     assert [result.cost for result in results(project).values()] == pytest.approx([LISTED[provider] / 2] * 2)
+
+
+def test_a_sender_that_lost_its_locks_leaves_alone_what_another_has_sent(project, server, monkeypatch):
+    set_up(project, server)
+    upload = OpenAiDesk.prepare
+
+    def slow_upload(*arguments):
+        monkeypatch.setattr(OpenAiDesk, "prepare", upload)
+        upkeep.attend(project)
+        return upload(*arguments)
+
+    monkeypatch.setattr(project.db, "lock", lambda *_: Lock(lambda: None, lambda: True))
+    monkeypatch.setattr(OpenAiDesk, "prepare", slow_upload)
+    monkeypatch.setattr(OpenAiDesk, "most_requests", 2)
+    in_batch(project)
+    server.finish()
+    upkeep.attend(project)
+    assert (asked(server), project.batches.all(), server.files) == ([1, 2, 3], [], {})
 
 
 def test_a_stranger_of_the_same_size_is_neither_taken_nor_cancelled_nor_ruled_out(project, server, monkeypatch):

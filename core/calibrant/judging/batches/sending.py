@@ -60,20 +60,15 @@ def budget_left(project: Project, order: Order) -> float:
 
 
 def send(project: Project, desk: Desk, planned: Batch, parcel: Parcel) -> None:
+    """Nothing goes if any of its requests no longer waits, as when another server has taken over during the upload."""
     batch, store = parcel.batch, project.batches
     with desk.speaking():
         batch.trace = desk.prepare(batch, parcel.lines)
     batch.stage, batch.size, batch.key_mark = "sending", len(parcel.lines), desk.key_mark
     batch.sent_at, batch.lost_at = time.time(), time.time() + LONGEST_SENDING
-    with project.db.write():
-        now = next(one for one in store.all() if one.id == planned.id)
-        batch.version, batch.stop_asked = now.version, now.stop_asked
-        store.add(batch)
-        store.move(planned, batch, parcel.worst)
-        if not store.requests(planned):
-            store.end(planned)
-        elif planned.note:
-            store.save(planned.model_copy(update={"note": None}))
+    if not _store_intent(project, planned, parcel):
+        tidy(desk, batch)
+        return
     try:
         with desk.speaking():
             batch.remote, batch.stage = desk.create(batch, parcel.lines, parcel.betas), "sent"
@@ -82,6 +77,22 @@ def send(project: Project, desk: Desk, planned: Batch, parcel: Parcel) -> None:
             take_back(project, desk, batch)
         raise
     store.save(batch)
+
+
+def _store_intent(project: Project, planned: Batch, parcel: Parcel) -> bool:
+    batch, store = parcel.batch, project.batches
+    with project.db.write():
+        if not (waiting := set(store.requests(planned))).issuperset(parcel.worst):
+            return False
+        now = next(one for one in store.all() if one.id == planned.id)
+        batch.version, batch.stop_asked = now.version, now.stop_asked
+        store.add(batch)
+        store.move(planned, batch, parcel.worst)
+        if waiting.issubset(parcel.worst):
+            store.end(planned)
+        elif planned.note:
+            store.save(planned.model_copy(update={"note": None}))
+    return True
 
 
 def find(project: Project, desk: Desk, batch: Batch) -> None:
