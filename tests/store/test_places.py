@@ -40,6 +40,8 @@ def test_anything_else_is_a_folder():
         "postgresql://db/main?sslpassword=hunter2",
         "postgresql://ann:hunter2/main",
         "mysql://ann:hunter2@db/main",
+        "jdbc:postgresql://db/main?password=hunter2",
+        '"postgresql://ann:hunter2@db/main"',
     ],
 )
 def test_a_password_is_refused_and_not_repeated(typed):

@@ -11,6 +11,7 @@ from calibrant.errors import InputError
 LONGEST_NAME = 200
 _START = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?://?", re.IGNORECASE)  # a Path has made one slash of the two
 _OTHER_URL = re.compile(r"\s*([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_INNER_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _SECRET = re.compile(r"[?&;][^?&;=]*(password|passwd|pwd|secret|scram_\w+_key)\s*=", re.IGNORECASE)
 _SHAPE = "Write postgresql://user@host:5432/database for all its projects, and add /NAME for one."
 
@@ -63,6 +64,8 @@ def place_of(named: str | os.PathLike[str] | Url) -> Place:
         return _url(text[start.end() :].strip())
     if other := _OTHER_URL.match(text):
         raise InputError(f"Projects are kept in folders or in PostgreSQL, and not at {other[1]}:// addresses. {_SHAPE}")
+    if _INNER_URL.search(text):
+        raise InputError(f"Something stands before the URL, such as a quote or jdbc:. Take it out. {_SHAPE}")
     return Path(text)
 
 
