@@ -23,7 +23,7 @@ class StoreError(CalibrantError):
 
 
 class ConnectionLost(StoreError):
-    """The database's server cannot be reached at present. A write that was under way may or may not be stored."""
+    """The database's server is out of reach, or too busy, at present. A write under way may or may not be stored."""
 
 
 class ProviderError(CalibrantError):

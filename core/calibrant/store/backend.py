@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Engine, Select, Table
@@ -46,6 +46,10 @@ class Backend(ABC):
     @abstractmethod
     def replaced(self) -> bool:
         """Whether the project that was opened has since been deleted, or another put in its place."""
+
+    def room_to_read(self) -> AbstractContextManager[None]:
+        """Where connections are few, reads wait here, and leave some for writes and for work that others await."""
+        return nullcontext()
 
     @abstractmethod
     def begin(self, mode: Mode) -> Connection: ...

@@ -34,6 +34,7 @@ class _Thread(threading.local):
 
     connection: Connection | None = None
     reserved: Mapping[str, Iterator[int]] = {}
+    awaited = False
 
 
 def backend_at(place: Place) -> Backend:
@@ -74,8 +75,18 @@ class Database:
         if (connection := self._thread.connection) is not None:
             yield connection
             return
-        with self._transaction(Mode(writing=False)) as connection:
+        room = nullcontext() if self._thread.awaited else self.backend.room_to_read()
+        with room, self._transaction(Mode(writing=False)) as connection:
             yield connection
+
+    @contextmanager
+    def awaited(self) -> Iterator[None]:
+        """Around work that other threads may wait for inside their reads. Its own reads do not queue behind those."""
+        before, self._thread.awaited = self._thread.awaited, True
+        try:
+            yield
+        finally:
+            self._thread.awaited = before
 
     @contextmanager
     def write(self, *, unseen: bool = False, foreign_keys: bool = True, in_turn: bool = True) -> Iterator[Connection]:

@@ -38,7 +38,7 @@ def read_together(
     def serve(place: int) -> None:
         try:
             while True:
-                with db.read():
+                with db.awaited(), db.read():
                     if not agree(place):
                         continue
                     while place < len(works) and not ending.is_set():

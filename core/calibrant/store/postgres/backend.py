@@ -14,7 +14,7 @@ from psycopg import errors, sql
 from sqlalchemy import ColumnElement, Connection, CursorResult, Select, Table, exc, literal_column
 
 from calibrant.errors import ConnectionLost, StoreError
-from calibrant.store.backend import READERS_SECONDS, Backend, Mode, Schema
+from calibrant.store.backend import BUSY_SECONDS, READERS_SECONDS, Backend, Mode, Schema
 from calibrant.store.locks import Lock
 from calibrant.store.places import Url
 from calibrant.store.portable import batches
@@ -102,6 +102,15 @@ class Postgres(Backend):
     def replaced(self) -> bool:
         return self._identity() != self._opened
 
+    @contextmanager
+    def room_to_read(self) -> Iterator[None]:
+        if not (reads := self.server.reads).acquire(timeout=BUSY_SECONDS):
+            raise self._busy()
+        try:
+            yield
+        finally:
+            reads.release()
+
     def begin(self, mode: Mode) -> Connection:
         """A write reads what was committed before it got its turn, and so all that there is."""
         level = "READ COMMITTED" if mode.writing else "REPEATABLE READ READ ONLY"
@@ -125,6 +134,10 @@ class Postgres(Backend):
     def _gone(self) -> StoreError:
         return StoreError(f"{self.name} has been deleted or replaced since it was opened. Open it again.")
 
+    def _busy(self) -> StoreError:
+        """It passes, as an outage does. So paid answers are kept for it, and no token or link is called invalid."""
+        return ConnectionLost(f"{self.name} is too busy with other work, and nothing was changed. Try again.")
+
     def commit(self, connection: Connection) -> None:
         if _status(connection) != psycopg.pq.TransactionStatus.INTRANS:
             # PostgreSQL would roll back, and call that a success.
@@ -141,7 +154,7 @@ class Postgres(Backend):
         if isinstance(cause, errors.UndefinedTable | errors.InvalidSchemaName) and self.replaced():
             return self._gone()
         if isinstance(error, exc.TimeoutError) or isinstance(cause, errors.LockNotAvailable | errors.DeadlockDetected):
-            return StoreError(f"{self.name} is too busy with other work, and nothing was changed. Try again.")
+            return self._busy()
         if isinstance(cause, errors.InsufficientPrivilege):
             remedy = _OWNER
         elif isinstance(cause, errors.ProgramLimitExceeded):

@@ -21,6 +21,8 @@ from calibrant.store.transaction import watch
 
 POOL = 12
 """One more connection holds the locks."""
+READS = 8
+"""How many of the pool ordinary reads may take."""
 OLDEST_VERSION = 14
 # Each side gives the other up after about 25 seconds of silence, and so a dead machine's locks go.
 _CLIENT = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 25_000}
@@ -53,9 +55,10 @@ class Server:
         )
         watch(self.engine)
         self.users: WeakSet[Any] = WeakSet()
-        self._forget_locks()
+        self._start_afresh()
 
-    def _forget_locks(self) -> None:
+    def _start_afresh(self) -> None:
+        self.reads = threading.Semaphore(READS)
         self._guard = threading.RLock()
         self._keeper: psycopg.Connection | None = None
         self._owned: dict[int, Lock] = {}
@@ -157,7 +160,7 @@ def _remedy(error: Exception) -> str:
 def _after_fork() -> None:
     for server in _servers.values():
         server.engine.dispose(close=False)
-        server._forget_locks()
+        server._start_afresh()
 
 
 if hasattr(os, "register_at_fork"):
