@@ -24,10 +24,12 @@ POOL = 12
 READS = 8
 """How many of the pool ordinary reads may take."""
 OLDEST_VERSION = 14
-# Each side gives the other up after about 25 seconds of silence, and so a dead machine's locks go.
+# Each side gives the other up after about 25 seconds of silence, and so a dead machine's locks go. Keepalives
+# alone do not do that while a reply is unacknowledged.
 _CLIENT = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 25_000}
 _SESSION = f"""
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = 25000;
     SET lock_timeout = '{BUSY_SECONDS}s'; SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0;
     SET extra_float_digits = 3; SET standard_conforming_strings = on;
     SET jit = off; SET random_page_cost = 1.1; SET work_mem = '32MB'; SET synchronize_seqscans = off;
