@@ -1,7 +1,6 @@
 """What an aligned judge gains over its baseline, on rows that it did not learn from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -14,6 +13,7 @@ from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.people import crowd
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Difference, Score
+from calibrant.lazy import cached_property
 from calibrant.metrics import lead_of
 from calibrant.models import JudgeVersion
 from calibrant.models.combined import CombinedRecipe

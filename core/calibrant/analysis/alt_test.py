@@ -1,7 +1,6 @@
 """The Alt-Test of one judge, with what the bare test leaves unsaid."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score, about
 from calibrant.errors import InputError
+from calibrant.lazy import cached_property
 from calibrant.metrics import Undefined
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FEWEST_ROWS, PASS_MARK, Duels
 from calibrant.metrics.sample import Measured

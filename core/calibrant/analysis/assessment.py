@@ -1,7 +1,6 @@
 """Everything about one judge on one task. Each part is worked out when it is first asked for."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import polars as pl
 
@@ -11,6 +10,7 @@ from calibrant.analysis.people import crowd
 from calibrant.analysis.pictures import Picture
 from calibrant.analysis.reference import COVERAGE, Reference
 from calibrant.analysis.results import Score
+from calibrant.lazy import cached_property
 from calibrant.metrics import Metric, metrics_for
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.metrics.lead import figure_of

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import polars as pl
@@ -12,6 +11,7 @@ from calibrant.analysis.evidence import Evidence, tuned_by_hand
 from calibrant.analysis.results import Difference, in_points
 from calibrant.errors import InputError, NotFoundError
 from calibrant.judging.roster import earlier_version, version_named
+from calibrant.lazy import cached_property
 from calibrant.models import JudgeVersion
 from calibrant.names import counted, quote
 from calibrant.projects.sealing import Sides, fixed_sealing, keep_sealing, relatives, sealing_of, sides_of

@@ -1,13 +1,13 @@
 """The cheapest judge that is good enough: one whose verdict is Yes, which too few rows can never earn."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from calibrant.analysis.results import Score
 from calibrant.analysis.study import Study
 from calibrant.analysis.verdict import Level
 from calibrant.judging.prices import cost_per_row
 from calibrant.judging.wording import dollars
+from calibrant.lazy import cached_property
 from calibrant.metrics.registry import describe
 from calibrant.models import JudgeVersion
 from calibrant.names import listed

@@ -1,12 +1,12 @@
 """A task's stored ratings, sorted by what they may be used for."""
 
 from collections.abc import Collection
-from functools import cached_property
 
 import polars as pl
 
 from calibrant.analysis.reference import Against, Reference
 from calibrant.errors import NotFoundError
+from calibrant.lazy import cached_property
 from calibrant.models import JudgeVersion, Population, Role
 from calibrant.names import quote, suggest
 from calibrant.projects.sealing import SEALED_SHARE

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Literal, get_args
 
 import polars as pl
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from calibrant.analysis.pictures import Picture, picture_of
 from calibrant.analysis.results import HUMANS, Difference, Score, about
 from calibrant.errors import InputError
+from calibrant.lazy import cached_property
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
 from calibrant.metrics.forms import settled
 from calibrant.metrics.lead import COVERAGE, lead_of

@@ -1,13 +1,12 @@
 """All judges of one task, against one kind of reference."""
 
-from functools import cached_property
-
 from calibrant.analysis.assessment import APART, Assessment, mark_apart, second_reference
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import Leaderboard, best_first, leaderboard
 from calibrant.analysis.people import crowd
 from calibrant.analysis.results import Score
 from calibrant.analysis.verdict import Verdict, verdict_on
+from calibrant.lazy import cached_property
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.models import JudgeVersion
 

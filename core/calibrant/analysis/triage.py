@@ -3,7 +3,6 @@
 import statistics
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from calibrant.annotation.requests import request_labels, waiting_rows, withdraw
 from calibrant.errors import InputError
 from calibrant.judging.members import cannot_run
 from calibrant.judging.versions import lineage_of
+from calibrant.lazy import cached_property
 from calibrant.metrics.triage import Steps
 from calibrant.metrics.weights import jeffreys_interval
 from calibrant.models import JudgeVersion

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -16,6 +15,7 @@ from calibrant.analysis.goals import CAUGHT, FALSE_ALARMS, Reading, readings
 from calibrant.analysis.reference import COVERAGE, Reference
 from calibrant.analysis.results import Score, about, more_labels
 from calibrant.judging.serving import model_change
+from calibrant.lazy import cached_property
 from calibrant.metrics import metric_named
 from calibrant.metrics.alt_test import FEWEST_ROWS
 from calibrant.names import counted, quote

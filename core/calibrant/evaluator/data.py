@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -14,6 +13,7 @@ from calibrant.export.row_tables import text_frame
 from calibrant.files import Table, read_table, table_from_frame
 from calibrant.importing.naming import find_id_column
 from calibrant.judging.sampling import stratified
+from calibrant.lazy import cached_property
 from calibrant.models import Layout, cell_text
 from calibrant.projects.states import DataOrigin
 

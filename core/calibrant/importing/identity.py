@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from itertools import count
 
 from calibrant.importing.cells import content, contents, id_text, readings, spellings_of
@@ -10,6 +9,7 @@ from calibrant.importing.findings import Findings
 from calibrant.importing.lines import people_of
 from calibrant.importing.request import Request
 from calibrant.importing.variants import named_columns
+from calibrant.lazy import cached_property
 from calibrant.models import Cell
 from calibrant.models.variants import ORIGINAL
 from calibrant.names import counted, quote

@@ -1,6 +1,5 @@
 """Where annotators overlap: the ground of agreement among people, and of the Alt-Test."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from calibrant.lazy import cached_property
 from calibrant.metrics.forms import Form
 from calibrant.metrics.lookup import values_on
 from calibrant.metrics.memo import distinct

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from calibrant.lazy import cached_property
 from calibrant.metrics.forms import Form
 from calibrant.metrics.weights import Draws, Weights
 

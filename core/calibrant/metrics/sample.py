@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from calibrant.errors import InputError
+from calibrant.lazy import cached_property
 from calibrant.metrics.forms import Form
 from calibrant.metrics.memo import distinct
 from calibrant.metrics.pairs import Pairs

@@ -1,8 +1,8 @@
 """What all servers of one workspace must agree on: the hashes of owner links, and whether people sign in."""
 
-from functools import cached_property
 from pathlib import Path
 
+from calibrant.lazy import cached_property
 from calibrant.store import Url, schemas
 
 

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, and_, case, delete, func, or_, select, text
 
+from calibrant.lazy import cached_property
 from calibrant.models.labelling import LabellingPlan
 from calibrant.store.database import Database, Part, batches
 from calibrant.store.portable import upsert

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import streamlit as st
 
 from calibrant.files import Table
 from calibrant.importing.guessing import Guess, guess_columns
+from calibrant.lazy import cached_property
 from calibrant.models import Layout
 from calibrant.store import Project
 from calibrant.tasks import Task
