@@ -49,7 +49,7 @@ NO_WORK = {"notes_seen", "holds", "handouts", "exposures", "label_requests", "re
 
 
 class Spent(Setting):
-    """See `next_key`. Since each erasure changes it, each also empties every cache."""
+    """See `next_key`. Each erasure changes it, and so outdates every kept result that rests on the settings."""
 
     key = SPENT
 
