@@ -13,6 +13,8 @@ from sqlalchemy.exc import IntegrityError
 from calibrant.errors import ConnectionLost, InputError, StoreError
 from calibrant.models import Rating
 from calibrant.store import Project, schemas
+from calibrant.store.changes import Only
+from calibrant.store.kept import keep
 from tests.support.builders import VERDICT, add_labels, add_rows
 from tests.support.postgres import connect
 
@@ -89,6 +91,38 @@ def test_any_number_of_threads_share_a_few_connections(project, url):
     with ThreadPoolExecutor(40) as pool:
         assert max(pool.map(save, range(40))) == 40
     assert ask(url, "SELECT count(*) FROM pg_stat_activity WHERE application_name = %s")[0][0] <= 13
+
+
+def test_reads_that_wait_for_a_kept_result_leave_connections_for_its_maker_and_for_saves(project):
+    from calibrant.store.postgres.server import POOL, READS
+
+    inside = threading.Semaphore(0)
+
+    def wait_for_it():
+        with project.db.read():
+            inside.release()
+            return keep(project.db, "tokens", list, Only("rows"))
+
+    with ThreadPoolExecutor(2 * POOL) as threads:
+
+        def make():
+            waiting.extend(threads.submit(wait_for_it) for _ in range(POOL + 1))
+            assert all(inside.acquire(timeout=60) for _ in range(READS))
+            assert not inside.acquire(timeout=0.2)
+            threads.submit(project.tokens.create, "rest", "app").result()
+            return len(project.tokens.active("rest"))
+
+        waiting = []
+        assert keep(project.db, "tokens", make, Only("rows")) == 1
+    assert [one.result() for one in waiting] == [1] * (POOL + 1)
+
+
+def test_a_database_that_is_too_busy_counts_as_away(project, url):
+    with connect(url) as other, other.transaction():
+        other.execute("LOCK calibrant_sample.tokens")
+        with pytest.raises(ConnectionLost, match="too busy"), project.db.read() as connection:
+            connection.execute(text("SET LOCAL lock_timeout = 1"))
+            project.tokens.check("rest", "secret")
 
 
 def test_a_write_out_of_turn_does_not_wait_for_the_turn(project):

@@ -66,11 +66,11 @@ def make_room(megabytes: int) -> None:
 
 
 @contextmanager
-def _turn(key: Hashable) -> Iterator[None]:
+def _turn(db: Database, key: Hashable) -> Iterator[None]:
     """Whoever wants what is being worked out waits for it."""
     with _lock:
-        turn = _turns.setdefault(key, threading.RLock())
-    with turn:
+        turn = _turns.setdefault((db, key), threading.RLock())
+    with turn, db.awaited():
         yield
 
 
@@ -78,7 +78,7 @@ def keep(db: Database, key: Hashable, compute: Callable[[], T], depends: Depends
     """One result for all threads, until something changes that it depends on. Do not modify it."""
     if db.writing:  # its changes have left no mark yet, and may be rolled back
         return compute()
-    with _turn((db, key)):
+    with _turn(db, key):
         marks = Settings(db).marks()
         with _lock:
             found = _results.get((db, key))
@@ -120,7 +120,7 @@ def by_row(
 
     if db.writing:
         return whole()
-    with _turn((db, key)), db.read() as connection:
+    with _turn(db, key), db.read() as connection:
         marks = Settings(db).marks()
         revision, edits = depends.among(marks), EDITS.among(marks)
         with _lock:
