@@ -1,6 +1,7 @@
 """Kept frames must equal a fresh read, whatever has happened since they were read."""
 
 import random
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -128,3 +129,17 @@ def test_a_result_is_worked_out_once_until_its_stream_changes(project, task):
         assert set(pool.map(ask, range(8))) == {1}
     add_labels(project, task, "ann", ["good"])
     assert (ask(), ask()) == (2, 2)
+
+
+def test_no_label_outlives_the_restoring_of_a_backup(tmp_path):
+    with closing(Project.create(tmp_path / "own")) as project, closing(sqlite3.connect(":memory:")) as backup:
+        add_rows(project, 4)
+        task = project.tasks.save(VERDICT)
+        add_labels(project, task, "ann", {1: "good"})
+        with closing(sqlite3.connect(project.db.file)) as live:
+            live.backup(backup)
+            add_labels(project, task, "ann", {2: "good"})
+            assert project.frames.labels(task)["row"].to_list() == [1, 2]
+            backup.backup(live)
+        add_labels(project, task, "ann", {3: "bad", 4: "bad"})
+        assert project.frames.labels(task)["row"].to_list() == [1, 3, 4]

@@ -40,6 +40,8 @@ class _Reach(NamedTuple):
     whole: int
     """No rating up to this one is yet to appear."""
     newest: int
+    made_at: float | None
+    """When the newest was given. After a backup is restored, its key goes to another rating."""
 
 
 class _Frame(NamedTuple):
@@ -128,12 +130,10 @@ def by_row(
         if old and old.revision == revision:
             return old.frame
         reach = _reach(connection)
-        if old is None or old.edits != edits:
-            frame = whole()
-        elif reach.whole < old.reach.whole or reach.newest < old.reach.newest:  # this thread's snapshot is older
-            return whole()
-        else:
+        if old and old.edits == edits and _goes_on_from(connection, reach, old.reach):
             frame = _caught_up(connection, old, read, scope)
+        else:
+            frame = whole()
         new = _Frame(revision, edits, reach, frame)
         with _lock:
             if _frames.getsizeof(new) <= _frames.maxsize:
@@ -162,4 +162,14 @@ def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
 def _reach(connection: Connection) -> _Reach:
     last = select(ratings.c.id).order_by(ratings.c.id.desc()).limit(1)
     before, after = (connection.scalar(last.where(part)) or 0 for part in ratings_after(connection, 0))
-    return _Reach(before if transaction_of(connection).half_done(connection).unseen else after, max(before, after))
+    whole, newest = before if transaction_of(connection).half_done(connection).unseen else after, max(before, after)
+    return _Reach(whole, newest, _made_at(connection, newest))
+
+
+def _goes_on_from(connection: Connection, reach: _Reach, old: _Reach) -> bool:
+    """Not so where this thread's snapshot is the older one, or the database has gone back to an earlier state."""
+    return reach.whole >= old.whole and _made_at(connection, old.newest) == old.made_at
+
+
+def _made_at(connection: Connection, key: int) -> float | None:
+    return connection.scalar(select(ratings.c.created_at).where(ratings.c.id == key))
