@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Literal
 
 import polars as pl
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import select
 
 from calibrant.models import JudgeVersion, Population, Role
 from calibrant.store.changes import ROWS, Depends
@@ -118,20 +118,8 @@ class Frames(Part):
             return connection.scalar(select(ratings.c.id).where(*conditions).limit(1)) is not None
 
     def _frame(self, columns: list[str], *conditions: Any) -> pl.DataFrame:
-        """The database joins each column into one text, which polars splits: no Python object is made for a rating.
-
-        Stored values are JSON, so none holds a line break, and none is empty. Numbers keep 15 digits.
-        """
-        joined = (func.aggregate_strings(func.coalesce(cast(ratings.c[name], Text), ""), "\n") for name in columns)
-        with self.db.read() as connection:
-            texts = connection.execute(select(*joined).where(*conditions)).one()
-        return pl.DataFrame([_split(name, text) for name, text in zip(columns, texts, strict=True)])
-
-
-def _split(name: str, text: str | None) -> pl.Series:
-    if text is None:
-        return pl.Series(name, dtype=_TYPES[name])
-    return pl.Series(name, [text]).str.split("\n").explode().replace("", None).cast(_TYPES[name])
+        query = select(*ratings.c[tuple(columns)]).where(*conditions)
+        return self.db.frame(query, {name: _TYPES[name] for name in columns})
 
 
 def _answered_by(task: Task, version: JudgeVersion) -> list[Any]:
