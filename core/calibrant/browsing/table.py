@@ -1,7 +1,6 @@
 """Filters and sorts the data set's rows by their keys, in the store and in polars. `lines` shows them."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -10,6 +9,7 @@ from calibrant.analysis.evidence import Evidence
 from calibrant.annotation.review_queues import find_disputes
 from calibrant.browsing.query import Column, Filter, Order, Reveal
 from calibrant.errors import InputError
+from calibrant.lazy import cached_property
 from calibrant.metrics.forms import form_of, settled
 from calibrant.models import JudgeVersion, Row
 from calibrant.projects.sealing import Sealing, fixed_sealing, sealed_rows, sealing_of

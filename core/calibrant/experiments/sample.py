@@ -7,12 +7,12 @@ blind label counts once a batch draws its row.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from calibrant.experiments.pairing import Pairing
+from calibrant.lazy import cached_property
 from calibrant.models import JudgeVersion
 from calibrant.models.variants import Batches
 from calibrant.store import Project
