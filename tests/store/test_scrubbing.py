@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import delete
 
+from calibrant.store import scrubbing
 from calibrant.store.tables.core import rows
 
 pytestmark = pytest.mark.folder
@@ -51,3 +52,28 @@ def test_a_file_that_was_written_without_secure_delete_is_written_anew_once(proj
         db.executescript("PRAGMA user_version = 0; PRAGMA secure_delete = OFF; DELETE FROM rows WHERE id > 1")
     project.erasure.compact()
     assert (pragma(project, "user_version"), in_files(project)) == (1, {1})
+
+
+def test_it_writes_as_durably_as_a_save_and_checkpoints_only_under_the_lock_or_after_a_write(project, monkeypatch):
+    gone = add_secrets(project, 1000)
+    with project.db.write(foreign_keys=False) as connection:
+        connection.execute(delete(rows).where(rows.c.id.in_(gone)))
+    project.close()
+    opened, connect, is_written_back, checkpoints = [], sqlite3.connect, scrubbing._is_written_back, []
+
+    def noting(*given, **named):
+        opened.append(connect(*given, **named))
+        opened[-1].execute("PRAGMA secure_delete = OFF")  # as most builds have it
+        return opened[-1]
+
+    def watched(journal, how="PASSIVE"):
+        for db in opened:
+            assert [db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("fullfsync", "secure_delete")] == [1, 1]
+        index = project.db.file.with_name("calibrant.db-shm").read_bytes()  # https://www.sqlite.org/walformat.html
+        checkpoints.append(opened[0].in_transaction or index[16:20] != index[96:100])
+        return is_written_back(journal, how)
+
+    monkeypatch.setattr(sqlite3, "connect", noting)
+    monkeypatch.setattr(scrubbing, "_is_written_back", watched)
+    scrubbing.scrub(str(project.db.file), 5)
+    assert len(checkpoints) >= 2 and all(checkpoints)

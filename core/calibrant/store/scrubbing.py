@@ -3,7 +3,8 @@
 With `secure_delete`, SQLite overwrites what it deletes. But when it moves records within a page, it can leave their old
 copies in the page's unused middle, where they outlive the record. VACUUM clears those, and holds the write lock for
 as long as it takes to write the whole file twice. This writes zeros over just those parts, which SQLite never reads:
-see "B-tree Pages" in https://www.sqlite.org/fileformat.html.
+see "B-tree Pages" in https://www.sqlite.org/fileformat.html. Each page is read and zeroed while nothing else can write
+to the file, and means the same before and after. So a reader, a kill or a replayed journal finds no difference.
 
 It is a script that needs the standard library alone, since a process that closes the file loses all its locks on it.
 """
@@ -13,17 +14,26 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from io import FileIO
 
 TIDY = 1
 """The `user_version` of a file in which nothing was ever deleted without `secure_delete`."""
+PRAGMAS = "synchronous = FULL", "fullfsync = ON", "secure_delete = ON"
+"""For every connection to a store. On macOS, fsync alone leaves the data in the drive's cache."""
 TURN_SECONDS = 0.2
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
 """By a B-tree page's first byte. Any other page begins with a page's number, or with zeros."""
 _MOST_PAGES = 2**25
 """Below it, a page's number begins with 0 or 1."""
 _LOCKED_BYTE = 2**30
+
+
+def connect(path: str, patience: float) -> AbstractContextManager[sqlite3.Connection]:
+    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    for pragma in PRAGMAS:
+        db.execute(f"PRAGMA {pragma}")
+    return closing(db)
 
 
 def rewrite(db: sqlite3.Connection) -> None:
@@ -34,12 +44,14 @@ def rewrite(db: sqlite3.Connection) -> None:
 def scrub(path: str, patience: float) -> None:
     with (
         FileIO(path, "r+") as file,  # closed last
-        closing(sqlite3.connect(path, timeout=patience, isolation_level=None)) as db,
-        closing(sqlite3.connect(path, timeout=TURN_SECONDS, isolation_level=None)) as journal,
+        connect(path, patience) as db,
+        connect(path, patience) as journal,
     ):
+        db.execute("PRAGMA wal_autocheckpoint = 0")
+        journal.execute(f"PRAGMA busy_timeout = {TURN_SECONDS * 1000:.0f}")
         names = "user_version", "auto_vacuum", "journal_mode", "page_size", "page_count"
         *layout, size, pages = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
-        _until(lambda: _is_written_back(journal), patience)
+        _write_back(db, journal, "PASSIVE", patience)
         if layout != [TIDY, 0, "wal"] or pages > _MOST_PAGES / 2 or _has_written_free_page(db, file, size):
             rewrite(db)
         else:
@@ -49,7 +61,28 @@ def scrub(path: str, patience: float) -> None:
                 _until(lambda: _clear_some(db, journal, file, size, waiting), patience)
                 time.sleep(TURN_SECONDS * bool(waiting))
             os.fsync(file.fileno())
-        _until(lambda: _is_written_back(journal) and _is_written_back(journal, "TRUNCATE"), patience)
+        _write_back(db, journal, "TRUNCATE", patience)
+
+
+def _write_back(db: sqlite3.Connection, journal: sqlite3.Connection, how: str, patience: float) -> None:
+    """Without the write lock, a checkpoint must follow a write, as SQLite's own do.
+
+    Before SQLite 3.51.3, one that finds nothing to do can lose a save that comes at that instant:
+    https://www.sqlite.org/wal.html#walresetbug
+    """
+
+    def attempt() -> bool:
+        db.execute("BEGIN IMMEDIATE")
+        _commit_a_write(db)
+        return _is_written_back(journal, how)
+
+    _until(attempt, patience)
+
+
+def _commit_a_write(db: sqlite3.Connection) -> None:
+    """It changes nothing, but every other connection then drops the pages that it holds."""
+    db.execute(f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}")
+    db.execute("COMMIT")
 
 
 def _has_written_free_page(db: sqlite3.Connection, file: FileIO, size: int) -> bool:
@@ -91,8 +124,7 @@ def _clear_some(
         if unused := _leftovers(file, waiting.pop(), size):
             file.seek(unused.start)
             file.write(bytes(len(unused)))
-    db.execute(f"PRAGMA user_version = {TIDY}")  # a write, after which every connection drops the pages that it holds
-    db.execute("COMMIT")
+    _commit_a_write(db)
     return True
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -60,9 +60,8 @@ class Sqlite(Backend):
         watch(self.engine)
 
     def _configure(self, connection: Any, _record: Any) -> None:
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves the data in the drive's cache
-        connection.execute("PRAGMA secure_delete = ON")
+        for pragma in scrubbing.PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
         self._opened = self._opened or self._inode()
 
     def _inode(self) -> int | None:
@@ -190,7 +189,7 @@ class Sqlite(Backend):
             yield connection
         # Only format 0001 has this table. Nobody is labelling yet, and at the first erasure they would have to wait.
         if is_untidy and "runs" in tables:
-            with suppress(sqlite3.Error), closing(sqlite3.connect(self.file, isolation_level=None)) as db:
+            with suppress(sqlite3.Error), scrubbing.connect(self.name, BUSY_SECONDS) as db:
                 scrubbing.rewrite(db)
 
     def study(self, thoroughly: bool) -> None:
