@@ -90,6 +90,13 @@ def test_the_readable_files_alone_open_with_the_latest_ratings(filled, tmp_path,
     assert [row.cells for row in open_project(out).rows.scan()] == [row.cells for row in filled.rows.scan()]
 
 
+def test_each_record_in_json_has_every_field(filled, tmp_path):
+    export_project(filled, tmp_path / "out")
+    for name, schema, _ in filled.dump.tables():
+        lines = (tmp_path / "out" / "store" / f"{name}.jsonl").read_bytes().splitlines()
+        assert all(list(json.loads(line)) == list(schema) for line in lines)
+
+
 def test_logs_come_along(filled, tmp_path, llm):
     save_judge(filled, JudgeConfig(id="live", prompt="Judge it.", **llm.judge()))
     add_sample_logs(filled, [NewLog(inputs={"question": "Why?"}, output="So.", evals=["live"])])

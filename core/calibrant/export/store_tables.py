@@ -29,8 +29,6 @@ def write_table(
 ) -> TableFile:
     suffix = "jsonl" if data_format == "json" else data_format
     place = f"store/{name}.{suffix}"
-    if suffix == "jsonl":  # a third of the ratings' file would say null
-        batches = (batch.drop(column.name for column in batch if not column.count()) for batch in batches)
     write_new(folder / place, lambda file: write_batches(file, suffix, schema, _watched(name, batches, advance)))
     return TableFile(file=place, sha256=file_digest(folder / place))
 
