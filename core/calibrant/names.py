@@ -1,4 +1,4 @@
-"""Matching and quoting the names that people type."""
+"""Matching and quoting the names that people type, and other small turns of text."""
 
 import difflib
 import unicodedata
@@ -52,3 +52,13 @@ def loosely(name: str) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def storable(text: str) -> str:
+    """Python's text, like JSON, can hold half a character, which no file can."""
+    return text.encode(errors="replace").decode()
+
+
+def capitalized(words: str) -> str:
+    """`str.capitalize` would lower the names among them."""
+    return words[:1].upper() + words[1:]

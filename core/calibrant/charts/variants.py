@@ -6,6 +6,7 @@ from calibrant import palette
 from calibrant.charts.base import RULE, axis, new_figure, plain
 from calibrant.experiments.comparison import Experiment
 from calibrant.experiments.wording import measure, shown
+from calibrant.names import capitalized
 
 
 def variants_figure(experiment: Experiment, outcome: str) -> go.Figure:
@@ -37,7 +38,7 @@ def variants_figure(experiment: Experiment, outcome: str) -> go.Figure:
     return new_figure(
         traces,
         110 + 50 * len(results),
-        xaxis=axis(plain(title[0].upper() + title[1:]), tickformat=ticks, showgrid=True, gridcolor=RULE),
+        xaxis=axis(plain(capitalized(title)), tickformat=ticks, showgrid=True, gridcolor=RULE),
         yaxis=axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5], showgrid=False),
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "itemclick": False, "itemdoubleclick": False},

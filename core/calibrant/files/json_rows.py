@@ -15,7 +15,7 @@ from calibrant.files.table import ABSENT, Table, is_empty
 from calibrant.models import Cell
 from calibrant.models.content import show_cell
 from calibrant.models.paths import MISSING, at_path
-from calibrant.names import fold, quote
+from calibrant.names import fold, quote, storable
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 SPACE = re.compile(r"\s*")
@@ -88,7 +88,7 @@ def _column_for(key: str, record: dict[str, Any], spelling: dict[str, str], alik
     if len(record) > limits.COLUMNS:
         return key
     earlier = (spelling[other] for other in alike if other not in record)
-    return next(earlier, key.strip().encode(errors="replace").decode())
+    return next(earlier, storable(key.strip()))
 
 
 def unwrapped(file: Upload, records: Iterator[Record], expect: Collection[str] = ()) -> Iterator[Record]:

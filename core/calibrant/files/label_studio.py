@@ -8,7 +8,7 @@ from typing import Any
 from calibrant.files.table import Origin, Prediction, Table, is_empty
 from calibrant.files.traces.spans import first, objects, parsed, text_of
 from calibrant.models import Cell, cell_text
-from calibrant.names import counted, listed, loosely, quote
+from calibrant.names import counted, listed, loosely, quote, storable
 
 TOOL = "Label Studio"
 ANNOTATOR = "annotator"
@@ -78,7 +78,7 @@ class Export:
     def _answers(self, rating: dict[str, Any]) -> dict[str, Cell]:
         answers = {}
         for result in objects(rating.get("result")):
-            name = text_of(result, "from_name").strip().encode(errors="replace").decode()
+            name = storable(text_of(result, "from_name").strip())
             if name and (found := _answer(result.get("value"))):
                 name = f"{name} (label)" if name.casefold() in self.taken else name
                 self.controls[name], answers[name] = found

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from calibrant.judging.loose_replies import read_reply
 from calibrant.models import QuestionForm
-from calibrant.names import find_name, fold, quote
+from calibrant.names import find_name, fold, quote, storable
 from calibrant.tasks import Answer, Task
 
 SAFE_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
@@ -113,7 +113,7 @@ class AnswerForm:
         if isinstance(value, dict) and (slots := self.slots.get(key)):
             value = {slots.get(find_name(slot, slots) or "", slot): chosen for slot, chosen in value.items()}
         elif isinstance(value, str):
-            value = value.encode(errors="replace").decode()  # JSON can spell half a character, which no file can hold
+            value = storable(value)
             if task.kind.exclusive:
                 with suppress(ValueError):
                     return task.kind.parse(value, task.name)

@@ -23,7 +23,7 @@ from calibrant.llm.settings import NO_LOGPROBS, UNLIMITED, changed, fallbacks_fo
 from calibrant.llm.wire import Completion, Way, send
 from calibrant.models import Connection, LlmSpec
 from calibrant.models.runs import Cause, Route
-from calibrant.names import quote
+from calibrant.names import quote, storable
 
 TIMEOUT = 120.0
 LONGEST_TIMEOUT = 480.0
@@ -165,7 +165,7 @@ class Client:
             except Exception as error:
                 fault = classify(error)
                 if fault.trouble is Trouble.GENERATION:  # it is a bad reply like any other, and was paid for
-                    completion = Completion(fault.said.generation.encode(errors="replace").decode())
+                    completion = Completion(storable(fault.said.generation))
                 elif fault.trouble is Trouble.TIME_OUT:  # the provider goes on with the call, and may bill it
                     pay(None)
             if completion:

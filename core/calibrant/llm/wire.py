@@ -12,6 +12,7 @@ from calibrant.libraries import importing
 from calibrant.llm.catalog import Price
 from calibrant.llm.library import litellm, unrecorded
 from calibrant.models import LlmSpec
+from calibrant.names import storable
 
 Way = Literal["structured", "instructor", "instructor tools", "json", "plain json", "xml"]
 """An answering method on the wire. instructor asks by JSON schema, or else through a tool call. `json` is the
@@ -114,7 +115,7 @@ def completion_of(response: Any, asked: str, price: Price | None) -> Completion:
     choice = next(iter(response.choices), None)
     text, ending, category = _reply(choice) if choice else ("", "complete", None)
     return Completion(
-        text.encode(errors="replace").decode(),
+        storable(text),
         ending,
         **_usage(response, asked, price),
         from_ollama=asked.startswith("ollama") or getattr(response, "system_fingerprint", None) == "fp_ollama",

@@ -13,7 +13,7 @@ from calibrant.files.traces import otlp
 from calibrant.files.traces.spans import NotASpan, Span, parsed
 from calibrant.models.logs import LiveTrace
 from calibrant.monitoring.masking import masked
-from calibrant.names import quote, suggest
+from calibrant.names import quote, storable, suggest
 from calibrant.store import Project
 
 QUIET = 2.0
@@ -62,7 +62,7 @@ def read_delivery(request: dict[str, Any]) -> Delivery:
             delivery.rejected[limits.TOO_DEEP] += 1
         else:
             is_root = not span.parent or (isinstance(flags := raw.get("flags"), int) and bool(flags & REMOTE_PARENT))
-            delivery.spans.append(Arrival(span.trace, span.id, data.encode(errors="replace").decode(), is_root))
+            delivery.spans.append(Arrival(span.trace, span.id, storable(data), is_root))
     return delivery
 
 

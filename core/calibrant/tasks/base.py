@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from calibrant.names import fold, quote, suggest
+from calibrant.names import capitalized, fold, quote, suggest
 
 Answer = str | float | tuple[str, ...]
 """An outcome's name (choice), the selected names in schema order (multi-label), a number (scale), or text."""
@@ -117,8 +117,7 @@ class BaseKind(BaseModel, ABC):
 
     def summary(self) -> str:
         """What may be answered, as a page says it."""
-        words = self.describe()
-        return words[0].upper() + words[1:]
+        return capitalized(self.describe())
 
     def succeeding(self, earlier: "BaseKind") -> Self:
         """This, in place of an earlier kind, whose ratings stay with the outcomes of the same names."""

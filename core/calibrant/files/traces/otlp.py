@@ -8,6 +8,7 @@ from typing import Any
 
 from calibrant.files.traces.attributes import describe, own_metadata
 from calibrant.files.traces.spans import NotASpan, Span, filled, first, objects, seconds, text_of
+from calibrant.names import storable
 
 ROOTS = ("resourceSpans", "resource_spans", "batches")
 SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
@@ -72,7 +73,7 @@ def _id(raw: dict[str, Any], *keys: str) -> str:
     else:
         with suppress(ValueError):
             text = base64.b64decode(text, "-_", validate=True).hex()
-    return text.encode(errors="replace").decode() if text.strip("0") else ""
+    return storable(text) if text.strip("0") else ""
 
 
 def _attributes(holder: Any, key: str = "attributes") -> dict[str, Any]:

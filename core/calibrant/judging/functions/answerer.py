@@ -7,11 +7,11 @@ from typing import Any
 from calibrant.errors import ProviderError
 from calibrant.judging.answering import Answerer, Said
 from calibrant.judging.functions.process import Ended, Process
-from calibrant.judging.functions.returns import Returns, storable
+from calibrant.judging.functions.returns import Returns
 from calibrant.judging.functions.trust import edited_since, function_of, origin_of, trust_needed
 from calibrant.models import Judge, Row
 from calibrant.models.runs import RunOptions
-from calibrant.names import quote, suggest
+from calibrant.names import quote, storable, suggest
 from calibrant.store import Project
 
 TIMEOUT = 10.0

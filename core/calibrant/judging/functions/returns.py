@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from calibrant.judging.answering import Said
-from calibrant.names import find_name, listed, quote
+from calibrant.names import find_name, listed, quote, storable
 from calibrant.tasks import Answer, Task
 
 
@@ -50,11 +50,6 @@ class Returns:
             raise ValueError(f"The function returned no answer to {quote(task.name)}.")
         task.encode(answer := "" if answer is None else answer).encode()  # half a character, deep in a text's JSON
         return answer
-
-
-def storable(text: str) -> str:
-    """Python's text can hold half a character, which no file can."""
-    return text.encode(errors="replace").decode()
 
 
 def _needs_answer(task: Task) -> bool:

@@ -6,7 +6,7 @@ from calibrant.alignment.history import rewriting
 from calibrant.alignment.report import Comparison, Report
 from calibrant.analysis.people import crowd
 from calibrant.judging.roster import use_version
-from calibrant.names import counted
+from calibrant.names import capitalized, counted
 from calibrant.projects.sealing import sealing_note
 from calibrant.report.alignment import before_after_table, contenders_table
 from calibrant.ui.agreement.mistakes import picture_section
@@ -65,7 +65,7 @@ def _wants_preliminary(report: Report) -> bool:
 def _picture(report: Report, shown: Comparison, key: str, preliminary: bool) -> None:
     place = st.container()
     if st.toggle(md(f"Chart the {report.baseline} instead"), key=f"baseline:{key}"):
-        answers, version, name = shown.before, None, _titled(report.baseline)
+        answers, version, name = shown.before, None, capitalized(report.baseline)
     else:
         answers, version, name = shown.after, None if preliminary else report.version, report.judge
     with place:
@@ -82,14 +82,9 @@ def _changed_rows(report: Report, shown: Comparison, key: str, preliminary: bool
         key=f"changed:{key}",
     )
     if which:
-        answers = {_titled(report.baseline): shown.before} | ({report.judge: shown.after} if preliminary else {})
+        answers = {capitalized(report.baseline): shown.before} | ({report.judge: shown.after} if preliminary else {})
         version = None if preliminary else report.version
         rows_section(report.project, report.task, changed[which], f"{which}:{key}", version, answers)
-
-
-def _titled(words: str) -> str:
-    """`capitalize` would lower a judge's name."""
-    return words[0].upper() + words[1:]
 
 
 def _method(report: Report) -> None:

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from calibrant.models import Shown
 from calibrant.models.content import NOT_FETCHED, Part, Tool, Turn
 from calibrant.models.images import image_bytes, open_image
-from calibrant.names import counted
+from calibrant.names import counted, storable
 from calibrant.ui.labelling import json_tree
 from calibrant.ui.labelling.tags import Html, joined, tag
 
@@ -203,7 +203,7 @@ def _part(part: Part, formatted: bool) -> Html:
     elif link := _address(part):
         body = link
     elif formatted and len(part.text) <= LONGEST_FORMATTED:
-        rendered = _markdown.render(part.text.encode(errors="replace").decode())
+        rendered = _markdown.render(storable(part.text))
         body = tag("div.formatted", Html(rendered), dir="auto")
     else:
         body = tag("div.text", part.text)

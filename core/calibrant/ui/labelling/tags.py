@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
+from calibrant.names import storable
+
 
 class Html(str):
     """Made by `tag`, and so not escaped again."""
@@ -31,4 +33,4 @@ def joined(child: Child) -> Html:
 
 def _escaped(text: str) -> str:
     """Streamlit tidies the indentation of lines, so there are none. Half a character could not be sent."""
-    return escape(text.encode(errors="replace").decode()).replace("\n", "&#10;")
+    return escape(storable(text)).replace("\n", "&#10;")
