@@ -1,6 +1,7 @@
 """Matching and quoting the names that people type, and other small turns of text."""
 
 import difflib
+import math
 import unicodedata
 from collections.abc import Collection, Iterable
 from itertools import islice
@@ -62,3 +63,9 @@ def storable(text: str) -> str:
 def capitalized(words: str) -> str:
     """`str.capitalize` would lower the names among them."""
     return words[:1].upper() + words[1:]
+
+
+def in_percent(share: float) -> str:
+    """The number alone. It has decimals only where it would otherwise read as none or all."""
+    gap = round(100 * min(share, 1 - share), 6)
+    return f"{100 * share:.{-math.floor(math.log10(gap)) if 0 < gap < 0.95 else 0}f}"

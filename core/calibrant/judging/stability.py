@@ -8,7 +8,7 @@ from calibrant.judging.tally import Tally
 from calibrant.judging.versions import lineage_of, sources_of
 from calibrant.libraries import importing
 from calibrant.models import JudgeVersion
-from calibrant.names import counted, quote
+from calibrant.names import counted, in_percent, quote
 from calibrant.store import Project
 from calibrant.store.database import batches
 from calibrant.tasks import Task
@@ -28,8 +28,8 @@ class Stability:
             from calibrant.metrics.weights import share_interval
 
         found = len(self.unsteady) if self.under == "order" else self.rows - len(self.unsteady)
-        value, low, high = share_interval(found, self.rows)
-        share = f"{found:,} of {counted(self.rows, 'row')}, {value:.0%} ({low * 100:.0f}–{high:.0%})"
+        value, low, high = map(in_percent, share_interval(found, self.rows))
+        share = f"{found:,} of {counted(self.rows, 'row')}, {value}% ({low}–{high}%)"
         what = "the order of the outputs changes its answer" if self.under == "order" else "it agrees with itself"
         return f"On {quote(self.task.name)}, {what} on {share}."
 

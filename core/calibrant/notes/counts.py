@@ -10,7 +10,7 @@ import polars as pl
 
 from calibrant.metrics.weights import share_interval
 from calibrant.models.notes import FailureMode, Note, Reading
-from calibrant.names import counted
+from calibrant.names import counted, in_percent
 from calibrant.store import Project
 
 SITTING = 3600
@@ -61,7 +61,7 @@ class ModeCount:
     def __str__(self) -> str:
         if not (share := self.share()):
             return "no rows read"
-        value, low, high = (format(100 * part, ".0f" if part >= 0.01 else ".1g") for part in share)
+        value, low, high = map(in_percent, share)
         return f"{self.counted:,} of {counted(self.of, self.noun)}: {value}% ({low}–{high}%)"
 
 
