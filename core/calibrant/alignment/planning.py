@@ -163,7 +163,7 @@ def plan(project: Project, order: Order) -> BuildPlan:
 def _sharing(project: Project, judge_id: str, spec: LlmSpec | LocalSpec) -> Connection | None:
     """That of the judge's versions at this address."""
     version = next((one for one in project.judges.versions(judge_id) if one.spec.endpoint == spec.endpoint), None)
-    return version and project.judges.at(version).connection
+    return project.judges.at(version).connection if version else None
 
 
 def _prices(taken_over: Connection, own: Connection | None) -> dict[str, TokenPrice]:

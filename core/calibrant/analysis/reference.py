@@ -164,7 +164,9 @@ class Reference:
         sample, coverage = self.sample(answers), self.coverage(answers, rater)
         with_ties = self._with_ties(answers)
         scores = []
-        for wanted in [*(each for each in self._all if not each.people_only), COVERAGE] if metrics is None else metrics:
+        if metrics is None:
+            metrics = [*(each for each in self._all if not each.people_only), COVERAGE]
+        for wanted in metrics:
             if wanted == COVERAGE:
                 scores.append(coverage)
                 continue

@@ -196,8 +196,8 @@ def _store(plan: ImportPlan, stage: Stage, progress: Progress, storing: Callable
     plan.ratings.stage(stage, keys, slots, number, now)
     taught = taught_by_relatives(project, (Row(keys[name], name, cells) for name, cells in rows.new_rows()))
     with stage.revealing(plan.is_stale):
-        for version, keys in taught:
-            project.judges.mark_learned(version, keys)
+        for version, learned in taught:
+            project.judges.mark_learned(version, learned)
         if rows.new:
             project.imports.save(project.imports.get(number).replace(first_row=stage.row_keys.start))
         storing()

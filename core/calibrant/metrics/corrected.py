@@ -50,7 +50,7 @@ def corrected_shares(judged: Floats, said: NDArray, truth: Any, weights: Floats,
         rows = mass[answer] ** 2 / squares[answer]
         shapes = np.stack([rows * shares[answer] + priors[answer], rows * (1 - shares[answer]) + JEFFREYS])
         shapes, which = np.unique(shapes.round(9), axis=1, return_inverse=True)  # most outcomes have no label here
-        known += (part * random.beta(*shapes[:, :, None], (shapes.shape[1], DRAWS)))[which.ravel()]
+        known += (part * random.beta(shapes[0, :, None], shapes[1, :, None], (shapes.shape[1], DRAWS)))[which.ravel()]
     lows, highs = np.quantile(known, 0.025, axis=1), np.quantile(known + hidden, 0.975, axis=1).clip(max=1)
     return [Corrected(*ends) for ends in np.stack([values, lows.clip(max=values), highs.clip(min=values)], 1).tolist()]
 

@@ -110,7 +110,9 @@ class Panel:
 
     def alone(self, judge: int) -> list[str | None]:
         """Its own answers, with the worst where it failed: otherwise it could win by failing on the hard rows."""
-        values = np.where(np.isnan(self.said[:, judge, 0]), None, np.array(self.offers[judge].values, object)).tolist()
+        given = np.array(self.offers[judge].values, object)
+        given[np.isnan(self.said[:, judge, 0])] = None
+        values = given.tolist()
         for row in self.offers[judge].failed:
             values[row] = learner_of(self.task.kind).worst(self.labels[row])
         return values

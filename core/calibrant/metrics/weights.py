@@ -66,7 +66,7 @@ class Weights:
             if order is None:
                 units.sum_duplicates()
             draws, pseudo_draws = _bucket_draws(buckets, steadiness), _pseudo_draws(tuple(pseudo))
-        observed = np.concatenate([np.bincount(cells, amounts), np.zeros(len(pseudo))])
+        observed = np.concatenate([np.bincount(cells, amounts), np.zeros(len(pseudo))], dtype=np.float64)
         return cls(observed, units / steadiness, draws, pseudo_draws, observed.sum() / count, count)
 
     @classmethod

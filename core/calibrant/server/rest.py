@@ -1,10 +1,10 @@
 """The REST routes. They sit outside the dashboard's sign-in, so each checks its own token."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -43,7 +43,7 @@ def routes(workspace: Workspace) -> list[BaseRoute]:
         Route(openapi.LOGS, _answering(api.post_log), methods=["POST"]),
         Route(openapi.BATCH, _answering(api.post_batch), methods=["POST"]),
         Route(openapi.TRACES, api.post_traces, methods=["POST"]),
-        Route(openapi.LOG, _answering(partial(run_in_threadpool, api.get_log))),
+        Route(openapi.LOG, _answering(lambda request: run_in_threadpool(api.get_log, request))),
         Route("/api/openapi.json", lambda _request: JSONResponse(openapi.describe())),
         # Or Streamlit would answer a mistyped address with its page, and 200.
         Route("/api/{rest:path}", _no_route, methods=["GET", "POST", "PUT", "PATCH", "DELETE"]),
@@ -102,6 +102,7 @@ class _Api:
         projects = {header: self._authorised(name, header) for header in {post.authorization for post in posts}}
         allowed = [post for post in posts if projects[post.authorization]]
         project = next(filter(None, projects.values()), None)
+        replies: Iterator[Response]
         try:
             outcomes = _store(project, [_read(post.body, NewLog, post.key) for post in allowed]) if project else []
             replies = iter([JSONResponse(_said(one, "status"), one.status) for one in outcomes])
@@ -145,7 +146,8 @@ def accept_lines(project: Project, body: bytes) -> Response:
 
 def _read(body: bytes, form: type[NewLog], key: str | None = None) -> KeyedLog | Outcome:
     try:
-        return KeyedLog.model_construct(**{"idempotency_key": key} | dict(parse_log(body, form)))
+        fields: dict[str, Any] = {"idempotency_key": key, **dict(parse_log(body, form))}
+        return KeyedLog.model_construct(**fields)
     except InputError as error:
         return Outcome(status=413 if len(body) > LARGEST_LOG else 422, error=str(error))
 

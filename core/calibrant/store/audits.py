@@ -65,8 +65,8 @@ class Audits(Part):
         """Every revision of the labels on the data set, other than on hard rows."""
         columns = *ratings.c["row", "created_at", "imported"], ratings.c.value.is_not(None), ratings.c.draw == "random"
         query = select(*columns).filter_by(role="label", population="dataset").where(ratings.c.draw != "targeted")
-        schema = {"row": pl.Int64, "created_at": pl.Float64}
-        schema |= dict.fromkeys(["imported", "has_value", "at_random"], pl.Boolean)
+        flags = dict.fromkeys(["imported", "has_value", "at_random"], pl.Boolean)
+        schema = {"row": pl.Int64, "created_at": pl.Float64, **flags}
 
         def read(*scope: Any) -> pl.DataFrame:
             return self.db.frame(query.where(*scope), schema)

@@ -76,7 +76,7 @@ class Backend(ABC):
         return self.insert(connection, table, frame.columns, frame.iter_rows())
 
     @abstractmethod
-    def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> "pl.DataFrame": ...
+    def frame(self, connection: Connection, query: Select[*tuple[Any, ...]], schema: Schema) -> "pl.DataFrame": ...
 
     @abstractmethod
     def counters(self, connection: Connection) -> dict[str, int]:

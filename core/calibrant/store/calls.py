@@ -88,7 +88,7 @@ class Calls(Part):
         served = calls.c.version.in_(versions), calls.c.current, calls.c.status == "success", calls.c.model.is_not(None)
         return dict(self._kept(("models", *sorted(versions)), query.where(*served)))
 
-    def _kept(self, key: tuple[object, ...], query: Select[Any]) -> Sequence[Any]:
+    def _kept(self, key: tuple[object, ...], query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
         """For a pass over all of a judge's calls."""
 
         def read() -> Sequence[Any]:

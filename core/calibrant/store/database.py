@@ -112,7 +112,7 @@ class Database:
                 connection.exec_driver_sql(self.backend.merge_setting, (MARKS, json.dumps(marks)))
         self.backend.study(thoroughly=False)
 
-    def frame(self, query: Select[Any], schema: Schema) -> pl.DataFrame:
+    def frame(self, query: Select[*tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
         """The bulk read. `schema` names the query's columns in order, and JSON comes as its text."""
         with self.read() as connection:
             return self.backend.frame(connection, query, schema)

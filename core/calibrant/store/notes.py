@@ -18,8 +18,12 @@ from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes, notes_seen, readings
 
 _SELECT = select(*(notes.c[name] for name in Note._fields)).order_by(notes.c.id)
-_GIVEN = dict.fromkeys(["row", "rater", "task", "id"], pl.Int64) | dict.fromkeys(["reason", "draw"], pl.String)
-_GIVEN |= {"created_at": pl.Float64, "import_number": pl.Int64}
+_GIVEN = {
+    **dict.fromkeys(["row", "rater", "task", "id"], pl.Int64),
+    **dict.fromkeys(["reason", "draw"], pl.String),
+    "created_at": pl.Float64,
+    "import_number": pl.Int64,
+}
 _COMMENTED = (
     ratings.c.role.in_(("label", "adjudication")),
     ratings.c.current,

@@ -145,7 +145,7 @@ class Sqlite(Backend):
     def insert_frame(self, connection: Connection, table: Table, frame: pl.DataFrame) -> bool:
         return insert_frame(connection, table, frame)
 
-    def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> pl.DataFrame:
+    def frame(self, connection: Connection, query: Select[*tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
         return read_frame(connection, query, schema)
 
     @contextmanager

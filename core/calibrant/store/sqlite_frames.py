@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, LargeBinary, Select, Table, case, cast, func, literal_column, select
+from sqlalchemy import Connection, LargeBinary, Select, Table, Text, case, cast, func, literal_column, select
 from sqlalchemy.exc import DataError
 
 MOST_PARAMETERS = 32_000
@@ -34,7 +34,8 @@ def read_frame(connection: Connection, query: Select, schema: Mapping[str, Any])
 
 
 def _joined(column: Any, kind: Any) -> Any:
-    null, between = (literal_column(f"'{mark}'") for mark in (_NULL if kind == pl.String else "", _BETWEEN))
+    null, between = (literal_column(f"'{mark}'", Text) for mark in (_NULL if kind == pl.String else "", _BETWEEN))
+    text: Any
     if kind == pl.Float64:
         text = case((column.is_(None), null), else_=func.printf(literal_column(f"'{_EXACT}'"), column))
     else:

@@ -23,7 +23,8 @@ def read_together(
     """
     threads = 1 if db.in_transaction else min(threads, len(works)) or 1
     ending, meeting = ending or threading.Event(), threading.Barrier(threads)
-    later, marks = iter(range(threads, len(works))), [{}] * threads
+    later = iter(range(threads, len(works)))
+    marks: list[dict[str, str]] = [{}] * threads
     results: dict[int, T] = {}
     failures: list[BaseException] = []
 

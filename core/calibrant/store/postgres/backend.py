@@ -46,7 +46,7 @@ def schema_of(project: str | None) -> str:
     return f"{whole[: LONGEST_IDENTIFIER - 17].decode(errors='ignore')}~{hashlib.sha256(whole).hexdigest()[:16]}"
 
 
-def run(connection: Connection, statements: str) -> CursorResult[Any]:
+def run(connection: Connection, statements: str) -> CursorResult[*tuple[Any, ...]]:
     """Without parameters, so that a name may hold a percent sign."""
     return connection.exec_driver_sql(statements, execution_options={"no_parameters": True})
 
@@ -196,7 +196,7 @@ class Postgres(Backend):
         if count >= WORTH_STUDY // 10:  # a person's save is never the one to wait for a study
             self._added[table.name] += count
 
-    def frame(self, connection: Connection, query: Select[Any], schema: Schema) -> pl.DataFrame:
+    def frame(self, connection: Connection, query: Select[*tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
         data = io.BytesIO()
         data.write(b"-\n")  # or a first value could pass for a byte order mark, or for the start of compressed data
         connection.execute(query, execution_options={"copy_out": data.writelines})

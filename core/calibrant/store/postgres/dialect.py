@@ -95,12 +95,12 @@ class _Definitions(PGDDLCompiler):
             return None
         return super().visit_foreign_key_constraint(constraint, **how)
 
-    def visit_create_index(self, create: Any, **how: Any) -> str:
+    def visit_create_index(self, create: Any, *rest: Any, **how: Any) -> str:
         index = create.element
         if (where := index.dialect_options["sqlite"]["where"]) is not None:
             index.dialect_options["postgresql"]["where"] = text(re.sub(r"(\w+) = 0", r"NOT \1", where.text))
         # A label's text may be longer than an entry can be, and here an index need not hold its condition's columns.
-        return super().visit_create_index(create, **how).replace(", role, current, value)", ")")
+        return super().visit_create_index(create, *rest, **how).replace(", role, current, value)", ")")
 
 
 class _Statements(Seeing, PGCompiler_psycopg):

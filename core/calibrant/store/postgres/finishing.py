@@ -41,7 +41,8 @@ def _steps(table: Table, columns: set[str]) -> Iterator[str]:
         yield _CHECK.format(table=table.name, condition=has_parents(table))
     # For each row that is deleted, PostgreSQL looks into every table that refers to rows.
     unique = (each for each in table.constraints if isinstance(each, UniqueConstraint))
-    leading = {each.columns[0].name for each in (table.primary_key, *table.indexes, *unique)}
+    indexed = [table.primary_key.columns, *(each.columns for each in table.indexes), *(each.columns for each in unique)]
+    leading = {columns[0].name for columns in indexed}
     for name in (key.parent.name for key in table.foreign_keys if key.column.table is rows):
         if name not in leading:
             yield f'CREATE INDEX IF NOT EXISTS "ix_{table.name}_{name}" ON "{table.name}" ("{name}")'
