@@ -11,7 +11,7 @@ def test_a_project_is_created_switched_to_and_deleted(tmp_path, server, page):
     page.goto(server.url)
     page.get_by_label("Project name").fill("../outside")
     page.get_by_role("button", name="Create project").click()
-    expect(page.get_by_text("also its folder's name")).to_be_visible()
+    expect(page.get_by_text("do as a folder's name")).to_be_visible()
 
     page.get_by_label("Project name").fill("first one")
     page.get_by_role("button", name="Create project").click()

@@ -141,6 +141,6 @@ def test_one_click_tries_an_edit_whose_draft_outlasts_a_reload(project, llm, ser
     expect(prompt).to_have_value("Be <i>strict</i>.")
     expect(page.locator("ins")).to_have_text("Be <i>strict</i>.")
     assert project.judges.get("j").version.number == 1
-    assert not sealed_among(project, map(number_of, llm.requests))
+    assert not sealed_among(project, [number_of(request) for request in llm.requests])
     press(page, "Use this draft")
     assert project.judges.get("j").version.spec.prompt == "Be <i>strict</i>."
