@@ -9,26 +9,30 @@ import httpx
 import pytest
 
 from calibrant import Calibrant, jobs
-from calibrant.alignment.build import align_jobs, build_job
+from calibrant.alignment.build import align, align_jobs, build_job
 from calibrant.alignment.planning import order_for
 from calibrant.errors import ConnectionLost
+from calibrant.judging.batches.upkeep import attend
 from calibrant.judging.engine import Run
 from calibrant.judging.locks import no_judge_answers
 from calibrant.judging.run_list import recent_runs, run_jobs
+from calibrant.judging.yaml_file import load_judges
 from calibrant.llm import keys
+from calibrant.models.jobs import Relay
 from calibrant.models.labelling import LabellingPlan
 from calibrant.models.runs import RunOptions
 from calibrant.monitoring.cap import change_cap
 from calibrant.monitoring.pending import judge_due
 from calibrant.server.loop import background
-from calibrant.server.orphans import take_over
+from calibrant.server.orphans import Orphans, take_over
 from calibrant.server.workspace import Workspace
 from calibrant.store import Project, place_of
 from calibrant.tracing.warn import TraceWarning
 from tests.support import aligning
-from tests.support.builders import add_rows
-from tests.support.judging import add_judge, fill, number_of, wait_until
+from tests.support.builders import add_labels, add_rows
+from tests.support.judging import add_judge, fill, number_of, results, wait_until
 from tests.support.labelling import desk_of, entry
+from tests.support.scripted_batches import ScriptedBatches
 from tests.support.scripted_llm import Fail
 from tests.support.traffic import EVAL, add_logs, deploy, log_body, rest_server
 
@@ -86,6 +90,16 @@ def killed(project, llm, after, **options):
     return run_jobs(project)[0]
 
 
+def left(project, at_once=True, **options):
+    """The same, of one that died at once, or else just before its end."""
+    run = Run(project, RunOptions(**options))
+    first = run.job.record
+    run.control.stopping = at_once
+    run.execute()
+    project.jobs.add(first)
+    return run_jobs(project)[0]
+
+
 def taken_over(project, job):
     take_over(project, job)
     wait_until(lambda: not jobs.running_here(project, job))
@@ -130,6 +144,68 @@ def test_a_server_without_the_key_says_so_and_leaves_the_run_to_one_that_has_it(
     monkeypatch.setenv("TEAM_KEY", "key")
     report = taken_over(one, run_jobs(one)[0])
     assert (report.state, report.error, len(llm.requests)) == ("done", None, 3)
+
+
+def test_a_run_waits_for_consent_and_for_trust(servers, llm, monkeypatch, tmp_path):
+    one, two = servers
+    fill(one, 3)
+    monkeypatch.setenv("TEAM_KEY", "key")
+    monkeypatch.setenv("CALIBRANT_TRUST_DIR", str(tmp_path / "one"))
+    version = add_judge(one, llm.judge(), api_key_env="TEAM_KEY").version
+    job = killed(one, llm, after=1)
+    one.judges.distrust()
+    assert "came from elsewhere" in taken_over(two, job).error and len(llm.requests) == 1
+    one.judges.confirm(version)
+    assert (taken_over(two, run_jobs(two)[0]).state, len(llm.requests)) == ("done", 3)
+
+    (tmp_path / "checks.py").write_text("def check(answer):\n    return 'good'\n")
+    (tmp_path / "judges.yaml").write_text("judges:\n  - id: code\n    python: checks:check\n")
+    load_judges(one, tmp_path / "judges.yaml")
+    job = left(one, judge_ids=("code",))
+    monkeypatch.setenv("CALIBRANT_TRUST_DIR", str(tmp_path / "two"))
+    assert "nobody has added or trusted" in taken_over(two, job).error and not results(two, "code")
+
+
+def test_a_combined_judges_run_goes_on_and_asks_its_member_for_no_row_again(servers, llm):
+    one, two = servers
+    [task] = fill(one, 30)
+    add_labels(one, task, "Ann", ["good", "bad"] * 15)
+    llm.script = lambda request: request.valid(verdict="good" if number_of(request) % 2 else "bad")
+    add_judge(one, llm.judge())
+    Run(one, RunOptions()).execute()
+    name = align(one, task.name, combine=True).judge
+    add_rows(one, 6)
+    llm.requests.clear()
+    progress = taken_over(two, killed(one, llm, after=2, judge_ids=(name,))).judges[name]
+    assert sorted(map(number_of, llm.requests)) == list(range(31, 37))
+    assert (progress.total, progress.answered, progress.calls, len(results(two, name))) == (6, 6, 6, 36)
+
+
+@pytest.mark.parametrize("sent", [False, True])
+def test_a_run_through_batches_goes_on_and_sends_no_row_again(servers, sent):
+    one, two = servers
+    fill(one, 4)
+    with ScriptedBatches() as provider:
+        add_judge(one, provider.judge("openai", "gpt-4o-mini"))
+        job = left(one, batch=True, limit=3, at_once=not sent)
+        report = taken_over(two, job)
+        assert (report.state, report.judges["j"].batched, len(provider.batches)) == ("done", 3, 1)
+        provider.finish()
+        attend(one)
+        assert len(provider.requests) == len(results(two)) == 3
+
+
+def test_an_orphan_is_found_behind_any_number_of_later_runs(servers, llm):
+    one, two = servers
+    fill(one, 3)
+    add_judge(one, llm.judge())
+    job = killed(one, llm, after=1)
+    with one.db.write():
+        for number in range(60):
+            one.jobs.add(job.replace(name=f"run-{number}", state="done", started_at=time.time(), relay=Relay()))
+    orphans = Orphans()
+    wait_until(lambda: orphans.attend(two, Event()) or two.jobs.find(job.name).state == "done")
+    assert (len(llm.requests), len(run_jobs(two))) == (3, 10)
 
 
 def test_no_server_takes_over_what_was_stopped_begun_anew_or_deadly(servers, llm):

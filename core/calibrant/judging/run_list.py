@@ -62,7 +62,7 @@ def recounted(project: Project, job: JobRecord) -> JobRecord:
 
 def disown_orphans(project: Project, judge_ids: Collection[str]) -> None:
     """A new run of the same judges takes their place. Else its limit and its budget would be spent twice."""
-    for job in run_jobs(project, 50) if project.jobs.any_relayed() else ():
+    for job in run_jobs(project) if project.jobs.any_relayed() else ():
         if job.orphaned and set(job.report["judges"]) <= set(judge_ids):
             stop(project, job)
 

@@ -26,7 +26,7 @@ class Orphans:
         self._not_before: dict[tuple[str, float, int], float] = {}
 
     def attend(self, project: Project, stop: Event) -> None:
-        jobs = [*run_jobs(project, 50), *align_jobs(project)] if project.jobs.any_relayed() else []
+        jobs = [*run_jobs(project), *align_jobs(project)] if project.jobs.any_relayed() else []
         waiting = {(job.name, *job.attempt): job for job in jobs if job.orphaned and not running_here(project, job)}
         self._not_before = {key: self._not_before.get(key, time.monotonic() + GRACE) for key in waiting}
         for key, job in waiting.items():

@@ -39,9 +39,13 @@ class Jobs(Part):
 
     def any_relayed(self) -> bool:
         """Whether there is a job that a server would take over, were its owner gone."""
-        query = select(jobs.c.relay).where(jobs.c.state.in_(["running", "interrupted"]), ~jobs.c.stop_asked)
+        return bool(self._relayed())
+
+    def _relayed(self) -> list[str]:
+        unended = jobs.c.state.in_(["running", "interrupted"]), ~jobs.c.stop_asked
         with self.db.read() as connection:
-            return any(Relay(**relay).is_open for relay in connection.scalars(query))
+            found = connection.execute(select(jobs.c.name, jobs.c.relay).where(*unended))
+            return [name for name, relay in found if Relay(**relay).is_open]
 
     def ask_to_stop(self, name: str) -> None:
         self._set(name, {"stop_asked": True})
@@ -53,7 +57,12 @@ class Jobs(Part):
         return next(iter(self._fetch(select(jobs).where(jobs.c.name == name))), None)
 
     def latest(self, kinds: Collection[JobKind], limit: int) -> list[JobRecord]:
-        return self._fetch(select(jobs).where(jobs.c.kind.in_(kinds)).order_by(jobs.c.started_at.desc()).limit(limit))
+        """Newest first. After `limit` of them come any older ones that run, or that a server would take over."""
+        query = select(jobs).where(jobs.c.kind.in_(kinds)).order_by(jobs.c.started_at.desc())
+        newest = query.with_only_columns(jobs.c.name).limit(limit).correlate(None)
+        with self.db.read():
+            alive = (jobs.c.state == "running") | jobs.c.name.in_(self._relayed())
+            return self._fetch(query.where(jobs.c.name.in_(newest) | alive))
 
     def paid(self, run: str, since: float, version: JudgeVersion | None = None) -> tuple[int, float | None]:
         """The number and the cost of the calls that a run has stored."""
