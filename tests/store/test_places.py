@@ -24,6 +24,7 @@ def test_a_url_is_read_and_prints_as_itself(typed, url):
 
 
 def test_anything_else_is_a_folder():
+    assert place_of("runs/host=a/day=1") == Path("runs/host=a/day=1")
     assert [place_of(text) for text in ("postgres", "postgresql/a", "C://a")] == [
         Path(text) for text in ("postgres", "postgresql/a", "C:/a")
     ]
@@ -41,6 +42,10 @@ def test_anything_else_is_a_folder():
         "postgresql://ann:hunter2/main",
         "mysql://ann:hunter2@db/main",
         "jdbc:postgresql://db/main?password=hunter2",
+        "host=db dbname=main password=hunter2",
+        "user=ann password = 'hunter2/x'",
+        "Server=db;Database=main;Pwd=hunter2",
+        "host=db dbname=hunter2",
         '"postgresql://ann:hunter2@db/main"',
     ],
 )

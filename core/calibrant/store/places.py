@@ -13,6 +13,10 @@ _START = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?://?", re.IGNORECASE)  # a Pat
 _OTHER_URL = re.compile(r"\s*([a-z][a-z0-9+]+)://", re.IGNORECASE)
 _INNER_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _SECRET = re.compile(r"[?&;][^?&;=]*(password|passwd|pwd|secret|scram_\w+_key)\s*=", re.IGNORECASE)
+_KEYWORDS = re.compile(
+    r"""(^|[\s;"'])(\w*password|passwd|pwd)\s*=|\b(host|hostaddr|dbname|service)\s*=.*[\s;]\w+\s*=""", re.IGNORECASE
+)
+"""libpq's other way to name a database. One pair alone, such as host=a, may well be a folder."""
 _SHAPE = "Write postgresql://user@host:5432/database for all its projects, and add /NAME for one."
 
 
@@ -66,6 +70,11 @@ def place_of(named: str | os.PathLike[str] | Url) -> Place:
         raise InputError(f"Projects are kept in folders or in PostgreSQL, and not at {other[1]}:// addresses. {_SHAPE}")
     if _INNER_URL.search(text):
         raise InputError(f"Something stands before the URL, such as a quote or jdbc:. Take it out. {_SHAPE}")
+    if _KEYWORDS.search(text):
+        raise InputError(
+            f"A database is named by a URL, and not by keywords such as host=. {_SHAPE} "
+            "A password goes in the variable PGPASSWORD or in the file ~/.pgpass."
+        )
     return Path(text)
 
 
