@@ -8,8 +8,9 @@ from typer.testing import CliRunner
 from calibrant import MetaEvaluator
 from calibrant.cli import app
 from calibrant.erasing.erase import delete_rows, redact
-from calibrant.errors import InputError
+from calibrant.errors import ConnectionLost, InputError
 from calibrant.judging.batches import sending, upkeep
+from calibrant.judging.batches.ledger import Ledger
 from calibrant.judging.engine import Run
 from calibrant.judging.estimates import estimate_run
 from calibrant.judging.run_list import recent_runs
@@ -121,6 +122,28 @@ def test_a_sender_that_lost_its_locks_leaves_alone_what_another_has_sent(project
     server.finish()
     upkeep.attend(project)
     assert (asked(server), project.batches.all(), server.files) == ([1, 2, 3], [], {})
+
+
+@pytest.mark.parametrize(("step", "answered"), [("plan", False), ("record", True)])
+def test_one_that_lost_its_locks_does_not_repeat_what_another_has_stored(project, server, monkeypatch, step, answered):
+    set_up(project, server)
+    if answered:
+        in_batch(project)
+        server.finish()
+    real = getattr(Ledger, step)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Ledger, step, real)
+        in_batch(project)
+        return real(*arguments)
+
+    monkeypatch.setattr(project.db, "lock", lambda *_: Lock(lambda: None, lambda: True))
+    monkeypatch.setattr(Ledger, step, overtaken)
+    with pytest.raises(ConnectionLost):
+        in_batch(project)
+    server.finish()
+    upkeep.attend(project)
+    assert (asked(server), len(list(project.calls.history())), project.batches.all()) == ([1, 2, 3], 3, [])
 
 
 def test_a_stranger_of_the_same_size_is_neither_taken_nor_cancelled_nor_ruled_out(project, server, monkeypatch):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from calibrant.errors import ConnectionLost
+from calibrant.jobs.ownership import CUT_OFF
 from calibrant.judging.asking import Asked
 from calibrant.judging.judge_run import BATCH, Entry, JudgeRun
 from calibrant.judging.row_work import RowWork, load_to_ask
@@ -13,6 +15,12 @@ from calibrant.store.database import batches
 
 Items = Mapping[int, Sequence[Batched]]
 CHANGED = "The row or the prompt was redacted while this waited in a batch, so the reply was not kept. Run again."
+
+
+def _check_alone(as_it_was_read: bool) -> None:
+    """A lock can go with its connection, and then two attend to one batch. The second to write gives way."""
+    if not as_it_was_read:
+        raise ConnectionLost(CUT_OFF)
 
 
 class Ledger:
@@ -44,7 +52,9 @@ class Ledger:
             if calls or whole:
                 self._write(calls, whole, lambda: None)
         if items:
-            self.store.add(batch, items)
+            with self.project.db.write():
+                _check_alone(not self.store.open([batch.version]))
+                self.store.add(batch, items)
 
     def record(
         self,
@@ -56,6 +66,8 @@ class Ledger:
         billed: bool = False,
     ) -> None:
         """Ends this batch's wait for `items`. Those in `again` go on to another. `billed`: those not `asked` may be."""
+        if not items:
+            return
         calls = []
         for request, twins in items.items():
             call, cause = asked.get(request, (None, None))
@@ -71,6 +83,7 @@ class Ledger:
                     self._causes[item.row] = cause
 
         def move_on() -> None:
+            _check_alone(self.store.items(batch, items).keys() == items.keys())
             stored = {one.id: one for one in self.store.all()}
             for following in {one.id: one for one in again.values()}.values():
                 if following.id not in stored:
