@@ -10,11 +10,12 @@ from typing import NamedTuple
 import polars as pl
 
 from calibrant.metrics.learning import learner_of
-from calibrant.models import Rating, Row
+from calibrant.models import Row
 from calibrant.models.notes import FROM_NOTES, Note
-from calibrant.projects.sealing import Sealing, sealed_among, sealed_marks
+from calibrant.projects.sealing import Sealing, open_groups, sealed_among
 from calibrant.store import Project
 from calibrant.store.database import batches
+from calibrant.store.ratings import Standing
 from calibrant.tasks import Answer, Task
 
 FOLDS = 5
@@ -71,19 +72,15 @@ def shuffled_rows(project: Project, keys: Iterable[int]) -> Iterator[Row]:
 
 def gather_cases(project: Project, task: Task, sealing: Sealing) -> list[Case]:
     """In the order of their hashes, so that neither ids nor the order of a file matter."""
-    sealed = sealed_marks(project, sealing)
-    rows = project.rows.get(sorted(labelled_rows(project, task) | labelled_logs(project, task)))
-    rows = [row for row in rows if sealed.isdisjoint(sealing.marks(row))]
-    said: dict[int, list[Rating]] = defaultdict(list)
-    for rating in project.ratings.of_rows((row.id for row in rows), task=task.id):
-        if rating.role != "answer" and rating.current and rating.value is not None:
-            said[rating.row].insert(0, rating)
+    groups = open_groups(project, sealing, labelled_rows(project, task) | labelled_logs(project, task))
+    rows = project.rows.get(groups)
+    said: dict[int, list[Standing]] = defaultdict(list)
+    for rating in project.ratings.standing(task.id):
+        said[rating.row].append(rating)
     # A log that has blind labels only belongs to an audit, and is worth more as a check than as an example.
     rows = [row for row in rows if said[row.id] and (row.population == "dataset" or _corrected(said[row.id]))]
     notes = _notes_for(project, task, [row.id for row in rows])
-    return [
-        _case(task, row, sealing.group(row), said[row.id], notes[row.id]) for row in sorted(rows, key=sealing.content)
-    ]
+    return [_case(task, row, groups[row.id], said[row.id], notes[row.id]) for row in rows]
 
 
 def _notes_for(project: Project, task: Task, keys: Sequence[int]) -> dict[int, list[Note]]:
@@ -96,13 +93,13 @@ def _notes_for(project: Project, task: Task, keys: Sequence[int]) -> dict[int, l
     return found
 
 
-def _corrected(ratings: Iterable[Rating]) -> bool:
+def _corrected(ratings: Iterable[Standing]) -> bool:
     return any(not rating.blind or rating.role == "adjudication" for rating in ratings)
 
 
-def _case(task: Task, row: Row, group: int, ratings: Sequence[Rating], notes: Sequence[Note]) -> Case:
+def _case(task: Task, row: Row, group: int, ratings: Sequence[Standing], notes: Sequence[Note]) -> Case:
     deciding = [rating for rating in ratings if rating.role == "adjudication"] or ratings
-    labels = tuple((rating.rater, str(rating.value)) for rating in deciding)
+    labels = tuple((rating.rater, rating.value) for rating in deciding)
     answer = task.kind.merge([task.decode(value) for _, value in labels])  # type: ignore[misc]
     votes = [count for _, count in Counter(value for _, value in labels).most_common(2)]
     # A comment that argues for another answer than the row's would teach against the example that carries it.
@@ -119,7 +116,7 @@ def _case(task: Task, row: Row, group: int, ratings: Sequence[Rating], notes: Se
         comments=comments,
         reviewed=bool(comments) or _corrected(ratings),
         tied=not task.kind.span and len(votes) == 2 and votes[0] == votes[1],
-        labelled_at=ratings[0].created_at or 0.0,
+        labelled_at=ratings[0].created_at,
     )
 
 

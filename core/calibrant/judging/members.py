@@ -9,7 +9,6 @@ from calibrant.models import JudgeSpec, JudgeVersion, Population
 from calibrant.models.combined import Member
 from calibrant.names import listed, quote
 from calibrant.store import Project
-from calibrant.store.database import batches
 
 
 def version_of(project: Project, member: Member) -> JudgeVersion | None:
@@ -64,12 +63,7 @@ class Heard(NamedTuple):
 
 
 def hear(project: Project, member: JudgeVersion, task: int, keys: Sequence[int], population: Population) -> Heard:
-    ratings = (
-        each for batch in batches(keys) for each in project.ratings.of_rows(batch, task=task, rater=member.rater)
-    )
-    values = {
-        each.row: each.value for each in ratings if each.current and each.version == member.answers_under.get(task)
-    }
+    values = project.ratings.answers_on(keys, member, task)
     if not member.spec.runnable:
         return Heard(values, {})
     failed = row_results(project, member, population, [key for key, value in values.items() if value is None])

@@ -152,9 +152,16 @@ def _sealed_marks(project: Project, sealing: Sealing) -> pl.Series:
     return marks_of(sealing, all_grouped(project, sealing).filter("sealed"))["mark"]
 
 
+def open_groups(project: Project, sealing: Sealing, keys: Collection[int]) -> dict[int, int]:
+    """The group of each of these rows or logs that may teach, in the order of their hashes."""
+    rows = some_grouped(project, sealing, keys)
+    barred = _bearing(marks_of(sealing, rows), _sealed_marks(project, sealing))
+    return dict(rows.filter(~pl.col("row").is_in(barred.implode())).sort("content", "row")["row", "group"].iter_rows())
+
+
 def relatives(project: Project, sealing: Sealing, of: Iterable[Row]) -> list[int]:
     """These rows, and every row or log that is related to one of them."""
-    marks = marks_of(sealing, grouped(sealing, of))["mark"]
+    marks = marks_of(sealing, some_grouped(project, sealing, [row.id for row in of]))["mark"]
     parts = all_grouped(project, sealing), all_grouped(project, sealing, "logs")
     return [key for rows in parts for key in _bearing(marks_of(sealing, rows), marks).to_list()]
 

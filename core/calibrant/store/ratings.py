@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields
 from itertools import count, product
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
+import polars as pl
 from sqlalchemy import Connection, TableClause, select, update
 
-from calibrant.models import Rating, Role
+from calibrant.models import JudgeVersion, Rating, Role
 from calibrant.store.changes import topic_of
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.portable import among
@@ -26,6 +27,20 @@ _values = attrgetter(*RATING_COLUMNS[2:])
 
 ANY_TASK = ratings.c.task.in_(select(tasks.c.id))
 """Always true, but it lets SQLite use the index that starts with the task."""
+
+
+class Standing(NamedTuple):
+    """A `Rating`, as far as a judge can learn from it."""
+
+    id: int
+    row: int
+    rater: int
+    role: Role
+    value: str
+    reason: str | None
+    run: str | None
+    blind: bool
+    created_at: float
 
 
 class Ratings(Part):
@@ -47,6 +62,22 @@ class Ratings(Part):
                 for batch in batches(keys)
                 for record in connection.execute(query.where(ratings.c.row.in_(batch)))
             ]
+
+    def standing(self, task: int) -> list[Standing]:
+        """People's latest labels and adjudications, newest first."""
+        query = select(*ratings.c[Standing._fields]).where(ratings.c.task == task, ratings.c.current)
+        query = query.where(ratings.c.role.in_(["label", "adjudication"]), ratings.c.value.is_not(None))
+        kinds = [pl.Int64] * 3 + [pl.String] * 4 + [pl.Boolean, pl.Float64]
+        found = self.db.frame(query, dict(zip(Standing._fields, kinds, strict=True)))
+        return list(map(Standing._make, found.sort("id", descending=True).iter_rows()))
+
+    def answers_on(self, keys: Iterable[int], version: JudgeVersion, task: int) -> dict[int, str | None]:
+        """By row, the stored form of what it now says. None is a failure."""
+        # As in `_narrow`; and no rating has the version 0.
+        under = ratings.c.version + 0 == version.answers_under.get(task, 0)
+        query = select(ratings.c.row, ratings.c.value).where(among(ratings.c.row, keys), under, ratings.c.current)
+        found = self.db.frame(_narrow(query, task, version.rater), {"row": pl.Int64, "value": pl.String})
+        return dict(found.iter_rows())
 
     def history(self, *, task: int | None = None, rater: int | None = None, after: int = 0) -> Iterator[Rating]:
         """Every revision, oldest first, with few in memory at a time."""
