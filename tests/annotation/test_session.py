@@ -252,3 +252,20 @@ def test_imported_labels_count_towards_the_plan(project, task):
     add_labels(project, task, "earlier", ["good"] * 39, draw="imported")
     project.settings.save(LabellingPlan(people_per_row=1))
     assert desk_of(project, "a").deal() == [40]
+
+
+def test_a_hand_is_refilled_every_few_labels_and_at_once_for_a_request(project, task, monkeypatch):
+    monkeypatch.setattr(queue_module, "FEW", 5)
+    monkeypatch.setattr(session, "AHEAD", 8)
+    monkeypatch.setattr(session, "NEARLY_FULL", 0.65)
+    desk, sizes = desk_of(project, "ann"), []
+    hand = desk.deal()
+    for _ in range(7):
+        desk.record([entry(hand[0], (task, "good"))])
+        before, hand = hand, desk.deal(hand[1])
+        assert hand[: len(before) - 1] == before[1:]
+        sizes.append(len(hand))
+    assert (sizes, desk.progress.done, desk.progress.left) == ([7, 6, 8, 7, 6, 8, 7], 7, 33)
+    request_labels(project, [wanted := hand[-1]], "targeted")
+    desk.record([entry(hand[0], (task, "good"))])
+    assert desk.deal()[0] == wanted

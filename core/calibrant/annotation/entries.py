@@ -70,6 +70,8 @@ class Receipt:
     """The change in the number of rows that the person has labelled."""
     rows_closed: int = 0
     """The same, with skipped rows."""
+    closed: list[int] = field(default_factory=list)
+    """Those of the entries' rows that are out of the person's queue."""
     reopened: bool = False
     """A row went back into the queue."""
 
@@ -123,7 +125,8 @@ class _Ledger:
         self.labels = own_labels(self.project, self.person, self.handouts)
         states = self._states()
         # At once: a label beside its own hold counts as two, and would push the row out of someone else's hand.
-        self.project.handouts.release(self.person.rater, [row for row, (_, closed) in states.items() if closed])
+        self.receipt.closed = [row for row, (_, closed) in states.items() if closed]
+        self.project.handouts.release(self.person.rater, self.receipt.closed)
         for row, (done, closed) in states.items():
             was_done, was_closed = self.before[row]
             self.receipt.rows_done += done - was_done

@@ -12,11 +12,14 @@ from calibrant.annotation.requests import waiting_rows
 from calibrant.annotation.team import RECENT, pace
 from calibrant.models import Annotator, Draw
 from calibrant.store import Project
+from calibrant.store.changes import Depends
 from calibrant.store.queue import END, Opening, Queue
 from calibrant.tasks import Task
 
 AHEAD = 100
 """Rows dealt in advance. They hide the server's delay, and last a while if it is away."""
+NEARLY_FULL = 0.9
+"""The share of those down to which someone who keeps labelling is dealt no more: a deal costs more than a save."""
 REQUESTS_HELD = 10
 HOLD_SECONDS = 300
 """How long rows are kept for someone whose screen has gone quiet."""
@@ -47,6 +50,9 @@ class Hand:
     requested: list[int] = field(default_factory=list)
     requested_elsewhere: int = 0
     """Requested rows that still lack a label, and are not in this hand."""
+    dealt_at: float = field(default_factory=time.monotonic)
+    revision: dict[str, str] = field(default_factory=dict)
+    """Of the rows, tasks, requests and plan by which it was dealt."""
 
 
 class LabellingSession:
@@ -72,6 +78,8 @@ class LabellingSession:
         counted_at, self._counted_at = self._counted_at, None  # a write that fails at its end may have been stored
         receipt = record_entries(self.project, self.person, entries, reading=not self.tasks)
         self._busy = bool(entries)
+        for row in receipt.closed:
+            self.hand.draws.pop(row, None)
         self.progress.done += receipt.rows_done
         self.progress.left -= receipt.rows_closed
         self.progress.skipped += receipt.rows_closed - receipt.rows_done
@@ -85,6 +93,9 @@ class LabellingSession:
     def deal(self, on_screen: int | None = None) -> list[int]:
         """The person's next rows, requested ones first. They are held, so that nobody labels them needlessly."""
         with self.project.db.read():
+            revision = self.project.settings.revision(Depends())
+            if revision == self.hand.revision and self._hand_lasts(on_screen):
+                return list(self.hand.draws)
             queue = self.project.queue(self.person.rater, needed_labels(self.tasks))
         if self._queue is None or self._queue.terms != queue.terms:
             self._queue, self._counted_at = queue, None
@@ -101,8 +112,21 @@ class LabellingSession:
         with self.project.db.read():
             waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
         hand.requested_elsewhere = 0 if self.only_reading else len(waiting.difference(hand.requested))
-        self.hand = hand
+        self.hand, hand.revision = hand, revision
         return [row for row in hand.draws if row not in hand.spare]
+
+    def _hand_lasts(self, on_screen: int | None) -> bool:
+        """It is nearly full, and nothing that others label can take a row out of it, or put one ahead of it."""
+        hand = self.hand
+        return (
+            self._busy
+            and self._counted_at is not None
+            and self._opening.few is None
+            and not (hand.spare or hand.requested or hand.requested_elsewhere)
+            and (on_screen is None or on_screen in hand.draws)
+            and len(hand.draws) > NEARLY_FULL * AHEAD
+            and time.monotonic() - hand.dealt_at < RECOUNT_SECONDS
+        )
 
     def _take(self, queue: Queue, found: list[int], on_screen: int | None) -> Hand | None:
         """None where others have taken too many of the rows since they were found."""
