@@ -41,7 +41,7 @@ def afresh(project):
 
 
 def test_kept_frames_follow_every_kind_of_change(project, task):
-    dice, text = random.Random(0), project.tasks.save(NOTE)
+    dice, text, asked = random.Random(0), project.tasks.save(NOTE), project.label_requests
 
     def some(answers=("good", "bad")):
         return {key: dice.choice(answers) for key in dice.sample(sorted(project.rows.keys().values()), 4)}
@@ -61,6 +61,9 @@ def test_kept_frames_follow_every_kind_of_change(project, task):
         lambda: add_answers(project, task, "judge", some(("good", None))),
         lambda: add_answers(project, task, "judge", some()),
         lambda: project.ratings.add([Rating(1, task.id, ann(), None, draw="random")]),
+        lambda: add_labels(project, task, "di", {7: "bad", 8: "bad"}, draw="targeted"),
+        lambda: (asked.add([7], "targeted", 1), asked.absorb(before=2**62)),
+        lambda: (asked.add([8], "targeted", 1), asked.absorb(before=2**62), asked.withdraw([8])),
         imported,
         lambda: undo_import(project, project.imports.all()[-1].number),
         lambda: project.notes.reword(project.notes.all()[0], "Reworded."),
@@ -79,9 +82,12 @@ def test_a_new_label_reads_only_its_row(project, task, monkeypatch):
     project.frames.labels(task)
     read, lengths = Frames._frame, []
     monkeypatch.setattr(Frames, "_frame", lambda *given: (lengths.append(len(found := read(*given))), found)[1])
-    add_labels(project, task, "bo", {5: "bad"})
+    add_labels(project, task, "bo", {5: "bad"}, draw="targeted")
     assert [len(project.frames.labels(task)) for _ in range(2)] == [13, 13]
     assert lengths == [2]
+    project.label_requests.add([5], "targeted", 1)
+    project.label_requests.absorb(before=2**62)
+    assert set(project.frames.labels(task)["draw"]) == {"random"} and lengths == [2, 2]
 
 
 @pytest.mark.parametrize("revealed", [True, False])

@@ -12,8 +12,11 @@ from calibrant.models.notes import Proposal
 Stream = Literal["labels", "answers", "calls", "logs", "notes", "activity"]
 """What changes all day. Labels include adjudications; answers are those on the data set, as the others go with logs."""
 
+REDRAWN, WITHDRAWN = "draws", "withdrawals"
+"""Labels on rows that were asked for have come to count as random; some rows are no longer asked for."""
+
 _STREAM_OF: dict[str, Stream] = {
-    "labels": "labels",
+    **dict.fromkeys(["labels", REDRAWN], "labels"),
     "answers": "answers",
     **dict.fromkeys(["calls", "batches", "batched"], "calls"),
     **dict.fromkeys(["logs", "log_evals", f"settings:{DaySpend.key}"], "logs"),

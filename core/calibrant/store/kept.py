@@ -15,11 +15,12 @@ import polars.selectors as cs
 from cachetools import Cache, LRUCache
 from sqlalchemy import Connection, and_, case, select
 
-from calibrant.store.changes import EDITS, EVERYTHING, Depends
+from calibrant.store.changes import EDITS, EVERYTHING, REDRAWN, WITHDRAWN, Depends
 from calibrant.store.database import Database
 from calibrant.store.ratings import ratings_after
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import ratings
+from calibrant.store.tables.labelling import label_requests
 from calibrant.store.transaction import transaction_of
 
 T = TypeVar("T")
@@ -131,7 +132,7 @@ def by_row(
             return old.frame
         reach = _reach(connection)
         if old and old.edits == edits and _goes_on_from(connection, reach, old.reach):
-            frame = _caught_up(connection, old, read, scope)
+            frame = _caught_up(connection, old, revision, read, scope)
         else:
             frame = whole()
         new = _Frame(revision, edits, reach, frame)
@@ -141,18 +142,25 @@ def by_row(
         return frame
 
 
-def _caught_up(connection: Connection, old: _Frame, read: Callable[..., pl.DataFrame], scope: Sequence[Any]) -> Any:
+def _caught_up(
+    connection: Connection, old: _Frame, now: dict[str, str], read: Callable[..., pl.DataFrame], scope: Sequence[Any]
+) -> pl.DataFrame:
     # Inside CASE, the conditions tempt no planner to take the index by task, and read all of its ratings.
     in_scope = case((and_(*scope), 1), else_=0) == 1
     later = select(ratings.c.row).where(in_scope).limit(10 * MOST_TOUCHED)
     parts = ratings_after(connection, old.reach.whole)
+    if old.revision.get(REDRAWN) != now.get(REDRAWN):
+        if old.revision.get(WITHDRAWN) != now.get(WITHDRAWN):  # nothing tells any more on which rows
+            return _in_order(read(*scope))
+        parts.append(ratings.c.row.in_(select(label_requests.c.row)) & (ratings.c.draw == "random"))
     found = [key for part in parts for key in connection.scalars(later.where(part))]
     if not (touched := list(set(found))):
         return old.frame
     if len(touched) > MOST_TOUCHED or len(found) >= 10 * MOST_TOUCHED:
         return _in_order(read(*scope))
     rest, new = old.frame.filter(~pl.col("row").is_in(touched)), read(in_scope, ratings.c.row.in_(touched))
-    return rest.merge_sorted(_in_order(new), "row").rechunk()
+    both = pl.concat([rest, _in_order(new)], rechunk=True)
+    return both[both["row"].to_numpy().argsort(kind="stable")]  # which merges two runs, three times as fast as polars
 
 
 def _in_order(frame: pl.DataFrame) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, case, delete, func, or_, select, update
 
 from calibrant.models import Draw, Population
+from calibrant.store.changes import REDRAWN, WITHDRAWN
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.queue import Needed, held_by_others, labelled_by, people_on, skipped_by
 from calibrant.store.tables.core import exposures, ratings, rows
@@ -37,9 +38,10 @@ class LabelRequests(Part):
                 insert_many(connection, asked, columns, map(tuple, wanted))
 
     def withdraw(self, keys: Iterable[int]) -> None:
+        topics = asked.name, WITHDRAWN
         with self.db.write() as connection:
             for batch in batches(keys):
-                connection.execute(delete(asked).where(asked.c.row.in_(batch)))
+                connection.execute(delete(asked).where(asked.c.row.in_(batch)).execution_options(topics=topics))
 
     def rows(self, population: Population, draw: Draw | None, short_of: Needed | None = None) -> list[int]:
         """In the order of asking; with `short_of`, only those that still lack labels."""
@@ -71,7 +73,7 @@ class LabelRequests(Part):
             if not connection.scalar(select(select(1).where(*early).exists())):
                 return
         with self.db.write() as connection:
-            connection.execute(update(ratings).where(*early).values(draw="random"))
+            connection.execute(update(ratings).where(*early).values(draw="random").execution_options(topics=[REDRAWN]))
 
 
 def _asked_rows(*conditions: ColumnElement[bool]) -> Select[Any]:
