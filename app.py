@@ -4,7 +4,7 @@ import streamlit as st
 
 from calibrant.server.application import lifespan, middleware, routes
 from calibrant.ui.context import visitor
-from calibrant.ui.frame import PAGES, page, project_picker, set_up_page, show_sidebar
+from calibrant.ui.frame import PAGES, page, project_picker, saying_why_it_waits, set_up_page, show_sidebar
 from calibrant.ui.text import show_error
 from calibrant.ui.tour import tour_guide
 
@@ -21,7 +21,8 @@ def main() -> None:
         if len(who.projects) > 1:
             with st.sidebar:
                 project_picker(who.projects)
-    chosen.run()
+    with saying_why_it_waits():
+        chosen.run()
 
 
 # Given a callable, Streamlit ignores the pages/ folder, so that no deep link can go round the gate.

@@ -20,9 +20,12 @@ def test_warming_stores_nothing_and_spares_the_reading(project, monkeypatch, cap
     version = add_answers(project, task, "judge", ["good"] * 40)
     marks = project.settings.marks()
     monkeypatch.setattr(warming, "FEWEST_ROWS", 0)
+    said = []
+    monkeypatch.setattr(warming, "count_modes", lambda _: said.append(warming.reading_ahead(project.place)))
 
     warming.warm(project, threading.Event())
 
+    assert "reading this project's 40 rows" in said[0] and not warming.reading_ahead(project.place)
     assert project.settings.marks() == marks and not caplog.records
     for part, reading in ((Frames, "_frame"), (Rows, "scan")):
         monkeypatch.setattr(part, reading, lambda *_: pytest.fail("It was read again."))

@@ -5,10 +5,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import takewhile
 
 from calibrant.analysis.evidence import Evidence
+from calibrant.analysis.leaderboard import best_first
 from calibrant.analysis.people import pairwise_agreement
 from calibrant.analysis.study import Study
+from calibrant.analysis.triage import Sureness
 from calibrant.annotation.team import team_progress
 from calibrant.browsing.query import Filter, Reveal
 from calibrant.browsing.table import RowTable
@@ -20,7 +23,7 @@ from calibrant.notes.counts import count_modes
 from calibrant.projects.sealing import relatives, sealing_of, sides_of
 from calibrant.projects.status import project_status
 from calibrant.server.workspace import Workspace
-from calibrant.store import Project
+from calibrant.store import Place, Project
 from calibrant.store.changes import EDITS, ROWS, Only
 from calibrant.store.kept import make_room
 from calibrant.tasks import Task
@@ -32,6 +35,13 @@ FEWEST_ROWS = 5000
 EVERY = 5.0
 MANY_RATINGS = 10_000
 _UPHEAVALS = Only(*ROWS.topics, *EDITS.topics, "tasks", "judge_versions")
+
+_reading: dict[Place, str] = {}
+
+
+def reading_ahead(place: Place) -> str:
+    """What a page of this project may have to wait for. Empty once it has been read."""
+    return _reading.get(place, "")
 
 
 @contextmanager
@@ -67,15 +77,26 @@ def _era(project: Project) -> object:
 
 def warm(project: Project, stop: threading.Event) -> None:
     """Each step keeps what is slow in it, and shows nobody anything."""
-    for step in _steps(project) if project.rows.count() >= FEWEST_ROWS else ():
-        if stop.is_set():
-            return
-        try:
-            step()
-        except CalibrantError:
-            continue  # the page that needs it will give the cause
-        except Exception:
-            logging.getLogger("calibrant").exception("Reading %s ahead failed.", project.name)
+    if (rows := project.rows.count()) < FEWEST_ROWS:
+        return
+    _reading[project.place] = (
+        f"The server is reading this project's {rows:,} rows and their ratings into memory. "
+        "It does so when it starts and after large changes, and then pages open quickly."
+    )
+    try:
+        for step in takewhile(lambda _: not stop.is_set(), _steps(project)):
+            _take(step, project)
+    finally:
+        del _reading[project.place]
+
+
+def _take(step: Callable[[], object], project: Project) -> None:
+    try:
+        step()
+    except CalibrantError:
+        pass  # the page that needs it will give the cause
+    except Exception:
+        logging.getLogger("calibrant").exception("Reading %s ahead failed.", project.name)
 
 
 def _steps(project: Project) -> Iterator[Callable[[], object]]:
@@ -99,6 +120,7 @@ def _steps(project: Project) -> Iterator[Callable[[], object]]:
         yield partial(project.frames.labels, task, population="logs", blind=False)
         if task.kind.has_rates:
             yield partial(project.audits.first_labels, task)
+            yield partial(_triage, project, task)
     metadata = [name for name in layout.columns if name not in layout.inputs + layout.outputs]
     for column in dict.fromkeys([*layout.outputs, *metadata[:1]]):
         yield partial(project.frames.cells, column, project.tallies.order()["row"])
@@ -109,6 +131,12 @@ def _scores(project: Project, task: Task) -> None:
     for version in study.judges[:1]:
         study.verdict(version)
     pairwise_agreement(project, task)
+
+
+def _triage(project: Project, task: Task) -> None:
+    evidence = Evidence(project, task)
+    for version in best_first(evidence)[:1]:
+        Sureness(evidence, version)
 
 
 def _variants(project: Project) -> None:

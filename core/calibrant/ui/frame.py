@@ -1,13 +1,14 @@
 """What surrounds every page: its tab, and the sidebar."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from calibrant.errors import CalibrantError
+from calibrant.server.warming import reading_ahead
 from calibrant.store import Project
 from calibrant.ui.context import deployment, page_link, project_name
 from calibrant.ui.labelling.names import name_switch
@@ -46,6 +47,13 @@ def set_up_page() -> None:
 
 def page(name: str, default: bool = False) -> Any:
     return st.Page(f"pages/{name}.py", title=name.capitalize(), default=default)
+
+
+def saying_why_it_waits() -> AbstractContextManager[None]:
+    """Around a page. One that is drawn within half a second says nothing."""
+    workspace, name = deployment().workspace, project_name() or ""
+    cause = workspace.has(name) and reading_ahead(workspace.place(name))
+    return st.spinner(cause, show_time=True) if cause else nullcontext()
 
 
 def show_sidebar(with_name: bool) -> None:
