@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.corrected_rates import simulate
-from calibrant.analysis.rates import describe_rate, estimate
+from calibrant.analysis.rates import Rate, describe_rate, estimate
 from calibrant.monitoring.audits import start_audit
 from calibrant.monitoring.rates import estimate_logs
 from tests.support.builders import FLAWS, NOTE, QUALITY, VERDICT, add_answers, add_labels, add_rows
@@ -36,6 +36,12 @@ def test_the_rate_is_corrected_within_each_of_the_judges_answers(project, flagge
     assert 0.05 < bad["low"] < bad["value"] < bad["high"] < 0.3
     sentence = describe_rate(flagged[0], estimate(project, *flagged)[1])
     assert sentence.startswith('The judge says "bad" for 20% of 100 rows; corrected by 30 labelled rows, 14% (')
+
+
+def test_a_rate_has_the_digits_that_tell_its_ends_apart_and_never_rounds_to_none():
+    narrow, rare = Rate("bad", 0.1803, 0.1812, 0.1791, 0.1833, 9, 9, ""), Rate("bad", 0.0, 0.0002, 0.0, 0.02, 9, 9, "")
+    assert describe_rate(VERDICT, narrow).endswith("18.0% of 9 rows; corrected by 9 labelled rows, 18.1% (17.9–18.3%).")
+    assert describe_rate(VERDICT, rare).endswith(" 0.02% (0–2%).")
 
 
 def test_a_row_weighs_one_however_many_people_labelled_it(project, flagged):

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from calibrant.metrics import Form
-from calibrant.metrics.forms import codes_of
+from calibrant.metrics.forms import coded
 from calibrant.names import counted, quote
 
 MOST_POINTS = 1500
@@ -109,11 +109,11 @@ def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
             truth, answer = places.reshape(2, -1, 1)
             matrix = _matrix(list(map(form.kind.show, used)), truth[:, 0], answer[:, 0])
             return Picture([matrix], rows, truth, answer, plot=_scatter(rows, *numbers))
-    values = pl.concat([pairs["truth"], pairs["answer"]]).unique()
+    values, places = coded(pl.concat([pairs["truth"], pairs["answer"]]))
     decoded = form.decode(values)
     names, marks, _ = form.classes(decoded, decoded)
     codes = marks.toarray().astype(np.int8) if form.has_slots else marks.indices[:, None]
-    truth, answer = (codes[codes_of(pairs[side], values)] for side in ("truth", "answer"))
+    truth, answer = np.split(codes[places], 2)
     if form.has_slots:
         matrices = [_matrix(["no", "yes"], truth[:, i], answer[:, i], slot) for i, slot in enumerate(names)]
     else:

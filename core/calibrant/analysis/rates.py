@@ -10,9 +10,9 @@ from scipy import sparse
 
 from calibrant.errors import InputError
 from calibrant.metrics.corrected import Corrected, corrected_mean, corrected_shares, with_unchecked
-from calibrant.metrics.forms import codes_of
+from calibrant.metrics.forms import coded
 from calibrant.models import JudgeVersion
-from calibrant.names import quote
+from calibrant.names import in_percent, quote
 from calibrant.store import Project
 from calibrant.tasks import Task
 
@@ -194,31 +194,37 @@ def _selected(task: Task, value: str) -> tuple[Any, ...]:
 
 def _marks(task: Task, values: pl.Series) -> sparse.csr_array:
     """Values × outcomes: which each selects."""
-    used, names = values.unique(), task.kind.names
+    (used, codes), names = coded(values), task.kind.names
     marks = [[name in own for name in names] for own in (_selected(task, value) for value in used)]
-    return sparse.csr_array(np.array(marks, float).reshape(-1, len(names)))[codes_of(values, used)]
+    return sparse.csr_array(np.array(marks, float).reshape(-1, len(names)))[codes]
 
 
-def show_rate(task: Task, number: float) -> str:
+def show_rate(task: Task, number: float, finer: int = 0) -> str:
     if span := task.kind.span:
-        return f"{number:.{max(0, 2 - int(np.floor(np.log10(span[1] - span[0]))))}f}"
-    return f"{number:.1%}" if 0 < min(number, 1 - number) < 0.0095 else f"{number:.0%}"
+        return f"{number:.{max(0, 2 - int(np.floor(np.log10(span[1] - span[0])))) + finer}f}"
+    return f"{in_percent(number, finer)}%"
+
+
+def finer_for(task: Task, low: float, high: float) -> int:
+    """How many more digits it takes for an interval's ends to differ."""
+    return next((finer for finer in range(3) if show_rate(task, low, finer) != show_rate(task, high, finer)), 0)
 
 
 def describe_rate(task: Task, rate: Rate, rows: str = "labelled") -> str:
     """As in: The judge says "bad" for 18% of 900 rows; corrected by 120 audited rows, 12% (9–15%)."""
     if rate.raw is None:
         return f"No rate for {quote(rate.outcome)}."
-    raw, count = show_rate(task, rate.raw), f"{rate.judged:,} row{'s' * (rate.judged != 1)}"
+    finer = finer_for(task, rate.low or 0, rate.high or 0)
+    raw, count = show_rate(task, rate.raw, finer), f"{rate.judged:,} row{'s' * (rate.judged != 1)}"
     if task.kind.span:
         said = f"The judge's mean score over {count} is {raw}"
     else:
         said = f"The judge says {quote(rate.outcome)} for {raw} of {count}"
     if rate.value is None or rate.low is None or rate.high is None:
         return f"{said}."
-    interval = f"{show_rate(task, rate.low).removesuffix('%')}–{show_rate(task, rate.high)}"
+    value, low, high = (show_rate(task, number, finer) for number in (rate.value, rate.low, rate.high))
     sample = f"{rate.labelled:,} {rows} row{'s' * (rate.labelled != 1)}"
-    return f"{said}; corrected by {sample}, {show_rate(task, rate.value)} ({interval})."
+    return f"{said}; corrected by {sample}, {value} ({low.removesuffix('%')}–{high})."
 
 
 def all_notes(rates: list[Rate]) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from calibrant.analysis.rates import show_rate
+from calibrant.analysis.rates import finer_for, show_rate
 from calibrant.analysis.results import about
 from calibrant.experiments.comparison import Experiment, Figure, Result
 from calibrant.experiments.sample import BATCH
@@ -59,7 +59,7 @@ def shown(experiment: Experiment, estimate: Estimate, signed: bool) -> tuple[str
     """The value, and its interval. A `signed` one is a difference, which for a rate is in points."""
     task, numbers = experiment.task, (estimate.value, *estimate.interval)
     if not signed:
-        value, low, high = (show_rate(task, number) for number in numbers)
+        value, low, high = (show_rate(task, number, finer_for(task, *estimate.interval)) for number in numbers)
         return value, f"{low} to {high}" if numbers[1] < 0 else f"{low.removesuffix('%')}–{high}"
     value, low, high = (_signed(experiment, number) for number in numbers)
     unit = "" if task.kind.span else " point" if value[1:] == "1" else " points"

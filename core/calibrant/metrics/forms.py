@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from calibrant.embeddings import Shelf
-from calibrant.metrics.memo import distinct
+from calibrant.metrics.memo import distinct, hashes
 from calibrant.tasks import BaseKind, Task
 
 COMMON = 0.1
@@ -49,8 +48,8 @@ class Form(ABC):
         return self.kind.names if self.has_classes else []
 
     def decode(self, values: pl.Series) -> NDArray:
-        used = values.unique()
-        return np.fromiter(map(self.decode_one, used), dtype=object, count=len(used))[codes_of(values, used)]
+        used, codes = coded(values)
+        return np.fromiter(map(self.decode_one, used), dtype=object, count=len(used))[codes]
 
     def decode_one(self, value: str) -> Any:
         return self.kind.decode(value)
@@ -74,13 +73,11 @@ class Form(ABC):
         """How near each label is to its counterpart; more is nearer. The Alt-Test compares the means of these."""
         return (first == second).to_numpy().astype(float)
 
-    def keys(self, values: pl.Series) -> NDArray:
-        """A number for each value. Equal values get equal ones, whose order follows content alone."""
-        return codes_of(values, values.unique().sort())
-
     def cells(self, *columns: pl.Series) -> tuple[NDArray, NDArray]:
-        """A place of each distinct line of these columns, and which of those each line is."""
-        return distinct(reduce(lambda keys, more: keys * (more.max(initial=0) + 1) + more, map(self.keys, columns)))
+        """A place of each distinct line of these columns, in an order that follows content, and which each line is."""
+        places, which = distinct(hashes(*columns))
+        order = np.lexsort([column[places].rank("dense").to_numpy() for column in reversed(columns)])
+        return places[order], order.argsort()[which]
 
     def forget(self) -> None:  # noqa: B027 (most keep nothing)
         """Lets go of what it kept to be quick."""
@@ -146,9 +143,10 @@ def tied_rows(task: Task, labels: pl.DataFrame) -> list[int]:
     return majority.filter(pl.col("value").is_null())["row"].sort().to_list()
 
 
-def codes_of(values: pl.Series, used: pl.Series) -> NDArray:
-    """Each value's place among the distinct ones."""
-    return values.cast(pl.Enum(used)).to_physical().to_numpy().astype(np.int64)
+def coded(values: pl.Series) -> tuple[pl.Series, NDArray]:
+    """The distinct values, and each value's place among them."""
+    places, codes = distinct(hashes(values))
+    return values[places], codes
 
 
 def one_hot(codes: NDArray, count: int) -> sparse.csr_array:

@@ -1,12 +1,17 @@
 """Results by the 64-bit hash of what they were worked out from, for millions at a time."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
+import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-MOST_KEPT = 4_000_000
+MOST_KEPT = 8_000_000
+"""Enough for each two texts of 200 annotators on 400 rows."""
 AT_ONCE = 50_000
+MIX = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so that multiplying a hash by it loses nothing."""
 
 
 class Memo:
@@ -31,6 +36,11 @@ class Memo:
         if keep and len(asked):
             self._known = np.insert(known, at[new], wanted[new]), np.insert(results, at[new], found[new])
         return found[places]
+
+
+def hashes(*columns: pl.Series) -> NDArray:
+    """Of each line. Texts are several times quicker to tell apart by these."""
+    return reduce(lambda keys, more: keys * MIX + more, (column.hash().to_numpy() for column in columns))
 
 
 def distinct(keys: NDArray) -> tuple[NDArray, NDArray]:

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from calibrant.metrics.forms import Form, codes_of, spread
+from calibrant.metrics.forms import Form, coded, spread
 from calibrant.metrics.memo import distinct
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import metric
@@ -23,9 +23,9 @@ class MultiLabelForm(Form, kind=MultiLabel):
     has_slots = True
 
     def decode(self, values: pl.Series) -> NDArray:
-        used = values.unique()
+        used, codes = coded(values)
         slots = np.array([self.decode_one(value) for value in used], dtype=bool)
-        return slots.reshape(len(used), len(self.kind.outcomes))[codes_of(values, used)]
+        return slots.reshape(len(used), len(self.kind.outcomes))[codes]
 
     def decode_one(self, value: str) -> list[bool]:
         selected = self.kind.decode(value)

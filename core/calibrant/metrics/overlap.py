@@ -51,9 +51,10 @@ class Overlap:
     @cached_property
     def _meetings(self) -> _Meetings:
         sizes, rows = self._seats["size"].to_numpy(), self._seats["row"].to_numpy()
-        start, end = (np.searchsorted(rows, keys).astype(np.int32) for keys in (rows, rows + 1))
-        seat = np.repeat(np.arange(len(rows), dtype=np.int32), end - start)
-        other = np.arange(len(seat), dtype=np.int32) - ((end - start).cumsum(dtype=np.int32) - end)[seat]
+        by_row = np.bincount(rows).astype(np.int32)
+        count, end = by_row[rows], by_row.cumsum(dtype=np.int32)[rows]
+        seat = np.repeat(np.arange(len(rows), dtype=np.int32), count)
+        other = np.arange(len(seat), dtype=np.int32) - (count.cumsum(dtype=np.int32) - end)[seat]
         faced = sizes[other] - (seat == other)
         seat, other, faced = seat[faced > 0], other[faced > 0], faced[faced > 0]
         return _Meetings(seat, other, faced, np.bincount(seat, faced))

@@ -15,7 +15,7 @@ from rapidfuzz.distance import Indel
 from calibrant import embeddings
 from calibrant.errors import ProviderError
 from calibrant.metrics.forms import Form
-from calibrant.metrics.memo import Memo
+from calibrant.metrics.memo import MIX, Memo, distinct, hashes
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Undefined, metric
 from calibrant.metrics.weights import Draws
@@ -23,8 +23,6 @@ from calibrant.names import fold
 from calibrant.tasks import Text
 
 NOT_EMBEDDED = "It needs embeddings of these texts, which take time and were not asked for."
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-"""Odd, so that multiplying a hash by it loses nothing."""
 
 _may_download = ContextVar("may_download", default=False)
 _similarities = Memo(np.float64)
@@ -54,16 +52,16 @@ class TextForm(Form, kind=Text):
     def forget(self) -> None:
         self._folded = Memo(object)
 
-    def keys(self, values: pl.Series) -> NDArray:
-        return _hashes(values)
+    def cells(self, *columns: pl.Series) -> tuple[NDArray, NDArray]:
+        return distinct(hashes(*columns))
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
         def compare(places: NDArray) -> NDArray:
             ours, theirs = self._fold(first[places], keep=True), self._fold(second[places], keep=False)
             return process.cpdist(ours, theirs, scorer=Indel.normalized_similarity, dtype=np.float64)
 
-        one, other = _hashes(first), _hashes(second)
-        return _similarities.get(np.minimum(one, other) * _MIX + np.maximum(one, other), compare)
+        one, other = hashes(first), hashes(second)
+        return _similarities.get(np.minimum(one, other) * MIX + np.maximum(one, other), compare)
 
     def _fold(self, values: pl.Series, keep: bool) -> list[str]:
         """Each judge meets the labels again, so those are worth their memory."""
@@ -71,7 +69,7 @@ class TextForm(Form, kind=Text):
         def read(places: NDArray) -> NDArray:
             return np.fromiter(map(fold, json.loads(f"[{values[places].str.join(',').item()}]")), object)
 
-        return self._folded.get(_hashes(values), read, keep).tolist()
+        return self._folded.get(hashes(values), read, keep).tolist()
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         return [(max(values, key=len), self.kind.encode(""))]
@@ -79,10 +77,6 @@ class TextForm(Form, kind=Text):
     def typical(self, values: pl.Series) -> list[str]:
         sizes = values.str.len_bytes()
         return [values.filter(sizes == sizes.max()).sort()[0]]
-
-
-def _hashes(values: pl.Series) -> NDArray:
-    return values.hash().to_numpy()
 
 
 @metric(Text)
