@@ -48,7 +48,9 @@ def triage_figure(found: Triage, who: str = "people") -> go.Figure:
         hovermode="x",
     )
     figure.add_hline(found.target, line={"color": palette.GOOD, "width": 2, "dash": "dot"})
-    _label(figure, 0, found.target, f"target {percent(found.target)}", above=found.target >= (own.people.value or 0))
+    # The target is named at the end where the curve is further from it.
+    end = int(abs(values[-1] - found.target) > abs(values[0] - found.target))
+    _label(figure, end, found.target, f"target {percent(found.target)}", above=found.target >= (own.people.value or 0))
     if (people := own.people.value) is not None:
         figure.add_hline(people, line={"color": palette.PEOPLE, "width": 2}, layer="below")
         _label(figure, 0, people, f"among {plain(who)} {people:.0%}", above=people > found.target)
@@ -64,5 +66,10 @@ def triage_figure(found: Triage, who: str = "people") -> go.Figure:
 
 def _label(figure: go.Figure, x: float, y: float, text: str, above: bool) -> None:
     figure.add_annotation(
-        x=x, y=y, text=f" {text}", xanchor="left", yanchor="bottom" if above else "top", showarrow=False
+        x=x,
+        y=y,
+        text=f" {text} ",
+        xanchor="right" if x else "left",
+        yanchor="bottom" if above else "top",
+        showarrow=False,
     )

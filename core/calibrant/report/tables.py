@@ -17,6 +17,8 @@ from calibrant.names import counted
 from calibrant.store import Project
 
 AGAINST = {"pooled": "Every label", "individual_average": "Each annotator in turn", "majority_vote": "The majority"}
+MOST_TIES = 5
+"""The judges that are named beside one that they tie with. More are counted."""
 
 
 class Cell(NamedTuple):
@@ -84,11 +86,11 @@ def leaderboard_table(project: Project, board: Leaderboard) -> Table:
     table = Table(["Rank", "Judge", board.people.title, "Coverage", "Cost per 1,000 rows", "Time per row"])
     for standing in board.standings:
         spent, cost = usage(project, standing.version), cost_per_row(project, standing.version)
-        ties = f"≈ {', '.join(standing.ties)}" if standing.ties else ""
+        named = ", ".join(standing.ties) if len(standing.ties) <= MOST_TIES else f"{len(standing.ties)} others"
         table.rows.append(
             [
                 Cell("–" if standing.rank is None else str(standing.rank)),
-                Cell(standing.version.judge, ties),
+                Cell(standing.version.judge, named and f"≈ {named}"),
                 table.cell(standing.score),
                 Cell(standing.coverage.parts[0], f"of {counted(standing.coverage.rows, 'row')}"),
                 Cell("", "unknown") if cost is None else Cell(dollars(cost * 1000)),

@@ -59,7 +59,7 @@ def _over_time(report: Report) -> None:
     stretches = cached(report.project, ("over time", report), lambda: agreement_over_time(report), depends)
     if stretches:
         entries = [
-            (f"Rows {each.first}–{each.last}, {time.strftime('%d %b', time.localtime(each.until))}", each.score)
+            (f"Rows {each.first:,}–{each.last:,}, {time.strftime('%d %b', time.localtime(each.until))}", each.score)
             for each in stretches
         ]
         reference = report.evidence.reference_for(report.version)

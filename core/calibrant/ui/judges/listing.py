@@ -71,7 +71,8 @@ def all_judges_section(project: Project, judges: Sequence[Judge]) -> None:
             "Seconds a row": "unknown" if used.seconds_per_row is None else f"{used.seconds_per_row:.2f}",
         }
 
-    st.dataframe(pl.DataFrame(list(map(line, judges))), hide_index=True)
+    counts = dict.fromkeys(["Answered", "Failed"], st.column_config.NumberColumn(format="localized"))
+    st.dataframe(pl.DataFrame(list(map(line, judges))), hide_index=True, column_config=counts)
 
 
 def has_consent(project: Project, judge: Judge) -> bool:
