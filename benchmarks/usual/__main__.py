@@ -38,7 +38,7 @@ def main() -> int:
             commands.measure(sheet, setting)
             calls.measure(sheet, setting)
             interactions = options.interactions if size == options.sizes[0] else 0
-            serving.measure(sheet, setting, size == largest, interactions, options.pictures)
+            serving.measure(sheet, setting, size in (largest, *WIDE), interactions, options.pictures)
 
     for before, sheet in zip([None, *sheets], sheets, strict=False):
         print_table(sheet, before if before and (before.size + sheet.size).isdigit() else None)
