@@ -65,7 +65,7 @@ def capitalized(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def in_percent(share: float) -> str:
-    """The number alone. It has decimals only where it would otherwise read as none or all."""
+def in_percent(share: float, decimals: int = 0) -> str:
+    """The number alone. It has more decimals only where it would otherwise read as none or all."""
     gap = round(100 * min(share, 1 - share), 6)
-    return f"{100 * share:.{-math.floor(math.log10(gap)) if 0 < gap < 0.95 else 0}f}"
+    return f"{100 * share:.{max(decimals, -math.floor(math.log10(gap)) if 0 < gap < 0.95 else 0)}f}"
