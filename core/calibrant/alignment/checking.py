@@ -1,18 +1,17 @@
 """Puts labelled rows that a version did not learn from to it, and the sealed ones to its baseline as well."""
 
-from collections.abc import Iterator
-from itertools import islice
+import random
 
 from calibrant.alignment.combining import baseline_answers
 from calibrant.alignment.cross_validation import question_about
 from calibrant.alignment.judges import source_of
 from calibrant.alignment.spending import Spending
-from calibrant.alignment.teaching import shuffled_rows
 from calibrant.analysis.evidence import Evidence
 from calibrant.errors import InputError
 from calibrant.models import JudgeSpec, JudgeVersion, Row
 from calibrant.models.alignments import Alignment, Answers
 from calibrant.models.recipes import PromptedRecipe
+from calibrant.projects.hashes import some_grouped
 from calibrant.projects.sealing import sealing_of
 from calibrant.store import Project
 
@@ -25,17 +24,19 @@ def most_checked(spec: JudgeSpec) -> int:
 
 
 def unchecked_rows(project: Project, version: JudgeVersion, most: int | None = None) -> list[Row]:
-    """What a check would take: rows that lack the version's answer, and sealed ones that lack the baseline's."""
-    return list(islice(_unchecked(project, version), most_checked(version.spec) if most is None else most))
+    return project.rows.get(unchecked_keys(project, version, most))
 
 
-def _unchecked(project: Project, version: JudgeVersion) -> Iterator[Row]:
+def unchecked_keys(project: Project, version: JudgeVersion, most: int | None = None) -> list[int]:
+    """What a check would take, at random: rows that lack the version's answer, and sealed ones the baseline's."""
     evidence = Evidence(project, version.tasks[0])
-    sealing = sealing_of(project)
     answered = set(evidence.answers(version).drop_nulls()["row"])
     compared = {row for row, value in project.alignments.get(version).before.items() if value}
-    rows = shuffled_rows(project, set(evidence.reference_for(version).rows) - (answered & compared))
-    return (row for row in rows if row.id not in answered or sealing.seals(row))
+    keys = sorted(set(evidence.reference_for(version).rows) - (answered & compared))
+    random.Random(0).shuffle(keys)
+    sealed = some_grouped(project, sealing_of(project), answered.intersection(keys)).filter("sealed")["row"]
+    done = answered.difference(sealed)
+    return [key for key in keys if key not in done][: most_checked(version.spec) if most is None else most]
 
 
 def check(spending: Spending, version: JudgeVersion, rows: list[Row]) -> None:

@@ -18,6 +18,7 @@ from calibrant.browsing.table import RowTable
 from calibrant.errors import CalibrantError
 from calibrant.experiments.pairing import pair, variant_columns
 from calibrant.judging.results import usage
+from calibrant.judging.roster import aligned_first
 from calibrant.judging.serving import model_notices
 from calibrant.notes.counts import count_modes
 from calibrant.projects.sealing import relatives, sealing_of, sides_of
@@ -113,6 +114,8 @@ def _steps(project: Project) -> Iterator[Callable[[], object]]:
     yield lambda: sides_of(project, sealing_of(project), project.tallies.order()["row"])
     yield lambda: relatives(project, sealing_of(project), project.rows.page(limit=1))
     yield partial(_variants, project)
+    for judge in aligned_first(project, only_aligned=True):
+        yield partial(project.alignments.label_times, judge.version.tasks[0])
     yield project.audits.arrivals
     for task in tasks:
         yield partial(project.frames.labels, task, blind=False)

@@ -1,11 +1,16 @@
 """How each version of an aligned judge came about."""
 
+from collections.abc import Hashable
+from typing import Any
+
 import polars as pl
 from sqlalchemy import delete, func, insert, select
 
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Alignment
+from calibrant.store.changes import Depends
 from calibrant.store.database import Part
+from calibrant.store.kept import by_row
 from calibrant.store.tables.core import alignments, ratings
 from calibrant.tasks import Task
 
@@ -26,20 +31,21 @@ class Alignments(Part):
         """By row, the labels, corrections and adjudications that stand. Blind labels on logs are audits: not those."""
         could_teach = (ratings.c.population == "dataset") | ~ratings.c.blind | (ratings.c.role == "adjudication")
         query = select(ratings.c.row, func.count()).where(
-            ratings.c.task == task.id,
             ratings.c.role.in_(["label", "adjudication"]),
             ratings.c.current,
             ratings.c.value.is_not(None),
             ratings.c.created_at > moment,
             could_teach,
         )
-        with self.db.read() as connection:
-            return dict(connection.execute(query.group_by(ratings.c.row)).all())
+        return dict(self._by_row(("since", moment), task, query, {"labels": pl.Int64}).iter_rows())
 
     def label_times(self, task: Task) -> pl.DataFrame:
         """row, at: when each row of the data set got its first label."""
-        query = select(ratings.c.row, func.min(ratings.c.created_at)).group_by(ratings.c.row)
-        labels = query.where(ratings.c.task == task.id, ratings.c.role == "label", ratings.c.population == "dataset")
-        with self.db.read() as connection:
-            records = connection.execute(labels).all()
-        return pl.DataFrame(list(map(tuple, records)), schema={"row": pl.Int64, "at": pl.Float64}, orient="row")
+        query = select(ratings.c.row, func.min(ratings.c.created_at)).filter_by(role="label", population="dataset")
+        return self._by_row("label times", task, query, {"at": pl.Float64})
+
+    def _by_row(self, what: Hashable, task: Task, query: Any, schema: dict[str, Any]) -> pl.DataFrame:
+        def read(*scope: Any) -> pl.DataFrame:
+            return self.db.frame(query.where(*scope).group_by(ratings.c.row), {"row": pl.Int64, **schema})
+
+        return by_row(self.db, (what, task.id), read, [ratings.c.task == task.id], Depends("labels", task=task.id))
