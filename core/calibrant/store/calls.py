@@ -3,21 +3,25 @@
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, case, distinct, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, case, distinct, func, or_, select, update
 
 from calibrant.models import JudgeVersion, Population, TokenPrice
 from calibrant.models.runs import Call
 from calibrant.store import portable
 from calibrant.store.changes import Only
-from calibrant.store.database import Part, batches
+from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.kept import keep
 from calibrant.store.tables.core import judge_versions, ratings, rows, tasks
 from calibrant.store.tables.judging import calls
 from calibrant.store.tallies import Tallies
 
 _FIELDS = [field.name for field in fields(Call)]
+_JSON = ["answers", "probabilities"]
+_PLAIN = [name for name in _FIELDS if name not in _JSON]
+_plain = attrgetter(*_PLAIN)
 _SELECT = select(calls.c.id, *(calls.c[name] for name in _FIELDS)).order_by(calls.c.id)
 _RATE = func.coalesce(calls.c.rate, 1)
 WAS_MADE = _RATE != 0
@@ -26,9 +30,11 @@ WAS_MADE = _RATE != 0
 
 class Calls(Part):
     def add(self, new: Iterable[Call]) -> None:
+        records = (
+            (portable.to_json(call.answers), portable.to_json(call.probabilities), *_plain(call)) for call in new
+        )
         with self.db.write() as connection:
-            for batch in batches(new):
-                connection.execute(insert(calls), [{name: getattr(call, name) for name in _FIELDS} for call in batch])
+            insert_many(connection, calls, [*_JSON, *_PLAIN], records)
 
     def supersede(self, versions: Collection[int], keys: Collection[int], before: float) -> None:
         """Keeps the rows' earlier calls as history only."""
@@ -147,7 +153,7 @@ class Calls(Part):
         `sources` holds, for each task, the versions whose calls answer it. Labelled rows come first, and then the
         annotators' random order, so that a run that is cut short has still judged a fair sample that can be scored.
         """
-        lacking = [~_has_answer(task, version.answers_under[task]) for task in sources]
+        lacking = [~_has_answer(task, version) for task in sources]
         if repeats > 1 or since is not None:
             wanted = repeats * len(version.spec.orders)
             lacking += [_calls_made(group, repeats, since) < wanted for group in set(map(frozenset, sources.values()))]
@@ -201,9 +207,10 @@ def _of_version(version: JudgeVersion) -> ColumnElement[bool]:
     return (ratings.c.role == "answer") & ratings.c.current & or_(*under)
 
 
-def _has_answer(task: int, version: int) -> ColumnElement[bool]:
-    own = ratings.c.row == rows.c.id, ratings.c.task == task, ratings.c.version + 0 == version
-    return select(1).where(*own, ratings.c.current, ratings.c.value.is_not(None)).exists()
+def _has_answer(task: int, version: JudgeVersion) -> ColumnElement[bool]:
+    own = ratings.c.row == rows.c.id, ratings.c.task == task, ratings.c.rater == version.rater
+    under = ratings.c.version + 0 == version.answers_under[task]
+    return select(1).where(*own, under, ratings.c.current, ratings.c.value.is_not(None)).exists()
 
 
 def _calls_made(versions: Collection[int], repeats: int, since: float | None) -> Any:
