@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 from calibrant.annotation.entries import Entry, Receipt, record_entries
 from calibrant.annotation.labels import needed_labels
@@ -27,6 +29,9 @@ RECOUNT_SECONDS = 30
 """A count reads the whole order, so between counts the progress is kept up by arithmetic."""
 BUSY_RECOUNT_SECONDS = 600
 """The same while labels keep coming, whose acknowledgement would wait for the count."""
+
+_in_line: WeakKeyDictionary[Project, Lock] = WeakKeyDictionary()
+"""People who arrive together find the same rows. Those who lose take turns, or each round would serve only one."""
 
 
 @dataclass
@@ -101,14 +106,10 @@ class LabellingSession:
             self._queue, self._counted_at = queue, None
         queue = self._queue
         self._count(queue)
-        # On SQLite everyone's saves wait for a write, so rows are looked for before it, and only checked inside it.
-        hand = None
+        hand = self._try_to_deal(queue, on_screen)
         while hand is None:
-            found = queue.next_rows(self._opening, AHEAD)
-            if len(found) < AHEAD and self._opening.few is None:  # the end has come into sight since the last count
-                self._recount(queue, self._requested)
-            with self.project.db.write(unseen=True, in_turn=False):
-                hand = self._take(queue, found, on_screen)
+            with _in_line.setdefault(self.project, Lock()):
+                hand = self._try_to_deal(queue, on_screen)
         with self.project.db.read():
             waiting = {*waiting_rows(self.project, "dataset"), *waiting_rows(self.project, "logs")}
         hand.requested_elsewhere = 0 if self.only_reading else len(waiting.difference(hand.requested))
@@ -127,6 +128,14 @@ class LabellingSession:
             and len(hand.draws) > NEARLY_FULL * AHEAD
             and time.monotonic() - hand.dealt_at < RECOUNT_SECONDS
         )
+
+    def _try_to_deal(self, queue: Queue, on_screen: int | None) -> Hand | None:
+        """On SQLite everyone's saves wait for a write, so rows are looked for before it, and only checked inside it."""
+        found = queue.next_rows(self._opening, AHEAD)
+        if len(found) < AHEAD and self._opening.few is None:  # the end has come into sight since the last count
+            self._recount(queue, self._requested)
+        with self.project.db.write(unseen=True, in_turn=False):
+            return self._take(queue, found, on_screen)
 
     def _take(self, queue: Queue, found: list[int], on_screen: int | None) -> Hand | None:
         """None where others have taken too many of the rows since they were found."""
