@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import chain
 from typing import Any, get_args
 
@@ -85,7 +86,8 @@ def erase_rows(project: Project, keys: Collection[int], dry_run: bool = False, t
         folder.clean_reports(dry_run=True)
         everything = chain(project.rows.scan(), project.rows.scan("logs"))
         quotes.narrow(row for row in everything if row.id not in gone)
-        outcome = _outcome(project, False, rows, _hits(hits, rewriter))
+        hits = _hits(hits, rewriter)
+        outcome = _outcome(project, False, rows, hits)
         outcome.ratings, outcome.dry_run = project.erasure.count_ratings(gone), dry_run
         outcome.logs += len(traces)
         shared = {_shared_id(row) for row in rows if row.population == "dataset"}
@@ -173,7 +175,15 @@ def _as_json(text: str, change: Any) -> str:
 
 
 def _hits(texts: Iterable[Stored], rewriter: Rewriter) -> list[Stored]:
-    return [stored for stored in texts if _rewritten(stored, rewriter) != stored.value]
+    def changes(stored: Stored) -> bool:
+        return _rewritten(stored, rewriter) != stored.value
+
+    remembered = lru_cache(1000)(changes)  # most labels are one of a few values
+    return [one for one in texts if (remembered(one._replace(key=0)) if _is_value(one) else changes(one))]
+
+
+def _is_value(stored: Stored) -> bool:
+    return (stored.table, stored.column) == ("ratings", "value")
 
 
 def _rewrite(project: Project, search: Search, hits: Sequence[Stored], rewriter: Rewriter) -> None:
