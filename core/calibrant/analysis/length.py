@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from scipy import special
 
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.results import Score, in_points
 from calibrant.metrics import Metric, Undefined, metric_named
 from calibrant.metrics.outcomes import of_outcome
 from calibrant.metrics.sample import lead
-from calibrant.metrics.weights import interval
+from calibrant.metrics.weights import DRAWS, Draws, interval
 from calibrant.names import quote
 
 FEWEST_EACH = 10
@@ -63,12 +65,19 @@ def length_check(assessment: Assessment) -> LengthCheck:
         first, second = (half.sample(answers).measure(metric) for half in halves)
         result = lead(first, second, paired=False)
         gap = Score.of(reference.task.name, assessment.name, metric.name, result, len(long_rows) + len(short_rows))
-        _, low, high = (0, 0, 0) if isinstance(result, Undefined) else interval(result.draws, 1 - 0.05 / questions)
+        clear = not isinstance(result, Undefined) and _clear_of_zero(result.draws, 0.025 / questions)
         on_long, on_short = (half.score(answers, metric) for half in halves)
-        return Lean(outcome, on_long, on_short, gap, not low <= 0 <= high)
+        return Lean(outcome, on_long, on_short, gap, clear)
 
     leans = tuple(lean(outcome, metric) for outcome, metric in metrics.items())
     return LengthCheck(_sentence(leans, long, assessment.who), long, short, leans)
+
+
+def _clear_of_zero(draws: Draws, tail: float) -> bool:
+    """Among very many outcomes the tail is thinner than the draws can show, and so is also told from their spread."""
+    value, low, high = interval(draws, 1 - 2 * tail)
+    beyond = tail * DRAWS >= 2 or abs(value) > -special.ndtri(tail) * np.nanstd(draws[1:])
+    return bool(beyond) and not low <= 0 <= high
 
 
 def _halves(assessment: Assessment) -> list[tuple[str, pl.Series]]:
@@ -110,7 +119,7 @@ def _sentence(leans: tuple[Lean, ...], long: str, who: str) -> str:
         return f"No sign that length sways the judge more than it sways {who}, within the intervals below."
     lean = max(clear, key=lambda lean: lean.gap.value or 0)
     value = lean.gap.value or 0
-    size = in_points(metric_named(lean.gap.metric).show(abs(value)))
+    size = in_points(metric_named(lean.gap.metric).show(abs(value), decimals=2 * (abs(value) < 0.005)))
     if lean.outcome:
         does = f"it gives {quote(lean.outcome)} {size} {'more' if value > 0 else 'less'} often"
     else:

@@ -1,6 +1,7 @@
 """Confusion matrices and scatter plots, whose cells and points can be clicked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from calibrant.names import counted
 
 MOST_WRITTEN = 15
 """A matrix with more classes than this has no room for numbers in its cells."""
+MOST_DRAWN = 30
+"""Nor has one with more than this for their names."""
 MOST_TWO_LINES = 9
 HEADING_WIDTH = 16
 CHARACTERS_ACROSS = 54
@@ -36,6 +39,8 @@ def picture_figure(
     """A clicked point's `customdata` holds the fields of its Spot."""
     if not picture.matrices:
         return _scatter(picture, who, chosen)
+    if len(picture.matrices[0].names) > MOST_DRAWN:
+        return _commonest(picture, who, chosen)
     across = min(len(picture.matrices), SLOTS_ACROSS)
     down = -(-len(picture.matrices) // across)
     traces: list[Any] = []
@@ -73,6 +78,20 @@ def picture_figure(
     height = max(190 * down, 240) if picture.matrices[0].slot else int(np.clip(100 + 32 * size, 290, 640))
     height += 90 * _upright(picture.matrices[0])
     return new_figure(traces, height, hovermode="closest", hoverdistance=-1, **layout)
+
+
+def _commonest(picture: Picture, who: str, chosen: Spot | None) -> go.Figure:
+    """The part of a large matrix that holds the classes with the most labels."""
+    (whole,) = picture.matrices
+    kept = np.sort(np.argsort(-whole.counts.sum(axis=1), kind="stable")[:MOST_DRAWN]).tolist()
+    part = Matrix([whole.names[place] for place in kept], whole.counts[np.ix_(kept, kept)])
+    marked = None
+    if chosen and chosen.truth in kept and chosen.answer in kept:
+        marked = Spot(kept.index(chosen.truth), kept.index(chosen.answer))
+    figure = picture_figure(replace(picture, matrices=[part]), False, who, marked)
+    clickable = figure.data[-1]
+    clickable.customdata = [[kept[i], kept[j], panel] for i, j, panel in clickable.customdata]
+    return figure.update_xaxes(title_text=f"Judge said (the {MOST_DRAWN} commonest of {len(whole.names):,} outcomes)")
 
 
 def _has_margins(picture: Picture) -> bool:
