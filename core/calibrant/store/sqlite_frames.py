@@ -10,7 +10,9 @@ from contextlib import closing, suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 from sqlalchemy import Connection, LargeBinary, Select, Table, Text, case, cast, func, literal_column, select
 from sqlalchemy.exc import DataError
 
@@ -20,7 +22,7 @@ _EXACT = "%!.20e"
 
 
 def read_frame(connection: Connection, query: Select, schema: Mapping[str, Any]) -> pl.DataFrame:
-    """SQLite joins each column into one text, which polars splits. Where that cannot be, it reads record by record."""
+    """SQLite joins each column into one text, which is split here. Where that cannot be, it reads record by record."""
     if _joins_exactly() and pl.Binary not in schema.values():
         columns = zip(query.subquery().c, schema.values(), strict=True)
         with suppress(DataError):  # a text of over 1 GB
@@ -47,7 +49,11 @@ def _split(text: bytes, count: int, kind: Any) -> pl.Series:
     first, between = text[: len(text) // count], _BETWEEN.encode()
     if count > 1 and between not in first and text + between == (first + between) * count:
         return _split(first, 1, kind).new_from_index(0, count)
-    values = pl.Series([text]).cast(pl.String).str.split(_BETWEEN).explode()
+    # Values and separators alternate in an array that points into the text, where `str.split` would copy it all.
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(_BETWEEN))
+    edges = np.concatenate([[0], np.column_stack([ends, ends + 1]).ravel(), [len(text)]], dtype=np.int64)
+    pieces = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(text)])
+    values = pl.Series(pieces).gather_every(2).cast(pl.String)
     if kind == pl.String:
         return values.set(values == _NULL, None)
     return values.cast(pl.Int8 if kind == pl.Boolean else kind, strict=False).cast(kind)
@@ -63,7 +69,10 @@ def _joins_exactly() -> bool:
 
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> bool:
-    """A column with one value throughout is bound once for each statement."""
+    """A column with one value throughout is bound once for each statement.
+
+    A failure undoes the whole transaction, so OR FAIL spares SQLite the journal with which to undo one statement.
+    """
     if frame.is_empty():
         return False
     frame = frame.cast({pl.Boolean: pl.Int8})  # the driver binds whole numbers far faster
@@ -76,7 +85,7 @@ def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> b
         values[place::width] = frame[name].to_list()
     names = ", ".join(map(connection.dialect.identifier_preparer.quote, [*same, *varying]))
     head, record = (
-        f'INSERT INTO "{table.name}" ({names}) SELECT {"?, " * len(same)}* FROM',
+        f'INSERT OR FAIL INTO "{table.name}" ({names}) SELECT {"?, " * len(same)}* FROM',
         f"({','.join('?' * width)})",
     )
     step = min(500, MOST_PARAMETERS // frame.width) * width
