@@ -136,6 +136,18 @@ def test_a_writer_of_another_process_is_heard_while_it_waits(project):
         assert waiting.result().name == "patient"
 
 
+@pytest.mark.folder
+def test_a_writer_of_this_process_is_heard_until_it_has_its_turn(project):
+    with ThreadPoolExecutor() as pool:
+        with project.db.write():
+            waiting = pool.submit(project.annotators.ensure, "patient")
+            while project.db.knocks() == project.db.knocks():
+                assert not wait([waiting], 0.01).done
+            assert project.db.knocks() != project.db.knocks()
+        assert waiting.result().name == "patient"
+    assert project.db.knocks() == project.db.knocks()
+
+
 def test_a_stopped_import_leaves_nothing(project):
     def stop(done, _):
         if done > 10:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from calibrant.cli.common import JsonFlag, ProjectPlace, load, print_json, say, stoppable
+from calibrant.libraries import rare_collections
 
 if TYPE_CHECKING:
     from calibrant.importing import Imported
@@ -116,6 +117,7 @@ def add_rows(
 
 @commands.command("import")
 @stoppable()
+@rare_collections()
 def import_(
     place: ProjectPlace,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=FORMATS)],

@@ -20,7 +20,7 @@ from calibrant.store.backend import Backend, Mode, Schema
 from calibrant.store.locks import Lock
 from calibrant.store.places import Place, Url
 from calibrant.store.portable import batches
-from calibrant.store.sqlite import Sqlite
+from calibrant.store.sqlite import POLL_SECONDS, Sqlite
 from calibrant.store.transaction import Transaction, transaction_of
 
 __all__ = ["MARKS", "Database", "Part", "Turns", "backend_at", "batches", "insert_frame", "insert_many"]
@@ -61,7 +61,7 @@ class Database:
         self.engine = self.backend.engine
         self._thread = _Thread()
         # The threads of one process queue here: without SQLite's polling, and without a connection each.
-        self._writer, self._waits = threading.Lock(), 0
+        self._writer, self._waiting = threading.Lock(), set[int]()
 
     @property
     def file(self) -> Path:
@@ -103,14 +103,20 @@ class Database:
                 raise RuntimeError("A write cannot start inside a read.")
             yield connection
             return
-        queue = self._writer if in_turn or not self.backend.queues_writers else nullcontext()
-        self._waits += self._writer.locked()
+        queue = self._queue() if in_turn or not self.backend.queues_writers else nullcontext()
         with queue, self._transaction(Mode(True, in_turn, foreign_keys)) as connection:
             yield connection
             if (topics := transaction_of(connection).topics) and not unseen:
                 marks = dict.fromkeys(sorted(topics), secrets.token_hex(6))
                 connection.exec_driver_sql(self.backend.merge_setting, (MARKS, json.dumps(marks)))
         self.backend.study(thoroughly=False)
+
+    @contextmanager
+    def _queue(self) -> Iterator[None]:
+        self._waiting.add(thread := threading.get_ident())
+        with self._writer:
+            self._waiting.discard(thread)
+            yield
 
     def frame(self, query: Select[*tuple[Any, ...]], schema: Schema) -> pl.DataFrame:
         """The bulk read. `schema` names the query's columns in order, and JSON comes as its text."""
@@ -126,8 +132,8 @@ class Database:
         return self.backend.replaced()
 
     def knocks(self) -> object:
-        """It changes whenever a write has to wait for another."""
-        return self._waits, self.backend.last_knock()
+        """It keeps changing for as long as a write has to wait for another."""
+        return object() if self._waiting else self.backend.last_knock()
 
     @property
     def in_transaction(self) -> bool:
@@ -180,10 +186,10 @@ class Turns:
 
     @contextmanager
     def next(self) -> Iterator[Connection]:
-        """SQLite has no queue. So if anyone has waited for the lock, it is left free for as long as it was held."""
-        if self._pauses and (knocks := self._knocks()) != self._heard:
+        """SQLite has no queue. So the lock is left free while others wait for it, at most as long as it was held."""
+        while self._pauses and time.monotonic() < self._free_at and (knocks := self._knocks()) != self._heard:
             self._heard = knocks
-            time.sleep(max(0, self._free_at - time.monotonic()))
+            time.sleep(3 * POLL_SECONDS)
         with self._write() as connection:
             start = time.monotonic()
             yield connection
