@@ -38,7 +38,8 @@ def write_batches(file: BinaryIO, suffix: str, schema: Mapping[str, Any], batche
     elif suffix == "csv":
         file.writelines(csv_pieces(empty, batches))
     elif suffix == "jsonl":
-        file.writelines(map(_lines, batches))
+        for batch in batches:
+            batch.write_ndjson(file)
     else:
         objects = (_lines(batch).rstrip().replace(b"\n", b",\n") for batch in batches if batch.height)
         file.write(b"[")

@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import psutil
 
@@ -171,6 +171,7 @@ def serve() -> None:
     os.dup2(2, 1)  # what a library prints must not get among the replies
     if sys.platform == "linux":
         _ask_the_kernel_too()
+        _widen(requests, replies)
     replies.write(b"\nreader %d\n" % os.getpid())
     replies.flush()
     while True:
@@ -195,6 +196,15 @@ def _replies(read: Callable[..., Iterator[object]], arguments: tuple) -> Iterato
         yield "failed", traceback.format_exc()[-5000:]
     else:
         yield "done", None
+
+
+def _widen(*pipes: BinaryIO) -> None:
+    """At the usual 64 kB, each side wakes the other thousands of times for one table."""
+    import fcntl
+
+    for pipe in pipes:
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
 
 
 def _ask_the_kernel_too() -> None:

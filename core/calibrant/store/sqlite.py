@@ -150,11 +150,14 @@ class Sqlite(Backend):
 
     @contextmanager
     def filling(self, write: AbstractContextManager[Connection]) -> Iterator[Connection]:
-        """The indexes are made last, and nothing goes through the journal that is written back."""
+        """Nothing goes through the journal that is written back, and the indexes of all records are made last.
+
+        A partial one costs less to keep up than another pass over its table would.
+        """
         self._keep_journal("DELETE")
         with write as connection:
-            made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL ORDER BY rowid"
-            indexes = connection.exec_driver_sql(made).all()
+            made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT LIKE '% WHERE %'"
+            indexes = connection.exec_driver_sql(f"{made} ORDER BY rowid").all()
             for statement in ("PRAGMA threads = 2", *(f'DROP INDEX "{name}"' for name, _ in indexes)):
                 connection.exec_driver_sql(statement)
             yield connection
