@@ -45,7 +45,10 @@ class Setting:
         """Yields its place, and a folder for what commands write."""
         with tempfile.TemporaryDirectory() as scratch:
             if not self.postgres:
-                yield shutil.copytree(self.built, Path(scratch, "usual")), Path(scratch)
+                copied = shutil.copytree(self.built, Path(scratch, "usual"))
+                with (copied / "calibrant.db").open("r+b") as file:
+                    os.fsync(file.fileno())  # or the first step to write would wait for the whole copy
+                yield copied, Path(scratch)
                 return
             place = place_of(self.postgres) / f"usual-{secrets.token_hex(4)}"
             assert not (fault := time_command("", ["copy", str(self.built), self.address(place)], scratch).fault), fault
