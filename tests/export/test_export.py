@@ -129,15 +129,15 @@ def test_the_id_of_a_deleted_task_is_not_given_again(filled, tmp_path):
 
 
 def test_a_label_given_during_an_export_does_not_wait_and_is_in_none_of_its_files(filled, tmp_path, monkeypatch):
-    def label_meanwhile(*arguments):
-        yield next(tables := listed(*arguments))
-        labeller = threading.Thread(target=add_labels, args=(filled, filled.tasks.get("verdict"), "late", ["bad"]))
-        labeller.start()
-        labeller.join()
-        yield from tables
+    def label_meanwhile(dump, table):
+        if table.name == "ratings":
+            labeller = threading.Thread(target=add_labels, args=(filled, filled.tasks.get("verdict"), "late", ["bad"]))
+            labeller.start()
+            labeller.join()
+        yield from read(dump, table)
 
-    listed = Dump.tables
-    monkeypatch.setattr(Dump, "tables", label_meanwhile)
+    read = Dump._batches
+    monkeypatch.setattr(Dump, "_batches", label_meanwhile)
     export_project(filled, tmp_path / "out")
     assert filled.annotators.find("late")
     assert not any(b'"late"' in content for content in files_in(tmp_path / "out").values())

@@ -20,6 +20,7 @@ from calibrant.projects.folders import MAIN_STATE, MANIFEST
 from calibrant.projects.states import TableFile
 from calibrant.report.comparing import write_scores
 from calibrant.store import Project
+from calibrant.store.dump import Frames, Schema
 from calibrant.store.together import read_together
 
 T = TypeVar("T")
@@ -95,17 +96,17 @@ def _write(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
         advance(PARTS.get(name.partition("/")[0], "the rows"))
         return write_new(folder / name, content)
 
-    def write_store() -> None:
-        for table in project.dump.tables():
-            tables[table[0]] = write_table(folder, data_format, partial(advance, "the tables"), *table)
-        counters.update(project.dump.counters())
+    def write_stored(name: str, schema: Schema, batches: Frames) -> None:
+        tables[name] = write_table(folder, data_format, partial(advance, "the tables"), name, schema, batches)
 
     def write_all_scores() -> None:
         advance("the scores")
         write_scores(project, folder)
 
     views = Views(project, write_view, data_format)
-    read_together(
-        project.db, [write_all_scores, write_store, views.main_state, views.results, views.annotations], ending=ending
-    )
-    write_manifest(folder, data_format, tables, counters)
+    stored = {table[0]: partial(write_stored, *table) for table in project.dump.tables()}
+    # The longest begin first, so that the cores finish together.
+    works: list[Callable[[], object]] = [write_all_scores, stored["ratings"], views.results, views.annotations]
+    works += [views.main_state, *(write for name, write in stored.items() if name != "ratings")]
+    read_together(project.db, [*works, lambda: counters.update(project.dump.counters())], ending=ending)
+    write_manifest(folder, data_format, {name: tables[name] for name in stored}, counters)
