@@ -10,8 +10,8 @@ import argparse
 import numpy as np
 import polars as pl
 from scipy import stats
-from shared_sets import TASKS, load
 
+from benchmarks.shared_sets import TASKS, load
 from calibrant.alignment.report import Comparison
 from calibrant.alignment.teaching import answer_frame
 from calibrant.analysis.reference import Reference

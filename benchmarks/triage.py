@@ -8,8 +8,8 @@ import argparse
 from itertools import product
 
 import numpy as np
-from shared_sets import load
 
+from benchmarks.shared_sets import load
 from calibrant.metrics.member_choice import Offer, Panel
 from calibrant.metrics.triage import Steps
 from calibrant.projects.sealing import SEALED_SHARE
