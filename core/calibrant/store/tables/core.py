@@ -30,9 +30,6 @@ metadata = MetaData(
     }
 )
 
-# A partial index on this finds the newest such rating quickly, however many logs were judged after it.
-NOT_TRAFFIC = text("(population = 'dataset' OR role != 'answer')")
-
 
 def reference(name: str, table: str, **options: Any) -> Column[int]:
     """A column that points at another table's id, and goes when that record goes."""
@@ -158,7 +155,6 @@ ratings = Table(
     Column("import_number", Integer),
     Index(None, "row", "task", "rater"),
     Index(None, "task", "role", "version", "rater"),
-    Index("ix_ratings_but_traffic", "id", sqlite_where=NOT_TRAFFIC),
     Index("ix_ratings_reviewed", "task", "role", "population", sqlite_where=text("blind = 0")),
     Index(None, "key", unique=True, sqlite_where=text("key IS NOT NULL")),
 )
