@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -155,13 +155,33 @@ def test_erasing_writes_the_tables_anew_without_what_was_deleted(project):
 
     before = files()
     project.erasure.remove_rows([1])
-    project.erasure.compact()
+    assert project.erasure.compact() == []
     with project.db.read() as connection:
         # The row that is left has moved to the first slot, so no dead one stands before it.
         assert connection.execute(text("SELECT id, ctid::text FROM rows")).all() == [(2, "(0,1)")]
         quoted = text("SELECT count(*) FROM pg_stats WHERE schemaname = current_schema() AND attname = 'cells'")
         assert connection.scalar(quoted) == 0
     assert files() != before
+
+
+def test_erasing_gives_way_to_someone_who_waits_for_a_table(project):
+    add_rows(project, 2)
+    project.erasure.remove_rows([1])
+    with project.db.write() as connection:  # an index that takes a minute to build anew
+        connection.exec_driver_sql(
+            "CREATE FUNCTION slowly(key bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN "
+            "IF starts_with(current_query(), 'VACUUM (FULL') THEN PERFORM pg_sleep(60); END IF; RETURN key; END $$; "
+            "CREATE INDEX ON rows (slowly(id))"
+        )
+    with ThreadPoolExecutor(1) as pool:
+        compacting = pool.submit(project.erasure.compact)
+        while not compacting.done():
+            assert project.rows.count() == 1
+            wait([compacting], 0.05)
+    assert compacting.result() == ["rows"]
+    project.rows.add([("new", {"answer": "New."})])
+    with project.db.read() as connection:  # the deleted record is gone, so the next one takes its slot
+        assert connection.scalar(text("SELECT ctid::text FROM rows WHERE original_id = 'new'")) == "(0,1)"
 
 
 def test_projects_are_listed_revealed_whole_and_moved_to_the_trash(project, url):

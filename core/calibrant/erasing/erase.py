@@ -221,7 +221,7 @@ def _outcome(project: Project, redacting: bool, rows: Sequence[Row], hits: Seque
 
 def _finished(project: Project, outcome: Erased, folder: Files) -> Erased:
     """It compacts even where nothing was found, which completes an earlier attempt that was cut short."""
-    project.erasure.compact()
+    outcome.tables_in_use = project.erasure.compact()
     folder.search_others()
     outcome.files = list(dict.fromkeys(folder.changed))
     outcome.left += folder.left

@@ -29,6 +29,8 @@ class Erased:
     """Changed or removed, in the project's folder."""
     left: list[str] = field(default_factory=list)
     """Where in the project the text still is."""
+    tables_in_use: list[str] = field(default_factory=list)
+    """On PostgreSQL, those that others needed while they were being written anew."""
 
     @property
     def found(self) -> bool:
@@ -61,6 +63,12 @@ class Erased:
             remarks.append(f"The input stays in its other variants, until you erase those too: {others}.")
         if self.left:
             remarks.append(f"Still holding it, for you to change or delete: {listed(self.left, 20)}.")
+        if self.tables_in_use:
+            remarks.append(
+                f"Others were using these tables, so they were not written anew: {listed(self.tables_in_use, 20)}. "
+                "No query or dump finds the text, but unused parts of PostgreSQL's files may still hold it. To clear "
+                "those too, run this as a command while the servers are stopped."
+            )
         if not self.redacting:
             remarks.append("Other rows and logs that say the same stay as they are. Redact the text to reach those.")
         return [*remarks, OUT_OF_REACH]

@@ -102,8 +102,11 @@ class Backend(ABC):
         """Lets the query planner learn of bulk inserts: of all, or only of those that have doubled a table."""
 
     @abstractmethod
-    def compact(self) -> None:
-        """Until then, the store's unused parts may still hold what was deleted or changed."""
+    def compact(self) -> list[str]:
+        """Until then, the store's unused parts may still hold what was deleted or changed.
+
+        They still may in the tables that it returns, which could not be cleared without keeping others waiting.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

@@ -180,9 +180,9 @@ class Erasure(Part):
         last = {table.name: next_key(connection, table) - 1 for table in (rows, ratings)}
         Settings(self.db).save(Spent(erasures=erasures, **last))
 
-    def compact(self) -> None:
-        """Until then, the database's files still hold what was deleted or changed."""
-        self.db.backend.compact()
+    def compact(self) -> list[str]:
+        """Until then, the database's files still hold what was deleted or changed. See `Backend.compact`."""
+        return self.db.backend.compact()
 
 
 def _key(table: Table) -> list[ColumnElement[Any]]:

@@ -27,6 +27,8 @@ from calibrant.store.visibility import Seeing
 
 STORE_FILE = "calibrant.db"
 POLL_SECONDS = 0.004
+SPARSE_INDEXES = ("ix_ratings_key", "ix_ratings_reviewed")
+"""Few of a large project's ratings are in these, so to keep them up costs less than another pass over all would."""
 
 
 class _Compiler(Seeing, SQLiteCompiler):
@@ -150,18 +152,16 @@ class Sqlite(Backend):
 
     @contextmanager
     def filling(self, write: AbstractContextManager[Connection]) -> Iterator[Connection]:
-        """Nothing goes through the journal that is written back, and the indexes of all records are made last.
-
-        A partial one costs less to keep up than another pass over its table would.
-        """
+        """Nothing goes through the journal that is written back, and the indexes are made last."""
         self._keep_journal("DELETE")
         with write as connection:
-            made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT LIKE '% WHERE %'"
-            indexes = connection.exec_driver_sql(f"{made} ORDER BY rowid").all()
-            for statement in ("PRAGMA threads = 2", *(f'DROP INDEX "{name}"' for name, _ in indexes)):
-                connection.exec_driver_sql(statement)
+            made = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL ORDER BY rowid"
+            indexes = {name: sql for name, sql in connection.exec_driver_sql(made) if name not in SPARSE_INDEXES}
+            for name in indexes:
+                connection.exec_driver_sql(f'DROP INDEX "{name}"')
             yield connection
-            for _, statement in indexes:
+            # It sorts as much at a time as its cache holds, and a little sorts faster.
+            for statement in ("PRAGMA threads = 2", "PRAGMA cache_size = -4000", *indexes.values()):
                 connection.exec_driver_sql(statement)
         self._keep_journal("WAL")
 
@@ -198,7 +198,7 @@ class Sqlite(Backend):
     def study(self, thoroughly: bool) -> None:
         """SQLite plans by the schema alone."""
 
-    def compact(self) -> None:
+    def compact(self) -> list[str]:
         command = [sys.executable, "-I", scrubbing.__file__, self.name, str(READERS_SECONDS)]
         if (ended := subprocess.run(command, capture_output=True, text=True, errors="replace")).returncode:
             raise StoreError(
@@ -206,6 +206,7 @@ class Sqlite(Backend):
                 "other programs that read the file, see that the disk has room for two more copies of it, and do this "
                 "again."
             )
+        return []
 
     def close(self) -> None:
         self.engine.dispose()

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -14,12 +13,13 @@ from psycopg import errors, sql
 from sqlalchemy import ColumnElement, Connection, CursorResult, Select, Table, exc, literal_column
 
 from calibrant.errors import ConnectionLost, StoreError
-from calibrant.store.backend import BUSY_SECONDS, READERS_SECONDS, Backend, Mode, Schema
+from calibrant.store.backend import BUSY_SECONDS, Backend, Mode, Schema
 from calibrant.store.locks import Lock
 from calibrant.store.places import Url
 from calibrant.store.portable import batches
 from calibrant.store.postgres.dialect import as_read, as_written
 from calibrant.store.postgres.finishing import finishing
+from calibrant.store.postgres.rewriting import Rewriter
 from calibrant.store.postgres.server import said, server_of
 from calibrant.store.tables import metadata
 
@@ -261,24 +261,11 @@ class Postgres(Backend):
                 with suppress(exc.SQLAlchemyError, StoreError), self.engine.connect() as connection:  # all is stored
                     run(connection, f'ANALYZE (SKIP_LOCKED) {self.identifier}."{name}"')
 
-    def compact(self) -> None:
-        """A table is rewritten with all that any snapshot may still see, so those from before must end first."""
-        end = time.monotonic() + READERS_SECONDS
-
-        def wait() -> None:
-            if time.monotonic() > end:
-                raise psycopg.OperationalError("another program has kept a transaction open")
-            time.sleep(0.1)
-
+    def compact(self) -> list[str]:
         try:
-            with self.server.connect() as connection:
-                [(now,)] = connection.execute("SELECT xid(pg_current_xact_id())").fetchall()
-                while connection.execute(_OLDER, {"now": now}).fetchone():
-                    wait()
-                connection.execute("SET lock_timeout = '200ms'")  # while it waits for a reader, all others wait for it
-                for name in metadata.tables:
-                    while not _rewrite(connection, f'{self.identifier}."{name}"'):
-                        wait()
+            with self.server.connect() as worker, self.server.connect() as watcher:
+                tables = {name: f'{self.identifier}."{name}"' for name in metadata.tables}
+                return Rewriter(worker, watcher).rewrite(tables)
         except (psycopg.Error, StoreError) as error:
             raise StoreError(
                 f"The text no longer shows, but is still in unused parts of the tables of {self.name}: {said(error)}. "
@@ -298,18 +285,6 @@ _INDEXES_AND_REFERENCES = """
         format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
     FROM pg_constraint WHERE connamespace IN (TABLE own) AND contype = 'f'
 """
-_OLDER = """
-    SELECT 1 FROM pg_stat_activity WHERE pid != pg_backend_pid() AND usesysid IS NOT NULL AND (
-        age(backend_xid) > age(%(now)s::xid) OR datname = current_database() AND age(backend_xmin) > age(%(now)s::xid)
-    )
-"""
-
-
-def _rewrite(connection: psycopg.Connection, table: str) -> bool:
-    with suppress(errors.LockNotAvailable):
-        connection.execute(f"VACUUM (FULL, ANALYZE) {table}")
-        return True
-    return False
 
 
 def _status(connection: Connection) -> int:
