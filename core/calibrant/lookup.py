@@ -12,7 +12,7 @@ def values_on(rows: pl.Series, answers: pl.DataFrame) -> pl.Series:
 
 
 def places_among(rows: NDArray, known: NDArray) -> NDArray:
-    """Each row's place in `known`, or -1. Keys count up from 1, so a table of them all is small, and beats any join."""
+    """Each row's last place in `known`, or -1. Keys count up from 1, so a table of all is small, and beats any join."""
     table = np.full(max(rows.max(initial=0), known.max(initial=0)) + 1, -1, np.int32)
     table[known] = np.arange(len(known))
     return table[rows]

@@ -70,9 +70,9 @@ def test_a_copy_that_differs_never_appears(project, place, monkeypatch):
     restore = copying.restore
 
     def garbling(db, store_format, counters, read, **options):
-        def garbled(name, schema):
-            change = [pl.col("arrived_at") + 1e-6] if name == "rows" else []
-            return (frame.with_columns(change) for frame in read(name, schema))
+        def garbled(tables):
+            for name, frame in read(tables):
+                yield name, frame.with_columns(pl.col("arrived_at") + 1e-6) if name == "rows" else frame
 
         restore(db, store_format, counters, garbled, **options)
 

@@ -1,20 +1,30 @@
 """Frames in and out of the store, and reading on several threads."""
 
+import math
+import random
 import threading
 
 import polars as pl
 import pytest
 from sqlalchemy import select
 
-from calibrant.store import dump
+from calibrant.judging.results import row_results
+from calibrant.store import dump, pieces
 from calibrant.store.database import insert_frame
 from calibrant.store.settings import Settings
 from calibrant.store.tables.judging import calls
 from calibrant.store.together import read_together
-from tests.support.builders import VERDICT, add_rows
+from tests.support.builders import VERDICT, add_answers, add_rows
 
 SCHEMA = {"id": pl.Int64, "raw": pl.String, "cost": pl.Float64, "current": pl.Boolean}
 NUMBERS = [0.1 + 0.2, 5e-324, 1.7e308, None, 1798793849.8061693]
+
+
+def stored_and_read(project, frame):
+    rest = {"repeat": 0, "swapped": False, "created_at": 1.0, "status": pl.lit("success"), "answers": pl.lit("{}")}
+    with project.db.write() as connection:
+        insert_frame(connection, calls, frame.with_columns(**rest))
+    return project.db.frame(select(*calls.c[tuple(SCHEMA)]).order_by(calls.c.id), SCHEMA)
 
 
 @pytest.mark.parametrize(
@@ -22,12 +32,31 @@ NUMBERS = [0.1 + 0.2, 5e-324, 1.7e308, None, 1798793849.8061693]
 )
 def test_a_frame_comes_back_as_it_went_in(project, texts):
     records = [(at + 1, text, NUMBERS[at], at == 1) for at, text in enumerate(texts)]
-    frame = pl.DataFrame(records, SCHEMA, orient="row")
-    rest = {"repeat": 0, "swapped": False, "created_at": 1.0, "status": pl.lit("success"), "answers": pl.lit("{}")}
-    with project.db.write() as connection:
-        insert_frame(connection, calls, frame.with_columns(**rest))
-    found = project.db.frame(select(*calls.c[tuple(SCHEMA)]).order_by(calls.c.id), SCHEMA)
+    found = stored_and_read(project, frame := pl.DataFrame(records, SCHEMA, orient="row"))
     assert (found.rows(), found.schema) == (records, frame.schema)
+
+
+@pytest.mark.parametrize("outlier", [None, 1.1e-12, -8.6e9, 1e19, float("inf")])
+def test_numbers_come_back_to_the_last_digit(project, outlier):
+    dice = random.Random(0)
+    numbers = [dice.choice((-1, 1)) * 10 ** dice.uniform(-11.6, 9.9) for _ in range(2500)]
+    numbers += [0.0, 1.0, None, 2e-12, math.nextafter(2e-12, 1), math.nextafter(8e9, 0), -8e9, outlier]
+    frame = pl.DataFrame({"id": range(1, len(numbers) + 1), "raw": None, "cost": numbers, "current": True}).cast(SCHEMA)
+    assert stored_and_read(project, frame)["cost"].to_list() == numbers
+
+
+@pytest.mark.parametrize("piece", [1, 4, 16, 1000])
+def test_a_judge_is_read_whole_however_its_answers_lie_among_others(project, monkeypatch, piece):
+    monkeypatch.setattr(pieces, "PIECE", piece)
+    task, keys = project.tasks.save(VERDICT), add_rows(project, 30)
+    add_answers(project, task, "own", ["bad"] * 10)
+    for key in keys[5:]:
+        version = add_answers(project, task, "own", {key: None if key % 10 == 0 else "good"})
+        add_answers(project, task, "other", dict.fromkeys(keys[: key % 3 * 4], "bad"))
+    found = [(each.row, each.answers.get(task.id), each.status) for each in row_results(project, version)]
+    said = dict.fromkeys(keys, "good") | dict.fromkeys([1, 2, 3, 4, 5, 10], "bad") | {20: None, 30: None}
+    assert found == [(key, answer, "success" if answer else "other_error") for key, answer in said.items()]
+    assert project.tallies.rows_of_judge(version) == (28, 2)
 
 
 def test_a_table_is_dumped_whole_and_in_order_whatever_its_key(project, monkeypatch):

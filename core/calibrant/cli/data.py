@@ -156,8 +156,10 @@ def import_(
 
     Say who gave them, unless the file has a column for each rater.
     """
+    from calibrant.files.reading import expect_to_read, read_table
+
+    expect_to_read(file)
     from calibrant import importing
-    from calibrant.files import read_table
     from calibrant.importing.rater_columns import takes
 
     given = {importing.Person: annotator, importing.PersonColumn: annotator_column, importing.ExternalJudge: judge}

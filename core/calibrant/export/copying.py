@@ -12,7 +12,7 @@ import polars as pl
 
 from calibrant.disk import sweep
 from calibrant.errors import InputError, StoreError
-from calibrant.export.whole import LITTER
+from calibrant.export.whole import LITTER, rescue_job
 from calibrant.importing.opening import open_project
 from calibrant.jobs import Job
 from calibrant.judging.functions.trust import grant, origin_of
@@ -24,7 +24,7 @@ from calibrant.names import counted
 from calibrant.projects.staging import staged_store
 from calibrant.store import Place, Project, Url, place_of
 from calibrant.store.database import Database
-from calibrant.store.dump import restore
+from calibrant.store.dump import Batches, restore
 from calibrant.store.migrations import FORMATS
 
 NOT_COPIED = ("view_files", "retiring")
@@ -70,15 +70,7 @@ def copy_project(source: str | PathLike[str] | Url, target: str | PathLike[str] 
 def copy_to(project: Project, target: Place) -> Copied:
     """The copy shows one moment, and work goes on meanwhile. A failure leaves nothing behind."""
     _require_new(target)
-
-    def work(job: Job[Copied]) -> Copied:
-        return _copy(job, target)
-
-    try:
-        job = Job(project, "copy", "Copy", work)
-    except (StoreError, OSError):  # a project on a full or read-only disk is the one most in need of a copy
-        job = Job(project, "copy", "Copy", work, listed=False)
-    return job.run()
+    return rescue_job(project, "copy", lambda job: _copy(job, target)).run()
 
 
 def _require_new(target: Place) -> None:
@@ -122,11 +114,12 @@ def _write(job: Job[Copied], aside: Place) -> tuple[dict[str, _Tally], dict[str,
         tables = {name: frames for name, _, frames in source.dump.tables(but=NOT_COPIED)}
         tallies, counters = {name: _Tally() for name in tables}, source.dump.counters()
 
-        def read(name: str, _schema: object) -> Iterator[pl.DataFrame]:
-            with closing(tables[name]) as frames:
-                for frame in tallies[name].passing(frames):
-                    job.advance("Copying", detail=f"{name}, {counted(tallies[name].count, 'record')}")
-                    yield frame
+        def read(names: Iterable[str]) -> Batches:
+            for name in names:
+                with closing(tables[name]) as frames:
+                    for frame in tallies[name].passing(frames):
+                        job.advance("Copying", detail=f"{name}, {counted(tallies[name].count, 'record')}")
+                        yield name, frame
 
         restore(db, FORMATS[-1], counters, read, but=NOT_COPIED)
     return tallies, counters

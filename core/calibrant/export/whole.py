@@ -14,6 +14,7 @@ from calibrant.export.store_tables import write_manifest, write_table
 from calibrant.export.views import Views
 from calibrant.files.safe_names import plain_name
 from calibrant.jobs import Job, UnfinishedError
+from calibrant.models.jobs import JobKind
 from calibrant.models.runs import ResultsFormat
 from calibrant.monitoring.logs import collect_queued
 from calibrant.projects.folders import MAIN_STATE, MANIFEST
@@ -27,13 +28,12 @@ T = TypeVar("T")
 
 STAGES = 6
 """The tables, four parts for other programs to read, and the packing."""
-PARTS = {"results": "the judges' answers", "annotations": "the labels"}
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 """What a file manager leaves in a folder that looks empty."""
 
 
 def export_project(project: Project, folder: Path, data_format: ResultsFormat = "json") -> None:
-    _job(project, lambda job: _export(job, folder, data_format)).run()
+    rescue_job(project, "export", lambda job: _export(job, folder, data_format)).run()
 
 
 def archive_job(project: Project, data_format: ResultsFormat) -> Job[bytes]:
@@ -46,14 +46,15 @@ def archive_job(project: Project, data_format: ResultsFormat) -> Job[bytes]:
             job.advance("Writing", STAGES - 1, STAGES, "the zip file")
             return Path(shutil.make_archive(str(aside / name), "zip", aside, name)).read_bytes()
 
-    return _job(project, work)
+    return rescue_job(project, "export", work)
 
 
-def _job(project: Project, work: Callable[[Job[T]], T]) -> Job[T]:
+def rescue_job(project: Project, kind: JobKind, work: Callable[[Job[T]], T]) -> Job[T]:
+    """It runs even where it cannot be listed: a project on a full or read-only disk most needs to be got out."""
     try:
-        return Job(project, "export", "Export", work)
-    except (StoreError, OSError):  # a project on a full or read-only disk is the one most in need of an export
-        return Job(project, "export", "Export", work, listed=False)
+        return Job(project, kind, kind.capitalize(), work)
+    except (StoreError, OSError):
+        return Job(project, kind, kind.capitalize(), work, listed=False)
 
 
 def _export(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
@@ -92,9 +93,12 @@ def _write(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
         begun.add(part)
         job.advance("Writing", len(begun) - 1, STAGES, detail or part)
 
-    def write_view(name: str, content: bytes | Writer) -> Path:
-        advance(PARTS.get(name.partition("/")[0], "the rows"))
-        return write_new(folder / name, content)
+    def views(part: str) -> Views:
+        def write(name: str, content: bytes | Writer) -> Path:
+            advance(part)
+            return write_new(folder / name, content)
+
+        return Views(project, write, data_format)
 
     def write_stored(name: str, schema: Schema, batches: Frames) -> None:
         tables[name] = write_table(folder, data_format, partial(advance, "the tables"), name, schema, batches)
@@ -103,10 +107,10 @@ def _write(job: Job[Any], folder: Path, data_format: ResultsFormat) -> None:
         advance("the scores")
         write_scores(project, folder)
 
-    views = Views(project, write_view, data_format)
     stored = {table[0]: partial(write_stored, *table) for table in project.dump.tables()}
     # The longest begin first, so that the cores finish together.
-    works: list[Callable[[], object]] = [write_all_scores, stored["ratings"], views.results, views.annotations]
-    works += [views.main_state, *(write for name, write in stored.items() if name != "ratings")]
+    works: list[Callable[[], object]] = [write_all_scores, stored["ratings"], views("the judges' answers").results]
+    works += [views("the labels").annotations, views("the rows").main_state]
+    works += [write for name, write in stored.items() if name != "ratings"]
     read_together(project.db, [*works, lambda: counters.update(project.dump.counters())], ending=ending)
     write_manifest(folder, data_format, {name: tables[name] for name in stored}, counters)

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, cast, get_args
@@ -56,12 +55,10 @@ def _lines(batch: pl.DataFrame) -> bytes:
 def read_batches(path: Path, schema: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     """Reads a Parquet, CSV or JSON Lines file from `write_batches`, exactly as it was given."""
     parts: Any = bounded_parts(path.name, _parts, path.absolute(), dict(schema))
-    with closing(parts), ThreadPoolExecutor(1) as ahead:  # the next is read while the caller stores this one
-        coming = ahead.submit(next, parts, None)
-        while (part := coming.result()) is not None:
+    with closing(parts):
+        for part in parts:
             if isinstance(part, str):
                 raise pl.exceptions.ComputeError(part)
-            coming = ahead.submit(next, parts, None)
             yield part
 
 

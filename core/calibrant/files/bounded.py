@@ -21,17 +21,21 @@ import psutil
 from calibrant.errors import CalibrantError, FileError, Problem
 from calibrant.files import limits
 from calibrant.files.source import Upload
+from calibrant.libraries import rare_collections
 
 T = TypeVar("T")
 
 # Not multiprocessing, whose children run the user's script again. -P keeps the working folder off the path.
 COMMAND = ("-P", "-c", "from calibrant.files.bounded import serve; serve()")
+THREADS = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": str(max(1, (os.cpu_count() or 1) - 1))}
+"""A core is left to the parent, which stores one part while the next is read."""
 DAMAGED = "It is damaged, or laid out in a way that cannot be read. Save or copy it again."
 WATCH_SECONDS = 0.02
 IDLE_SECONDS = 20
 IDLE_BYTES = 300 * limits.MB
 
 _turns = threading.BoundedSemaphore(limits.READERS)
+_starting = threading.Lock()
 _idle: dict["_Child", threading.Timer] = {}
 """Starting takes half a second, so a child waits a while for the next file."""
 
@@ -49,6 +53,8 @@ def bounded(name: str, read: Callable[..., T], *arguments: object) -> T:
 
 def bounded_parts(name: str, read: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
     """The same for a generator. Each part has the whole allowance of time."""
+    with _starting:  # a child that is half started is the soonest to be had
+        pass
     with _turns, _borrowed() as child:
         kind, value = child.ask(name, (read, arguments))
         while kind == "part":
@@ -62,6 +68,16 @@ def bounded_parts(name: str, read: Callable[..., Iterator[T]], *arguments: objec
         raise FileError([Problem(name, DAMAGED)]) from RuntimeError(value)
 
 
+def start_reader() -> None:
+    """For a caller with other things to do before it reads a large file. The child starts meanwhile."""
+
+    def start() -> None:
+        with suppress(CalibrantError), _starting, _borrowed():  # a failure comes again, to the one who reads
+            pass
+
+    threading.Thread(target=start, daemon=True).start()
+
+
 def _once(read: Callable[..., T], *arguments: object) -> Iterator[T]:
     yield read(*arguments)
 
@@ -73,7 +89,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))} | THREADS,
         )
         assert self.process.stdin and self.process.stdout
         self.requests, self.replies = self.process.stdin, self.process.stdout
@@ -165,6 +181,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
 
+@rare_collections()
 def serve() -> None:
     """The child's side. It ends when the parent closes the pipe, or dies."""
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")

@@ -81,6 +81,8 @@ def _beside_names(text: str, expect: Collection[str]) -> list[str]:
 
 
 def _separator(outline: str, candidates: list[str]) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
     unpunctuated = re.sub(r"[,;] +x", "", outline)
     sample = unpunctuated if any(mark in unpunctuated for mark in candidates) else outline
     with importing:  # a fifth of a second, and few files need it

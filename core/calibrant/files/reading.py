@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from calibrant.errors import FileError, Problem
 from calibrant.files import limits
-from calibrant.files.bounded import parsed_safely
+from calibrant.files.bounded import parsed_safely, start_reader
 from calibrant.files.decoding import decode
 from calibrant.files.delimited import read_delimited
 from calibrant.files.escaped import is_escaped, unescaped
@@ -37,6 +38,13 @@ def read_table(
     arguments = (sheet, tuple(expect), encoding, is_escaped(file, path))
     table = parsed_safely(file, _read, *arguments, slight=SLIGHT_BYTES if _is_plain(file) else -1)
     return replace(table, images=InFolder(path.parent)) if path else table
+
+
+def expect_to_read(path: Path) -> None:
+    """Gets ready for `read_table`, in the background."""
+    with suppress(OSError):
+        if path.stat().st_size > SLIGHT_BYTES:
+            start_reader()
 
 
 def table_from_frame(frame: Any, name: str = "data frame") -> Table:

@@ -24,6 +24,8 @@ REVISED = re.compile(
 NAMELESS = re.compile(rf"\b({words.LABEL}|labell?ed|annotated|export|data|result|sheet|book|file|row|all)s?\b|[\W\d]")
 MENDED_SHARE = 0.1
 """Two people seldom differ on fewer labels than this share, and a mended file seldom on more."""
+GLANCED = 200
+"""Answers. Labels that cover half of a file cannot miss so many random ones, and to read all labels is slow."""
 
 
 class Overlap(NamedTuple):
@@ -70,6 +72,8 @@ def closest_annotator(project: Project, answers: Answers) -> Overlap | None:
     tasks = pl.Series([one.task.id for one in answers.sets], dtype=pl.Int64)
     given = answers.given.select("row", "value", task=tasks.gather(answers.given["set"]))
     if (given := given.filter(pl.col("row") > 0, pl.col("task") > 0)).is_empty():
+        return None
+    if not project.imports.any_imported_label(given["row"].sample(min(given.height, GLANCED), seed=0)):
         return None
     imported = project.imports.imported_labels(set(given["task"].unique())).sort("id")
     pairs = imported.unique(["task", "rater", "row"], keep="last").join(given, on=["task", "row"])

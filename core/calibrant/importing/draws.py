@@ -9,16 +9,19 @@ from calibrant.tasks import Task
 
 
 class Draws:
-    """For one task's labels in a file. `given` has their rows' keys, with 0 for rows that the file itself brings."""
+    """For one task's labels in a file. `given` has their rows' keys, with 0 for rows that the file itself brings.
 
-    def __init__(self, project: Project, task: Task, given: set[int], stated_random: bool) -> None:
-        self._given, self._lacking = given, project.rows.count() - len(given) + (0 in given)
+    The data set has `rows` rows.
+    """
+
+    def __init__(self, project: Project, task: Task, given: pl.Series, rows: int, stated_random: bool) -> None:
+        self._given, self._lacking = given, rows - len(given) + (0 in given)
         self._hard: set[int] = set()
         self._batch: set[int] = set()
         if task.id:
             self._read_requests(project, task)
         # A file of nothing but hard rows is no random sample, whatever is said of it.
-        self._random = stated_random and (not given <= self._hard or self._lacking <= 0)
+        self._random = stated_random and (not self._hard.issuperset(given) or self._lacking <= 0)
 
     def _read_requests(self, project: Project, task: Task) -> None:
         hard, drawn = (project.label_requests.rows("dataset", draw) for draw in ("targeted", "random"))
@@ -33,7 +36,7 @@ class Draws:
         self._hard |= still_hard.union(project.label_requests.rows("dataset", "targeted", short_of=[[task.id]]))
         # Annotate deals a random batch in random order. A file with only part of one may hold the easy part.
         waiting = set(drawn).difference(labels.filter(pl.col("draw") == "random")["row"])
-        self._batch = waiting if waiting <= self._given else set()
+        self._batch = waiting if waiting.issubset(self._given) else set()
 
     def of(self, labelled_before: pl.DataFrame) -> pl.Expr:
         """`labelled_before` has the set and row of stored labels. `draw_now` is that of the label which one revises.
@@ -43,7 +46,7 @@ class Draws:
         if self._random:
             return pl.lit("random")
         # Then no row was picked, and to set the hard ones apart would leave a sample of the easy ones.
-        others = labelled_before.filter(~_among(self._given)).group_by("set").len()
+        others = labelled_before.filter(~pl.col("row").is_in(self._given.implode())).group_by("set").len()
         covers_all = pl.col("set").is_in(others.filter(pl.col("len") >= self._lacking)["set"].implode())
         before = pl.col("draw_now")
         return (
@@ -64,9 +67,9 @@ def with_draws(
 ) -> pl.DataFrame:
     """Null for a judge's answer. People may have shared the rows out, so all their labels are taken together."""
     people = {at: one.task for at, one in enumerate(answers.sets) if not isinstance(one.rater, ExternalJudge)}
-    draws = [pl.lit(None, pl.String)]
+    draws, rows = [pl.lit(None, pl.String)], project.rows.count()
     for task in {task.name: task for task in people.values()}.values():
         is_label = pl.col("set").is_in([at for at, own in people.items() if own.name == task.name])
-        given = set(lines.select(pl.col("row").filter(is_label).unique()).to_series().to_list())
-        draws.append(pl.when(is_label).then(Draws(project, task, given, stated_random).of(labelled_before)))
+        given = lines.select(pl.col("row").filter(is_label).unique()).to_series()
+        draws.append(pl.when(is_label).then(Draws(project, task, given, rows, stated_random).of(labelled_before)))
     return lines.with_columns(draw=pl.coalesce(draws))

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from calibrant.judging.versions import lineage_of
+from calibrant.lookup import places_among
 from calibrant.models import JudgeVersion, Population, Rating
 from calibrant.models.runs import Call, RowResult
 from calibrant.store import Project
@@ -102,34 +105,51 @@ def unsaved_results(tasks: Sequence[Task], rows: Sequence[Unsaved]) -> list[RowR
 
 def _results(ids: pl.DataFrame, tasks: Iterable[int], ratings: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
     """In the order of `ids`."""
-
-    def one_each(records: pl.DataFrame, which: Literal["first", "last"], **columns: str) -> pl.DataFrame:
-        return records.select("row", **columns).unique("row", keep=which)
-
-    ratings, calls = ratings.sort("id"), calls.sort("id")
-    valued, has_failed = ratings.drop_nulls("value"), pl.col("error").fill_null("") != ""
+    ratings, calls = (each if each["id"].is_sorted() else each.sort("id") for each in (ratings, calls))
+    ids = ids.filter(pl.col("row").is_in(ratings["row"].implode()))
+    rated, called = _Records(ids["row"], ratings), _Records(ids["row"], calls)
+    has_value, has_failed = pl.col("value").is_not_null(), pl.col("error").is_not_null() & (pl.col("error") != "")
+    answers = [rated.last("value", has_value & (pl.col("task") == task)).alias(str(task)) for task in tasks]
+    failed = ratings.filter(has_failed)
+    valued = ratings.filter(has_value, pl.col("row").is_in(failed["row"].implode()))
+    unanswered = failed.join(valued, on=["row", "task"], how="anti")
     amounts = pl.col("prompt_tokens", "completion_tokens", "cost", "seconds")
-    parts = [
-        *(one_each(valued.filter(task=task), "last", **{str(task): "value"}) for task in tasks),
-        one_each(ratings.filter(pl.col("reason") != ""), "first", reason="reason"),
-        one_each(
-            ratings.filter(has_failed).join(valued, on=["row", "task"], how="anti", maintain_order="left"),
-            "last",
-            error="error",
-        ),
-        one_each(calls.filter(has_failed), "last", failure="status", failed_raw="raw"),
-        one_each(calls.filter(~has_failed), "first", raw="raw"),
-        calls.group_by("row").agg(pl.when(amounts.count() > 0).then(amounts.sum())),
-    ]
-    results = ids.join(one_each(ratings, "last", run="run"), on="row", maintain_order="left")
-    for part in parts:
-        results = results.join(part, on="row", how="left", maintain_order="left")
-    is_whole, has_answer = pl.col("error").is_null(), pl.col("row").is_in(valued["row"].implode())
+    totals = calls.group_by("row").agg(pl.when(amounts.count() > 0).then(amounts.sum()))
+    results = ids.with_columns(
+        *answers,
+        run=rated.last("run", pl.col("row").is_not_null()),
+        reason=rated.first("reason", pl.col("reason") != ""),
+        error=rated.last("error", pl.col("id").is_in(unanswered["id"].implode())),
+        raw=called.first("raw", ~has_failed),
+    ).join(totals, on="row", how="left", maintain_order="left")
+    is_whole = pl.col("error").is_null()
+    has_answer = pl.any_horizontal(False, *(answer.is_not_null() for answer in answers))
     status = pl.when(is_whole).then(pl.lit("success")).when(has_answer).then(pl.lit("partial"))
     return results.with_columns(
-        status=status.otherwise(pl.col("failure").fill_null("other_error")),
-        raw=pl.when(is_whole).then("raw").otherwise("failed_raw"),
-    ).drop("failure", "failed_raw")
+        status=status.otherwise(called.last("status", has_failed).fill_null("other_error")),
+        raw=pl.when(is_whole).then("raw").otherwise(called.last("raw", has_failed)),
+    )
+
+
+class _Records:
+    """Picks each row's oldest or newest record that fits, of those given oldest first. It copies no others."""
+
+    def __init__(self, rows: pl.Series, records: pl.DataFrame) -> None:
+        self._rows, self._records, self._their_rows = rows.to_numpy(), records, records["row"].to_numpy()
+
+    def first(self, column: str, fitting: pl.Expr) -> pl.Series:
+        return self._picked(column, self._places(fitting)[::-1])
+
+    def last(self, column: str, fitting: pl.Expr) -> pl.Series:
+        return self._picked(column, self._places(fitting))
+
+    def _places(self, fitting: pl.Expr) -> NDArray:
+        return self._records.select(fitting.arg_true()).to_series().to_numpy()
+
+    def _picked(self, column: str, places: NDArray) -> pl.Series:
+        latest = places_among(self._rows, self._their_rows[places])
+        picked = pl.Series(np.append(places, 0)[latest]).set(pl.Series(latest < 0), None)
+        return self._records[column].gather(picked)
 
 
 def _as_objects(results: pl.DataFrame, tasks: Sequence[Task]) -> Iterator[RowResult]:

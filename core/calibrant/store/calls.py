@@ -6,7 +6,8 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, case, distinct, func, or_, select, update
+import polars as pl
+from sqlalchemy import ColumnElement, bindparam, case, distinct, func, or_, select, update
 
 from calibrant.models import JudgeVersion, Population, TokenPrice
 from calibrant.models.runs import Call
@@ -23,6 +24,7 @@ _JSON = ["answers", "probabilities"]
 _PLAIN = [name for name in _FIELDS if name not in _JSON]
 _plain = attrgetter(*_PLAIN)
 _SELECT = select(calls.c.id, *(calls.c[name] for name in _FIELDS)).order_by(calls.c.id)
+_ANY_CALL = Only("calls", "deletions")
 _RATE = func.coalesce(calls.c.rate, 1)
 WAS_MADE = _RATE != 0
 """It is no copy of an identical call."""
@@ -87,21 +89,16 @@ class Calls(Part):
 
     def models(self, versions: Collection[int]) -> dict[str, int]:
         """For each model that served their current answers on the data set, in order of its first, how many calls."""
-        # A join would read each row's page, and without the 0 SQLite would look up each row's calls.
-        in_data_set = (calls.c.row + 0).in_(select(rows.c.id).where(rows.c.population == "dataset"))
-        query = select(calls.c.model, func.count()).where(in_data_set)
-        query = query.group_by(calls.c.model).order_by(func.min(calls.c.id))
         served = calls.c.version.in_(versions), calls.c.current, calls.c.status == "success", calls.c.model.is_not(None)
-        return dict(self._kept(("models", *sorted(versions)), query.where(*served)))
+        schema = {"id": pl.Int64, "row": pl.Int64, "model": pl.String}
 
-    def _kept(self, key: tuple[object, ...], query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
-        """For a pass over all of a judge's calls."""
+        def count() -> dict[str, int]:
+            with self.db.read():
+                found = self.db.frame(select(*calls.c[tuple(schema)]).where(*served), schema)
+                found = found.filter(pl.col("row").is_in(Tallies(self.db).order()["row"].implode()))
+            return dict(found.group_by("model").agg(pl.len(), pl.min("id")).sort("id")["model", "len"].iter_rows())
 
-        def read() -> Sequence[Any]:
-            with self.db.read() as connection:
-                return connection.execute(query).all()
-
-        return keep(self.db, key, read, Only("calls", "deletions"))
+        return dict(keep(self.db, ("models", *sorted(versions)), count, _ANY_CALL))
 
     def reprice(self, versions: Collection[int], before: TokenPrice | None, now: TokenPrice) -> None:
         """Those calls that had no cost, or whose cost came from the earlier price, get theirs from this one."""
@@ -128,7 +125,12 @@ class Calls(Part):
         query = select(func.count(distinct(calls.c.row)).label("rows"), func.count().label("calls"), *sums)
         replied = calls.c.status.in_(("success", "parsing_error")) & WAS_MADE
         query = query.where(calls.c.version.in_(versions), calls.c.current, replied)
-        return self._kept(("totals", *sorted(versions)), query)[0]
+
+        def read() -> Any:
+            with self.db.read() as connection:
+                return connection.execute(query).one()
+
+        return keep(self.db, ("totals", *sorted(versions)), read, _ANY_CALL)
 
     def repeated_rows(self, versions: Collection[int]) -> list[int]:
         """Those of the data set that were asked more than once, or in both orders."""

@@ -1,6 +1,7 @@
 """The whole store as plain tables, and back. It follows the schema, so a new table needs no code here."""
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from contextlib import closing
 
 import polars as pl
 from sqlalchemy import JSON, Column, ColumnElement, MetaData, Table, Text, select, tuple_, type_coerce
@@ -28,6 +29,8 @@ LEFT_BEHIND = {
 
 Schema = dict[str, type[pl.DataType]]
 Frames = Generator[pl.DataFrame, None, None]
+Batches = Generator[tuple[str, pl.DataFrame], None, None]
+"""Each with its table's name."""
 _TYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean, str: pl.String}
 _TYPES[bytes] = pl.Binary
 BATCH_BYTES = 16 * 2**20
@@ -69,21 +72,24 @@ def restore(
     db: Database,
     store_format: str,
     counters: Mapping[str, int],
-    read: Callable[[str, Schema], Iterable[pl.DataFrame]],
+    read: Callable[[Mapping[str, Schema]], Batches],
     but: Collection[str] = LEFT_BEHIND,
 ) -> None:
-    """Fills a new store as the release that dumped it would have. Opening it then runs the later migrations."""
+    """Fills a new store as the release that dumped it would have. Opening it then runs the later migrations.
+
+    `read` is told which tables to give.
+    """
     migrations.upgrade(db, to=store_format)
     try:
         with db.backend.filling(db.write(foreign_keys=False)) as connection:
             schema_then = MetaData()
             schema_then.reflect(connection)
             references = _References(_carried(schema_then, but))
-            for table in references.tables:
-                for batch in read(table.name, _schema(table)):
-                    references.note(table, batch)
+            with closing(read({table.name: _schema(table) for table in references.tables})) as batches:
+                for name, batch in batches:
+                    references.note(table := schema_then.tables[name], batch)
                     insert_frame(connection, table, batch)
-                references.check(table)
+            references.check()
             set_counters(connection, counters)
     except IntegrityError as error:
         raise InputError(f"A table does not fit the others: {error.orig}.") from error
@@ -102,12 +108,12 @@ class _References:
         for column in (column for column in table.c if column in self._values):
             self._values[column].append(batch[column.name].drop_nulls().unique())
 
-    def check(self, table: Table) -> None:
-        for key in table.foreign_keys:
+    def check(self) -> None:
+        for key in (key for table in self.tables for key in table.foreign_keys):
             own, known = (pl.concat(self._values[column]) for column in (key.parent, key.column))
             if len(lost := own.filter(~own.is_in(known.implode()))):
                 raise InputError(
-                    f'The table "{table.name}" does not fit the others: it refers to {lost[0]} in '
+                    f'The table "{key.parent.table.name}" does not fit the others: it refers to {lost[0]} in '
                     f'"{key.column.table.name}", which is not there.'
                 )
 

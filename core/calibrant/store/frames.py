@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import polars as pl
 from sqlalchemy import select
 
 from calibrant.models import JudgeVersion, Population, Role
+from calibrant.models.ratings import Draw
 from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.judges import Judges
@@ -119,7 +120,8 @@ class Frames(Part):
 
     def _frame(self, columns: list[str], *conditions: Any) -> pl.DataFrame:
         query = select(*ratings.c[tuple(columns)]).where(*conditions)
-        return self.db.frame(query, {name: _TYPES[name] for name in columns})
+        frame = self.db.frame(query, {name: _TYPES[name] for name in columns})
+        return frame.cast({"draw": pl.Enum(get_args(Draw))}) if "draw" in columns else frame  # a byte, not 16
 
 
 def _answered_by(task: Task, version: JudgeVersion) -> list[Any]:

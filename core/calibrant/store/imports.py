@@ -1,6 +1,6 @@
 """The record of each import, what one needs to know of the stored ratings, and whether they changed meanwhile."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -9,6 +9,7 @@ from sqlalchemy import func, insert, select, update
 from calibrant.errors import NotFoundError
 from calibrant.models.imports import ImportRecord
 from calibrant.store.database import Part
+from calibrant.store.portable import among
 from calibrant.store.ratings import ratings_after
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import imports, judge_versions, raters, ratings, rows
@@ -77,6 +78,12 @@ class Imports(Part):
         query = select(*ratings.c[tuple(REVISION)]).where(ratings.c.rater.in_(list(raters)))
         query = query.filter_by(task=task, role="label" if version is None else "answer", version=version)
         return self.db.frame(query, REVISION)
+
+    def any_imported_label(self, keys: Iterable[int]) -> bool:
+        """On these rows."""
+        wanted = among(ratings.c.row, keys), ratings.c.imported, ratings.c.role == "label"
+        with self.db.read() as connection:
+            return connection.scalar(select(ratings.c.id).where(*wanted).limit(1)) is not None
 
     def imported_labels(self, tasks: Collection[int]) -> pl.DataFrame:
         """id, task, rater, row and value of every label that ever came from a file."""

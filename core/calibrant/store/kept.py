@@ -13,10 +13,11 @@ from weakref import WeakValueDictionary, ref
 import polars as pl
 import polars.selectors as cs
 from cachetools import Cache, LRUCache
-from sqlalchemy import Connection, and_, case, select
+from sqlalchemy import Connection, and_, select
 
 from calibrant.store.changes import EDITS, EVERYTHING, REDRAWN, WITHDRAWN, Depends
 from calibrant.store.database import Database
+from calibrant.store.portable import unindexed
 from calibrant.store.ratings import ratings_after
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import ratings
@@ -110,16 +111,22 @@ def _drop_outdated(db: Database, marks: dict[str, str]) -> list[ref[Any]]:
 
 
 def by_row(
-    db: Database, key: Hashable, read: Callable[..., pl.DataFrame], scope: Sequence[Any], depends: Depends
+    db: Database,
+    key: Hashable,
+    read: Callable[..., pl.DataFrame],
+    scope: Sequence[Any],
+    depends: Depends,
+    read_all: Callable[[], pl.DataFrame] | None = None,
 ) -> pl.DataFrame:
-    """What `read(*scope)` gives, sorted by its whole numbers, of which `row` is the first.
+    """What `read(*scope)` gives, or the quicker `read_all`, sorted by its whole numbers, of which `row` is the first.
 
     A row's lines must follow from its own ratings in `scope`. Those conditions name the task, and do not look at what
     a later revision changes. Not for judges' answers on logs, which late spans retire in place.
     """
 
     def whole() -> pl.DataFrame:
-        return _in_order(read(*scope))
+        # Sorting leaves texts where they lay in memory. Copied into their new order, they are read five times as fast.
+        return _in_order(read_all() if read_all else read(*scope)).with_columns(cs.string() + "")
 
     if db.writing:
         return whole()
@@ -131,9 +138,8 @@ def by_row(
         if old and old.revision == revision:
             return old.frame
         reach = _reach(connection)
-        if old and old.edits == edits and _goes_on_from(connection, reach, old.reach):
-            frame = _caught_up(connection, old, revision, read, scope)
-        else:
+        goes_on = old and old.edits == edits and _goes_on_from(connection, reach, old.reach)
+        if not (old and goes_on) or (frame := _caught_up(connection, old, revision, read, scope)) is None:
             frame = whole()
         new = _Frame(revision, edits, reach, frame)
         with _lock:
@@ -144,20 +150,20 @@ def by_row(
 
 def _caught_up(
     connection: Connection, old: _Frame, now: dict[str, str], read: Callable[..., pl.DataFrame], scope: Sequence[Any]
-) -> pl.DataFrame:
-    # Inside CASE, the conditions tempt no planner to take the index by task, and read all of its ratings.
-    in_scope = case((and_(*scope), 1), else_=0) == 1
+) -> pl.DataFrame | None:
+    """None where all of it must be read again."""
+    in_scope = unindexed(and_(*scope))  # the index by task would lead through all of its ratings
     later = select(ratings.c.row).where(in_scope).limit(10 * MOST_TOUCHED)
     parts = ratings_after(connection, old.reach.whole)
     if old.revision.get(REDRAWN) != now.get(REDRAWN):
         if old.revision.get(WITHDRAWN) != now.get(WITHDRAWN):  # nothing tells any more on which rows
-            return _in_order(read(*scope))
+            return None
         parts.append(ratings.c.row.in_(select(label_requests.c.row)) & (ratings.c.draw == "random"))
     found = [key for part in parts for key in connection.scalars(later.where(part))]
     if not (touched := list(set(found))):
         return old.frame
     if len(touched) > MOST_TOUCHED or len(found) >= 10 * MOST_TOUCHED:
-        return _in_order(read(*scope))
+        return None
     rest, new = old.frame.filter(~pl.col("row").is_in(touched)), read(in_scope, ratings.c.row.in_(touched))
     both = pl.concat([rest, _in_order(new)], rechunk=True)
     return both[both["row"].to_numpy().argsort(kind="stable")]  # which merges two runs, three times as fast as polars

@@ -6,13 +6,13 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Dialect, literal
+from sqlalchemy import ColumnElement, Dialect, case, literal
 from sqlalchemy.dialects.sqlite import insert as upsert  # PostgreSQL's ON CONFLICT is the same
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import UserDefinedType
 
-__all__ = ["among", "batches", "greatest", "has_text", "to_json", "upsert"]
+__all__ = ["among", "batches", "greatest", "has_text", "to_json", "unindexed", "upsert"]
 
 T = TypeVar("T")
 
@@ -58,6 +58,11 @@ _among = _spelled("({} IN (SELECT value FROM json_each({})))", "({} = ANY({}::bi
 def has_text(text: ColumnElement[Any], part: str) -> ColumnElement[bool]:
     """Letter case is ignored in ASCII only."""
     return _like(text, "%" + part.replace("/", "//").replace("%", "/%").replace("_", "/_") + "%")
+
+
+def unindexed(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Inside CASE, it tempts no planner to take an index."""
+    return case((condition, 1), else_=0) == 1
 
 
 def among(column: ColumnElement[Any], keys: Iterable[int]) -> ColumnElement[bool]:

@@ -8,6 +8,7 @@ from sqlalchemy import Table, false, or_, select
 
 from calibrant.models import Annotator, JudgeVersion, Population
 from calibrant.store.database import Part
+from calibrant.store.pieces import Filed, answers_of, read_in_pieces
 from calibrant.store.portable import among
 from calibrant.store.ratings import given_by
 from calibrant.store.tables.core import ratings, rows
@@ -51,22 +52,14 @@ class Results(Part):
                 for task, key in version.answers_under.items()
             )
             return self._frame(ratings, ANSWER, or_(false(), *filed), ratings.c.current, among(ratings.c.row, keys))
-        wanted = (
-            ratings.c.role == "answer",
-            ratings.c.population == population,
-            ratings.c.current,
-            _within(ratings, keys),
-        )
-        parts = (
-            self._frame(ratings, ANSWER, ratings.c.task == task, ratings.c.version == key, *wanted)
-            for task, key in version.answers_under.items()
-        )
-        return pl.concat([pl.DataFrame(schema=ANSWER), *parts])
+        wanted = ratings.c.population == population, ratings.c.current, _within(ratings, keys)
+        return read_in_pieces(self.db, select(*ratings.c[tuple(ANSWER)]).where(*wanted), ANSWER, answers_of(version))
 
     def calls(self, versions: Collection[int], keys: range | Collection[int]) -> pl.DataFrame:
         """The current ones, failed ones included."""
         if isinstance(keys, range):
-            return self._frame(calls, CALL, calls.c.version.in_(versions), calls.c.current, _within(calls, keys))
+            query = select(*calls.c[tuple(CALL)]).where(calls.c.current, _within(calls, keys))
+            return read_in_pieces(self.db, query, CALL, Filed(calls, [{"version": key} for key in versions]))
         return self._frame(calls, CALL, (calls.c.version + 0).in_(versions), calls.c.current, among(calls.c.row, keys))
 
     def ids(self, keys: pl.Series, population: Population = "dataset") -> pl.DataFrame:

@@ -8,6 +8,7 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
+import polars as pl
 from sqlalchemy import delete, func, select
 
 from calibrant.models import Cell, Population, Row, cell_text
@@ -57,8 +58,8 @@ class Rows(Part):
     def keys(self, population: Population = "dataset") -> dict[str, int]:
         """Each row's key, by its original id."""
         query = select(rows.c.original_id, rows.c.id).where(rows.c.population == population)
-        with self.db.read() as connection:
-            return dict(connection.execute(query.order_by(rows.c.original_id)).all())
+        found = self.db.frame(query, {"original_id": pl.String, "key": pl.Int64}).sort("original_id")
+        return dict(zip(found["original_id"].to_list(), found["key"].to_list(), strict=True))
 
     def holding(self, search: str) -> list[int]:
         """The keys of the data set's rows whose id or any cell contains `search`."""

@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
-from sqlalchemy import func, or_, select, text
+from sqlalchemy import false, func, or_, select, text
 
 from calibrant.models import Annotator, JudgeVersion, Population, Role
 from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.kept import by_row, keep
+from calibrant.store.pieces import answers_of, read_in_pieces
 from calibrant.store.queue import END, Needed
 from calibrant.store.ratings import given_by
 from calibrant.store.tables.core import ratings, rows
@@ -20,7 +21,7 @@ from calibrant.tasks import Task
 _STANDS = ratings.c.current & ratings.c.value.is_not(None)
 _NOW = (ratings.c.current, ratings.c.population == "dataset")
 _LABELLERS = {"row": pl.Int64, "rater": pl.Int64, "on_log": pl.Boolean, "id": pl.Int64}
-_RATED = dict.fromkeys(["row", "answered", "failed"], pl.Int64)
+_TRIED = {"row": pl.Int64, "failed": pl.Boolean}
 
 
 class Touch(NamedTuple):
@@ -74,14 +75,20 @@ class Tallies(Part):
             for task, under in version.answers_under.items()
         ]
 
-        def read(*scope: Any) -> pl.DataFrame:
-            answered = func.count(ratings.c.value)
-            query = select(ratings.c.row, answered, func.count() - answered).where(*_NOW, *scope)
-            return self.db.frame(query.group_by(ratings.c.row), _RATED)
+        query = select(ratings.c.row, ratings.c.value.is_(None)).where(*_NOW)
 
-        if not own:
-            return pl.DataFrame(schema=_RATED)
-        return by_row(self.db, ("rated", *version.answers_under.items()), read, [or_(*own)], Depends("answers"))
+        def counted(tried: pl.DataFrame) -> pl.DataFrame:
+            counts = tried.group_by("row").agg(answered=(~pl.col("failed")).sum(), failed=pl.col("failed").sum())
+            return counts.cast(pl.Int64)
+
+        return by_row(
+            self.db,
+            ("rated", *version.answers_under.items()),
+            lambda *scope: counted(self.db.frame(query.where(*scope), _TRIED)),
+            [or_(false(), *own)],
+            Depends("answers"),
+            lambda: counted(read_in_pieces(self.db, query, _TRIED, answers_of(version))),
+        )
 
     def rows_of_judge(self, version: JudgeVersion) -> JudgeCount:
         """A row on which the judge failed at any task counts as failed."""
