@@ -1,12 +1,10 @@
 """Sentence embeddings from MiniLM, on the CPU. The model downloads on first use, into Hugging Face's usual cache."""
 
 import hashlib
-import os
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from calibrant.cores import on_cores
 from calibrant.errors import ProviderError
 from calibrant.libraries import importing
 
@@ -116,13 +115,8 @@ def are_made(texts: Sequence[str]) -> bool:
 
 
 def on_all_cores(work: Callable[[T], R], items: Collection[T]) -> Iterator[R]:
-    """`map`, for work that mostly embeds: the model lets other threads run. A few items are done on this thread."""
-    if len(items) < TOLD_EVERY:
-        yield from map(work, items)
-        return
-    context = copy_context()
-    with ThreadPoolExecutor(os.cpu_count(), "calibrant-embedding") as pool:
-        yield from pool.map(lambda item: context.copy().run(work, item), items)
+    """`map`, for work that mostly embeds. A few items are done on this thread."""
+    return on_cores(work, items, most=1 if len(items) < TOLD_EVERY else None)
 
 
 def _digest(text: str) -> str:

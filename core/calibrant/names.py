@@ -9,7 +9,9 @@ from itertools import islice
 
 def fold(name: str) -> str:
     """The form in which two spellings of one name are equal: letter case and spacing aside."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    folded = unicodedata.normalize("NFC", name).casefold()
+    # Only the space is both white and printable, so most long texts need not be cut into words.
+    return folded.strip() if folded.isprintable() and "  " not in folded else " ".join(folded.split())
 
 
 def quote(text: object, limit: int = 80) -> str:

@@ -1,6 +1,7 @@
 """What is done differently for many rows, people, judges or outcomes gives the same results."""
 
 import random
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -9,14 +10,15 @@ import pytest
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from calibrant.analysis.alt_test import AltTest
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.people import MOST_PAIRS, most_different_first, pairwise_agreement
 from calibrant.analysis.reference import Reference
-from calibrant.metrics import form_of, memo
+from calibrant.metrics import form_of, memo, overlap
 from calibrant.metrics.corrected import corrected_shares
 from calibrant.names import fold
-from tests.support.builders import NOTE, QUALITY, add_answers, add_labels
+from tests.support.builders import NOTE, QUALITY, VERDICT, add_answers, add_labels
 from tests.support.frames import RIGHT, wrong_on
 
 
@@ -88,3 +90,49 @@ def test_corrected_rates_of_many_outcomes_hold_the_truth():
         held += [rate.low <= share <= rate.high for rate, share in zip(rates, shares, strict=True)]
 
     assert np.mean(held) > 0.9
+
+
+@pytest.mark.parametrize("against", ["pooled", "individual_average", "majority_vote"])
+@pytest.mark.parametrize("task", [VERDICT, QUALITY, NOTE], ids=lambda task: task.name)
+def test_a_part_scores_as_its_rows_do_alone(task, against):
+    dice, options = random.Random(0), {"verdict": ["good", "bad"], "quality": [1, 2, 5], "note": ["so", "so so", "no"]}
+
+    def any_answer():
+        return task.encode(dice.choice(options[task.name]))
+
+    given = [(row, rater, any_answer()) for row in range(1, 60) for rater in range(dice.randint(1, 3))]
+    whole = Reference(task, pl.DataFrame(given, ["row", "rater", "value"], orient="row"), against)
+    answers = pl.DataFrame({"row": range(1, 55), "value": [any_answer() for _ in range(54)]})
+    for rows in map(pl.Series, (range(1, 60, 2), [7], [58, 59])):
+        part, alone = whole.part(rows, answers), whole.only(rows)
+        for scored in (lambda each: each.score(answers, whole.lead), lambda each: each.human(whole.lead)):
+            # Majorities come in no order, so their sums may differ in the last digit.
+            assert scored(part).record() == pytest.approx(scored(alone).record(), abs=1e-12)
+
+
+def test_a_crowd_of_writers_is_compared_in_panels_and_says_so(monkeypatch):
+    dice = random.Random(0)
+    given = [
+        (row, rater, NOTE.encode("Fine." if dice.random() < 0.4 else "".join(dice.choices("abc ", k=12))))
+        for row in range(1, 61)
+        for rater in range(45 if row % 2 else 4)
+    ]
+    labels = pl.DataFrame(given, ["row", "rater", "value"], orient="row")
+    answers = pl.DataFrame({"row": range(1, 61), "value": NOTE.encode("Fine!")})
+    exact = Reference(NOTE, labels)
+    exact_score, exact_test = exact.human("text_similarity"), AltTest(exact, answers)
+    monkeypatch.setattr(overlap, "MOST_COMPARED", 1000)
+
+    crowd = Reference(NOTE, labels)
+
+    score, pairs, test = crowd.human("text_similarity"), crowd.overlap.pairs.frame, AltTest(crowd, answers)
+    assert pairs["weight"].sum() == pytest.approx(30 * (45 * 44 + 4 * 3)) and len(pairs) < 30 * (45 * 8 + 4 * 3)
+    assert score.value == pytest.approx(exact_score.value, abs=0.01)
+    assert test.scores()[1].value == pytest.approx(exact_test.scores()[1].value, abs=0.05)
+    assert overlap.IN_PANELS in score.note and overlap.IN_PANELS in test.caveats
+    assert overlap.IN_PANELS not in exact_score.note + exact_test.caveats
+
+
+def test_folding_takes_every_kind_of_white_space_for_one_space():
+    for space in filter(str.isspace, map(chr, range(sys.maxunicode))):
+        assert {fold(f"A{space}b"), fold(f"{space}a {space}B{space}"), fold(f"{space}a b")} == {"a b"}

@@ -12,6 +12,7 @@ from calibrant.errors import InputError
 from calibrant.lazy import cached_property
 from calibrant.metrics import Undefined
 from calibrant.metrics.alt_test import DEFAULT_EPSILON, FEWEST_ROWS, PASS_MARK, Duels
+from calibrant.metrics.overlap import IN_PANELS
 from calibrant.metrics.sample import Measured
 from calibrant.metrics.weights import share_interval
 from calibrant.names import counted, quote
@@ -54,7 +55,7 @@ class AltTest:
         self.fewest_rows = fewest_rows
         self._answers, overlap = answers, reference.overlap
         margins = overlap.margins(reference.answered(answers))
-        self._answered = ~np.isnan(margins)
+        self._answered, self._in_panels = ~np.isnan(margins), overlap.in_panels
         self._duels = Duels.of(overlap, margins, fewest_rows)
         self.rows = pl.Series(overlap.rows[self._answered]).set_sorted().n_unique()
         self.skipped = self._duels.skipped
@@ -141,7 +142,7 @@ class AltTest:
 
     @property
     def caveats(self) -> str:
-        tested, notes = len(self._duels.raters), []
+        tested, notes = len(self._duels.raters), [IN_PANELS] * self._in_panels
         if 0 < tested < 3:
             notes.append(f"{AUTHORS} ask for three annotators, and this rests on {tested}.")
         if tested and self._duels.rows.min() < FEWEST_ROWS:

@@ -11,6 +11,7 @@ from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score
 from calibrant.analysis.verdict import FULL_COVERAGE
+from calibrant.cores import on_cores
 from calibrant.metrics import Undefined, metric_named
 from calibrant.metrics.sample import lead
 from calibrant.metrics.weights import interval
@@ -147,10 +148,11 @@ def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> N
     pairs = list(combinations(standings, 2))
     # Measuring each judge once more is quicker than comparing many pairs, and leaves only the close calls.
     glance = sum(not better.score.far_ahead_of(worse.score) for better, worse in pairs) > 2 * len(standings)
-    sides = {
-        each.version.id: shared.side_by_side(evidence.answers(each.version), each.score.metric)
-        for each in standings * glance
-    }
+    cores = metric_named(standings[0].score.metric).cores if glance else 1
+    measured = on_cores(
+        lambda each: shared.side_by_side(evidence.answers(each.version), each.score.metric), standings * glance, cores
+    )
+    sides = {each.version.id: both for each, both in zip(standings * glance, measured, strict=True)}
 
     def beats(better: Standing, worse: Standing) -> bool:
         if better.score.far_ahead_of(worse.score):
@@ -164,8 +166,8 @@ def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> N
         answers = [evidence.answers(standing.version) for standing in (better, worse)]
         return shared.difference(answers[0], answers[1], better.score.metric).winner is not None
 
-    for better, worse in pairs:
-        if beats(better, worse):
+    for (better, worse), is_better in zip(pairs, on_cores(lambda pair: beats(*pair), pairs, cores), strict=True):
+        if is_better:
             beaten[worse.version.id] += 1
         else:
             better.ties.append(worse.version.judge)

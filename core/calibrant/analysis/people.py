@@ -9,6 +9,7 @@ import polars as pl
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score
+from calibrant.cores import on_cores
 from calibrant.metrics import metric_named
 from calibrant.store import Project
 from calibrant.tasks import Task
@@ -45,13 +46,15 @@ def pairwise_agreement(project: Project, task: Task, metric: str | None = None) 
     """On blind labels, for each two people who have labelled the same rows. By default the kind's lead measure."""
     everyone, names = Evidence(project, task).blind, annotator_names(project)
     overlap, pairs = everyone.overlap, everyone.overlap.pairs_of_people
+    measure = everyone.metric(metric or everyone.form.lead)
 
-    def agreement(first: int, second: int) -> PairAgreement:
+    def agreement(pair: tuple[int, int]) -> PairAgreement:
+        first, second = pair
         both = Reference(task, overlap.labels.filter(pl.col("rater").is_in([first, second])), form=everyone.form)
-        return PairAgreement(names[first], names[second], both.human(metric or everyone.form.lead))
+        return PairAgreement(names[first], names[second], both.human(measure))
 
     chosen = pairs if len(pairs) <= MOST_PAIRS else overlap.least_alike(MOST_PAIRS)
-    return Pairwise([agreement(*pair) for pair in chosen], len(pairs))
+    return Pairwise(list(on_cores(agreement, chosen, measure.cores)), len(pairs))
 
 
 def most_different_first(pairs: Iterable[PairAgreement]) -> list[PairAgreement]:

@@ -112,8 +112,8 @@ def picture_of(form: Form, pairs: pl.DataFrame) -> Picture | None:
     values, places = coded(pl.concat([pairs["truth"], pairs["answer"]]))
     decoded = form.decode(values)
     names, marks, _ = form.classes(decoded, decoded)
-    codes = marks.toarray().astype(np.int8) if form.has_slots else marks.indices[:, None]
-    truth, answer = np.split(codes[places], 2)
+    codes = marks.toarray() if form.has_slots else marks.indices[:, None]
+    truth, answer = np.split(codes.astype(np.min_scalar_type(-len(names)))[places], 2)
     if form.has_slots:
         matrices = [_matrix(["no", "yes"], truth[:, i], answer[:, i], slot) for i, slot in enumerate(names)]
     else:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
@@ -12,10 +13,10 @@ from calibrant.analysis.pictures import Picture, picture_of
 from calibrant.analysis.results import HUMANS, Difference, Score, about
 from calibrant.errors import InputError
 from calibrant.lazy import cached_property
+from calibrant.lookup import places_among, values_on
 from calibrant.metrics import Form, Metric, Undefined, form_of, metrics_for
 from calibrant.metrics.forms import settled
 from calibrant.metrics.lead import COVERAGE, lead_of
-from calibrant.metrics.lookup import places_among, values_on
 from calibrant.metrics.overlap import NO_LABELS, Overlap
 from calibrant.metrics.sample import Measured, Sample
 from calibrant.metrics.weights import share_interval
@@ -56,6 +57,14 @@ class Reference:
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
         return self._narrowed(_among(rows))
 
+    def part(self, rows: pl.Series, answers: pl.DataFrame) -> "Reference":
+        """As `only`, for one of many parts. These answers, and people among themselves, are compared once for all."""
+        if (part := self.only(rows)) is not self:
+            whole = self.sample(answers)
+            part._samples.append((answers, whole.narrowed(whole.is_on(rows))))
+            part.overlap = self.overlap.only(rows)
+        return part
+
     def without(self, rows: Iterable[int] | pl.Series, counting: float | None = None) -> "Reference":
         return self._narrowed(~_among(rows), counting)
 
@@ -81,9 +90,10 @@ class Reference:
     def truths(self) -> pl.DataFrame:
         """row, truth, weight: what answers are held to. Averaging over annotators adds `rater`."""
         if self.against == "majority_vote":
-            return self._settled.drop_nulls("value").select("row", truth="value", weight=1.0)
-        rater = ["rater"] if self.against == "individual_average" else []
-        return self.labels.select("row", *rater, truth="value", weight=1.0)
+            truths = self._settled.drop_nulls("value").select("row", truth="value")
+        else:
+            truths = self.labels.select("row", *["rater"] * (self.against == "individual_average"), truth="value")
+        return truths.with_columns(weight=np.ones(len(truths)))  # every sample would spell out a constant anew
 
     @cached_property
     def _settled(self) -> pl.DataFrame:
@@ -148,8 +158,8 @@ class Reference:
     def forget(self) -> None:
         """Lets go of its workings, which take far more memory than their results. They are made again if needed."""
         self._samples.clear()
-        self.__dict__.pop("overlap", None)
-        self.form.forget()
+        for name in ("overlap", "truths"):
+            self.__dict__.pop(name, None)
 
     def point(self, answers: pl.DataFrame, metric: str | Metric) -> float | None:
         """The value alone, which is quicker."""

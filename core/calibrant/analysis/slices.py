@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from calibrant.analysis.assessment import Assessment
 from calibrant.analysis.results import Score
-from calibrant.metrics import Undefined
-from calibrant.metrics.lookup import places_among
-from calibrant.metrics.sample import lead
+from calibrant.cores import on_cores
+from calibrant.metrics import Metric, Undefined
+from calibrant.metrics.sample import Sample, lead
 from calibrant.metrics.weights import interval
 
 MOST_SLICES = 12
@@ -32,17 +33,25 @@ def slices(assessment: Assessment, column: str, metric: str | None = None) -> li
     chosen = reference.metric(metric or reference.lead)
     cells = assessment.evidence.project.frames.cells(column, reference.rows, HEAD)
     groups = _grouped(cells) if len(cells) else {}
-    found, whole = [], reference.sample(answers)
-    for name, rows in groups.items():
-        part = reference.only(rows)
-        others = whole.narrowed(places_among(whole.frame["row"].to_numpy(), rows.to_numpy()) < 0)
-        inside, outside = part.sample(answers).measure(chosen), others.measure(chosen)
-        gap = lead(inside, outside, paired=False, merit=chosen.merit)
-        weak = not isinstance(gap, Undefined) and interval(gap.draws, 1 - 0.05 / len(groups))[2] < 0
-        found.append(
-            Slice(name, rows.to_list(), part.score(answers, chosen, assessment.name), part.human(chosen), weak)
-        )
-    return found
+    whole = reference.sample(answers)
+
+    def scored(name: str) -> Slice:
+        part = reference.part(rows := groups[name], answers)
+        weak = _is_weak(part.sample(answers), whole, ~whole.is_on(rows), chosen, 1 - 0.05 / len(groups))
+        return Slice(name, rows.to_list(), part.score(answers, chosen, assessment.name), part.human(chosen), weak)
+
+    return list(on_cores(scored, groups, chosen.cores))
+
+
+def _is_weak(inside: Sample, whole: Sample, outside: NDArray, metric: Metric, level: float) -> bool:
+    """The other rows are many, so they get an interval only where the slice is clearly below their bare score."""
+    own, bare = inside.measure(metric), whole.narrowed(outside, intervals=False).measure(metric)
+    if isinstance(own, Undefined) or isinstance(bare, Undefined):
+        return False
+    if interval(metric.merit(own.draws), level)[2] >= metric.merit(bare.draws[0]):
+        return False
+    gap = lead(own, whole.narrowed(outside).measure(metric), paired=False, merit=metric.merit)
+    return not isinstance(gap, Undefined) and interval(gap.draws, level)[2] < 0
 
 
 def _grouped(cells: pl.DataFrame) -> dict[str, pl.Series]:

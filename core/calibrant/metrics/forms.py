@@ -79,9 +79,6 @@ class Form(ABC):
         order = np.lexsort([column[places].rank("dense").to_numpy() for column in reversed(columns)])
         return places[order], order.argsort()[which]
 
-    def forget(self) -> None:  # noqa: B027 (most keep nothing)
-        """Lets go of what it kept to be quick."""
-
     def typical(self, values: pl.Series) -> list[str]:
         """All that `rivals` needs to know of these values."""
         return values.unique().sort().to_list()

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 MOST_KEPT = 8_000_000
 """Enough for each two texts of 200 annotators on 400 rows."""
-AT_ONCE = 50_000
+AT_ONCE = 20_000
 MIX = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that multiplying a hash by it loses nothing."""
 
@@ -20,7 +20,7 @@ class Memo:
     def __init__(self, dtype: DTypeLike) -> None:
         self._empty = self._known = np.empty(0, np.uint64), np.empty(0, dtype)
 
-    def get(self, keys: NDArray, work_out: Callable[[NDArray], NDArray], keep: bool = True) -> NDArray:
+    def get(self, keys: NDArray, work_out: Callable[[NDArray], NDArray]) -> NDArray:
         """`work_out` is given places in `keys`, in order: one for each key that is new."""
         first, places = distinct(keys)
         wanted = keys[first]
@@ -33,7 +33,7 @@ class Memo:
         for start in range(0, len(asked), AT_ONCE):
             some = asked[start : start + AT_ONCE]
             found[some] = work_out(first[some])
-        if keep and len(asked):
+        if len(asked):
             self._known = np.insert(known, at[new], wanted[new]), np.insert(results, at[new], found[new])
         return found[places]
 

@@ -45,6 +45,11 @@ class Metric:
     bars: tuple[tuple["Metric", float], ...] = ()
     """Makes this the smallest margin of these figures over their bars."""
 
+    @property
+    def cores(self) -> int:
+        """For many samples of it. A slow one uses all by itself, and shows its progress from the thread that asked."""
+        return 1 if self.unasked else 4
+
     def in_passing(self) -> "Metric":
         return replace(self, compute=self.unasked) if self.unasked else self
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from calibrant.errors import InputError
 from calibrant.lazy import cached_property
+from calibrant.lookup import places_among
 from calibrant.metrics.forms import Form
 from calibrant.metrics.memo import distinct
 from calibrant.metrics.pairs import Pairs
@@ -130,12 +131,24 @@ class Sample:
             self._closeness[side] = self.form.closeness(self.frame["truth"], self.frame[side])
         return self._closeness[side]
 
+    def is_on(self, rows: pl.Series) -> NDArray:
+        """Marks the lines of these rows."""
+        return places_among(self.frame["row"].to_numpy(), rows.to_numpy()) >= 0
+
     def narrowed(self, lines: NDArray | None = None, intervals: bool = True) -> "Sample":
-        """The marked lines, or all. What is slow to compare is compared here, for every such sample."""
+        """The marked lines, or all. What is slow to compare or to tell apart is so here, once for all such samples."""
         sample = Sample(self.form, self.frame if lines is None else self.frame.filter(lines), intervals)
+        kept = slice(None) if lines is None else lines
         if not self.form.repeats:
-            sample._closeness["answer"] = self.closeness() if lines is None else self.closeness()[lines]
+            sample._closeness["answer"] = self.closeness()[kept]
+        elif len(which := self._which[kept]):
+            sample._which = (np.cumsum(np.bincount(which) > 0, dtype=np.int32) - 1)[which]
         return sample
+
+    @cached_property
+    def _which(self) -> NDArray:
+        """Each line's cell, where answers repeat."""
+        return self.form.cells(*(self.frame[side] for side in self.sides))[1].astype(np.int32)
 
     def pairs(self, side: str = "answer") -> list[Pairs]:
         """One `Pairs`, or one for each annotator."""
@@ -145,6 +158,7 @@ class Sample:
             if not self.form.repeats:
                 pseudo = self.form.closeness(*(values[len(self.frame) :] for values in stored))
                 near = np.concatenate([self.closeness(side), pseudo])
+                self._closeness[side] = near[: len(self.frame)]  # in place of a second copy
             parts = [Pairs(self.form, stored, weights, second, near)]
             if "rater" in cells:
                 owned = cells["rater"].to_frame().with_row_index("cell").partition_by("rater")
@@ -157,7 +171,9 @@ class Sample:
         """Each side's cells, with the pseudo-row's last, and their weights."""
         frame, amounts, by_rater = self.frame, self.frame["weight"].to_numpy(), "rater" in self.frame.columns
         if self.form.repeats:
-            places, which = self.form.cells(*(frame[side] for side in self.sides))
+            which = self._which
+            places = np.empty(which.max() + 1, np.int64)
+            places[which] = np.arange(len(which))
             if by_rater:
                 places, which = distinct(_number_by_content(frame["rater"], which) * len(places) + which)
             cells = {name: frame[name][places] for name in [*self.sides, *["rater"] * by_rater]}

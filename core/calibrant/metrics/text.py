@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 
 from calibrant import embeddings
 from calibrant.errors import ProviderError
-from calibrant.metrics.forms import Form
+from calibrant.metrics.forms import Form, coded
 from calibrant.metrics.memo import MIX, Memo, distinct, hashes
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Undefined, metric
@@ -45,31 +45,16 @@ class TextForm(Form, kind=Text):
     lead = "text_similarity"
     repeats = False
 
-    def __init__(self, kind: Text, labels: pl.Series) -> None:
-        super().__init__(kind, labels)
-        self.forget()
-
-    def forget(self) -> None:
-        self._folded = Memo(object)
-
     def cells(self, *columns: pl.Series) -> tuple[NDArray, NDArray]:
         return distinct(hashes(*columns))
 
     def closeness(self, first: pl.Series, second: pl.Series) -> NDArray:
         def compare(places: NDArray) -> NDArray:
-            ours, theirs = self._fold(first[places], keep=True), self._fold(second[places], keep=False)
-            return process.cpdist(ours, theirs, scorer=Indel.normalized_similarity, dtype=np.float64)
+            ours, theirs = np.split(_folded(pl.concat([first[places], second[places]])), 2)
+            return process.cpdist(ours.tolist(), theirs.tolist(), scorer=Indel.normalized_similarity, dtype=np.float64)
 
         one, other = hashes(first), hashes(second)
         return _similarities.get(np.minimum(one, other) * MIX + np.maximum(one, other), compare)
-
-    def _fold(self, values: pl.Series, keep: bool) -> list[str]:
-        """Each judge meets the labels again, so those are worth their memory."""
-
-        def read(places: NDArray) -> NDArray:
-            return np.fromiter(map(fold, json.loads(f"[{values[places].str.join(',').item()}]")), object)
-
-        return self._folded.get(hashes(values), read, keep).tolist()
 
     def rivals(self, values: Sequence[str]) -> list[tuple[str, str]]:
         return [(max(values, key=len), self.kind.encode(""))]
@@ -77,6 +62,11 @@ class TextForm(Form, kind=Text):
     def typical(self, values: pl.Series) -> list[str]:
         sizes = values.str.len_bytes()
         return [values.filter(sizes == sizes.max()).sort()[0]]
+
+
+def _folded(values: pl.Series) -> NDArray:
+    used, places = coded(values)
+    return np.fromiter(map(fold, json.loads(f"[{used.str.join(',').item()}]")), object)[places]
 
 
 @metric(Text)
@@ -87,7 +77,7 @@ def text_similarity(pairs: Pairs) -> Draws:
 
 def _unless_it_must_embed(pairs: Pairs) -> Draws | Undefined:
     with embeddings.kept_on(pairs.form.shelf):
-        ready = _may_download.get() or embeddings.are_made(_texts(pairs))
+        ready = _may_download.get() or _are_embedded(pairs)
     return semantic_similarity(pairs) if ready else Undefined(NOT_EMBEDDED)
 
 
@@ -95,7 +85,7 @@ def _unless_it_must_embed(pairs: Pairs) -> Draws | Undefined:
 def semantic_similarity(pairs: Pairs) -> Draws | Undefined:
     """How alike the two texts are in meaning, by the cosine of their embeddings: 1 is the same, near 0 unrelated."""
     with embeddings.kept_on(pairs.form.shelf):
-        if not (_may_download.get() or embeddings.are_made(_texts(pairs)) or embeddings.is_downloaded()):
+        if not (_may_download.get() or _are_embedded(pairs) or embeddings.is_downloaded()):
             return Undefined("Its model is not on this computer yet. `calibrant score` downloads it (23 MB).")
         try:
             return mean_cosine(embeddings.embed, pairs)
@@ -103,8 +93,10 @@ def semantic_similarity(pairs: Pairs) -> Draws | Undefined:
             return Undefined(str(error))
 
 
-def _texts(pairs: Pairs) -> list[str]:
-    return list(filter(None, {*pairs.truth, *pairs.answer}))
+def _are_embedded(pairs: Pairs) -> bool:
+    """Mostly none is, which the first few tell."""
+    texts = pl.concat(pairs.stored)
+    return all(embeddings.are_made(list(filter(None, set(pairs.form.decode(some))))) for some in (texts[:20], texts))
 
 
 def mean_cosine(embed: Callable[[list[str]], Any], pairs: Pairs) -> Draws:

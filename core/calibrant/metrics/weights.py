@@ -19,6 +19,8 @@ DRAWS = 2000
 MOST_GROUPS = 1000
 FEW_GROUPS = 100
 """Past MOST_GROUPS rows, more groups than this are slower to draw for than buckets, whose draws are at hand."""
+SPARSE = 0.05
+"""With fewer of its entries filled, as where outcomes are many, a matrix is quicker to multiply as it is."""
 SEED = 20250
 FEWEST_WIDENED = 10
 """Below this, the pseudo-row does the widening."""
@@ -77,7 +79,9 @@ class Weights:
     def sum(self, values: Any, pseudo: bool = True) -> Draws:
         """The weighted sum of one value, or one vector of values, for each cell."""
         real = self.units.shape[1]
-        drawn = self.draws @ _dense(self.units @ values[:real])
+        by_unit = self.units @ values[:real]
+        is_sparse = sparse.issparse(by_unit) and by_unit.nnz < SPARSE * np.prod(by_unit.shape)
+        drawn = self.draws @ (by_unit if is_sparse else _dense(by_unit))
         if pseudo:
             drawn += self.pseudo @ _dense(values[real:]) * self.one_row
         return np.concatenate([[self.observed @ values], drawn])
