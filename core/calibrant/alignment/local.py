@@ -13,7 +13,6 @@ from calibrant.jobs import Job
 from calibrant.judging.local import confidence
 from calibrant.judging.recipes.linear import LinearModel, features
 from calibrant.judging.recipes.vectors import RowVectors, row_vectors
-from calibrant.libraries import importing
 from calibrant.metrics.learning import learner_of
 from calibrant.models import Row
 from calibrant.models.alignments import Answers
@@ -80,12 +79,13 @@ def read_rows(advance: Advance, rows: Sequence[Row], shape: Shape) -> dict[int, 
 
 def fit_weights(task: Task, cases: Sequence[Case], vectors: Mapping[int, RowVectors]) -> Weights:
     rows = [vectors[case.row.id] for case in cases]
-    centre, axes = _input_axes(np.array([row.asked for row in rows]))
     learner = learner_of(task.kind)
     labels = [[learner.target(task.decode(value)) for _, value in case.labels] for case in cases]
     targets = np.array([np.mean(own, axis=0) for own in labels])
-    table = np.array([features(row, centre, axes) for row in rows])
-    slopes, intercepts = _regress(table, targets, learner.row_weights(targets))
+    with one_thread():
+        centre, axes = _input_axes(np.array([row.asked for row in rows]))
+        table = np.array([features(row, centre, axes) for row in rows])
+        slopes, intercepts = _regress(table, targets, learner.row_weights(targets))
     arrays = {"centre": centre, "axes": axes, "slopes": slopes, "intercepts": intercepts + learner.head_start(targets)}
     numbers = {name: array.astype(float).round(DIGITS).tolist() for name, array in arrays.items()}
     return Weights(outcomes=tuple(task.outcome_names), **numbers)
@@ -97,18 +97,29 @@ def one_thread() -> threadpool_limits:
 
 
 def _regress(table: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    with importing:  # it takes a second, which a page should not wait for
-        from sklearn.linear_model import RidgeCV
+    """With the penalty that does best where each row in turn is left out.
 
-    if len(table) == 1:  # the penalty is chosen by leaving one row out, which takes two
+    It is scikit-learn's `RidgeCV`, which takes longer to import than all of a build's fits take.
+    """
+    if len(table) == 1:
         return np.zeros((targets.shape[1], table.shape[1])), targets[0]
-    with one_thread():
-        model = RidgeCV(alphas=PENALTIES).fit(table, targets, sample_weight=weights)
-    return model.coef_.reshape(targets.shape[1], -1), np.reshape(model.intercept_, -1)
+    weights = np.ones(len(table)) if weights is None else weights
+    middle, mean = (np.average(side, axis=0, weights=weights) for side in (table, targets))
+    table, targets = (np.sqrt(weights)[:, None] * side for side in (table - middle, targets - mean))
+    spread, axes = np.linalg.eigh(table @ table.T)
+
+    def duals(penalty: float) -> np.ndarray:
+        return axes @ (axes.T @ targets / (spread + penalty)[:, None])
+
+    def error(penalty: float) -> float:
+        leverage = axes**2 @ (spread / (spread + penalty)) + weights / weights.sum()
+        return float(np.mean((penalty * duals(penalty) / (1 - leverage)[:, None]) ** 2))
+
+    slopes = duals(min(PENALTIES, key=error)).T @ table
+    return slopes, mean - slopes @ middle
 
 
 def _input_axes(asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centre = asked.mean(axis=0)
-    with one_thread():
-        _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
+    _, spread, directions = np.linalg.svd(asked - centre, full_matrices=False)
     return centre, directions[spread > 1e-3][:INPUT_AXES]

@@ -8,7 +8,7 @@ import polars as pl
 from calibrant.alignment.teaching import Case, answer_frame, label_frame
 from calibrant.analysis.reference import Reference
 from calibrant.analysis.results import Score, in_points
-from calibrant.metrics import lead_of
+from calibrant.metrics import lead_of, metric_named
 from calibrant.metrics.learning import learner_of
 from calibrant.models import LlmSpec
 from calibrant.models.alignments import Answers, Contender
@@ -56,7 +56,8 @@ def best(task: Task, among: Sequence[Contender]) -> Contender:
 
 def gain_parts(gain: Score) -> tuple[str, str]:
     """The value and its interval. A difference between two percentages is in points."""
-    value, ends = gain.parts
+    is_slight = gain.value is not None and 0 < abs(gain.value) < 0.005 and metric_named(gain.metric).percent
+    value, ends = gain.shown(decimals=int(is_slight))
     return in_points(value) if value.endswith("%") else value, ends.replace("%", "")
 
 
