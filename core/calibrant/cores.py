@@ -21,3 +21,11 @@ def on_cores(work: Callable[[T], R], items: Iterable[T], most: int | None = 4) -
     context = copy_context()
     with ThreadPoolExecutor(threads, "calibrant-core") as pool:
         yield from pool.map(lambda item: context.copy().run(work, item), items)
+
+
+def head_start(work: Callable[[], object]) -> None:
+    """For work that keeps what the caller will soon ask for. Nobody waits for it, and the caller meets its failures."""
+    if (os.cpu_count() or 1) > 1:
+        pool = ThreadPoolExecutor(1, "calibrant-core")
+        pool.submit(work)
+        pool.shutdown(wait=False)

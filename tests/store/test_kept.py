@@ -90,6 +90,21 @@ def test_a_new_label_reads_only_its_row(project, task, monkeypatch):
     assert set(project.frames.labels(task)["draw"]) == {"random"} and lengths == [2, 2]
 
 
+def test_a_judges_answers_make_nobody_read_the_labels_again(project, task, monkeypatch):
+    def of_labels():
+        frames = project.tallies.labellers([task.id]), project.alignments.label_times(task)
+        return [*frames, project.audits.first_labels(task), project.alignments.labels_since(task, 0)]
+
+    add_labels(project, task, "ann", ["good"] * 12)
+    of_labels()
+    add_answers(project, task, "judge", ["good"] * 12)
+    add_labels(project, task, "bo", {5: "bad"})
+    read, lengths = project.db.frame, []
+    monkeypatch.setattr(project.db, "frame", lambda *given: (lengths.append(len(found := read(*given))), found)[1])
+    assert list(map(len, of_labels())) == [13, 12, 12, 12]
+    assert lengths == [2, 1, 2, 2]
+
+
 @pytest.mark.parametrize("revealed", [True, False])
 def test_an_import_is_seen_although_later_labels_came_first(project, task, revealed):
     ann = project.annotators.ensure("ann").rater

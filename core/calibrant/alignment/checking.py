@@ -2,6 +2,8 @@
 
 import random
 
+import polars as pl
+
 from calibrant.alignment.combining import baseline_answers
 from calibrant.alignment.cross_validation import question_about
 from calibrant.alignment.judges import source_of
@@ -24,19 +26,25 @@ def most_checked(spec: JudgeSpec) -> int:
 
 
 def unchecked_rows(project: Project, version: JudgeVersion, most: int | None = None) -> list[Row]:
-    return project.rows.get(unchecked_keys(project, version, most))
+    """What a check would take, at random."""
+    lines = _uncompared(Evidence(project, version.tasks[0]), version).rows()
+    random.Random(0).shuffle(lines)
+    keys = [key for key, is_due in lines if is_due]
+    return project.rows.get(keys[: most_checked(version.spec) if most is None else most])
 
 
-def unchecked_keys(project: Project, version: JudgeVersion, most: int | None = None) -> list[int]:
-    """What a check would take, at random: rows that lack the version's answer, and sealed ones the baseline's."""
-    evidence = Evidence(project, version.tasks[0])
-    answered = set(evidence.answers(version).drop_nulls()["row"])
-    compared = {row for row, value in project.alignments.get(version).before.items() if value}
-    keys = sorted(set(evidence.reference_for(version).rows) - (answered & compared))
-    random.Random(0).shuffle(keys)
-    sealed = some_grouped(project, sealing_of(project), answered.intersection(keys)).filter("sealed")["row"]
-    done = answered.difference(sealed)
-    return [key for key in keys if key not in done][: most_checked(version.spec) if most is None else most]
+def unchecked_count(evidence: Evidence, version: JudgeVersion) -> int:
+    return min(int(_uncompared(evidence, version)["is_due"].sum()), most_checked(version.spec))
+
+
+def _uncompared(evidence: Evidence, version: JudgeVersion) -> pl.DataFrame:
+    """row, is_due. Due are the rows that lack the version's answer, and the sealed ones that lack the baseline's."""
+    project, row = evidence.project, pl.col("row")
+    is_answered = row.is_in(evidence.answers(version).drop_nulls()["row"].implode())
+    compared = [key for key, value in project.alignments.get(version).before.items() if value]
+    rows = evidence.reference_for(version).rows.to_frame().filter(~(is_answered & row.is_in(compared))).sort(row)
+    sealed = some_grouped(project, sealing_of(project), rows.filter(is_answered)["row"]).filter("sealed")["row"]
+    return rows.with_columns(is_due=~is_answered | row.is_in(sealed.implode()))
 
 
 def check(spending: Spending, version: JudgeVersion, rows: list[Row]) -> None:

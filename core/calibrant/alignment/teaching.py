@@ -4,13 +4,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import polars as pl
 
 from calibrant.metrics.learning import learner_of
-from calibrant.models import Row
+from calibrant.models import Population, Row
 from calibrant.models.notes import FROM_NOTES, Note
 from calibrant.projects.sealing import Sealing, open_groups, sealed_among
 from calibrant.store import Project
@@ -41,13 +42,16 @@ class Case:
 
 def labelled_rows(project: Project, task: Task) -> set[int]:
     """The keys of the data set's rows that have a label or an adjudication, sealed or not."""
-    labels = project.frames.labels(task, blind=False)
-    return {*labels["row"], *project.frames.labels(task, blind=False, role="adjudication")["row"]}
+    return _labelled(project, task, "dataset")
 
 
 def labelled_logs(project: Project, task: Task) -> set[int]:
-    labels = project.frames.labels(task, blind=False, population="logs")
-    return {*labels["row"], *project.frames.labels(task, blind=False, population="logs", role="adjudication")["row"]}
+    return _labelled(project, task, "logs")
+
+
+def _labelled(project: Project, task: Task, population: Population) -> set[int]:
+    said = partial(project.frames.labels, task, blind=False, population=population)
+    return set(pl.concat([said()["row"], said(role="adjudication")["row"]]).unique().to_list())
 
 
 class NewLabels(NamedTuple):

@@ -25,7 +25,7 @@ class Slice:
     score: Score
     people: Score
     weak: bool
-    """Worse than the other rows by more than chance, allowing for the number of slices looked at."""
+    """Below the score on all rows, and worse than the other rows by more than chance, among so many slices."""
 
 
 def slices(assessment: Assessment, column: str, metric: str | None = None) -> list[Slice]:
@@ -34,6 +34,7 @@ def slices(assessment: Assessment, column: str, metric: str | None = None) -> li
     cells = assessment.evidence.project.frames.cells(column, reference.rows, HEAD)
     groups = _grouped(cells) if len(cells) else {}
     whole = reference.sample(answers)
+    whole.measure(chosen)  # once, and not on each core
 
     def scored(name: str) -> Slice:
         part = reference.part(rows := groups[name], answers)
@@ -45,10 +46,14 @@ def slices(assessment: Assessment, column: str, metric: str | None = None) -> li
 
 def _is_weak(inside: Sample, whole: Sample, outside: NDArray, metric: Metric, level: float) -> bool:
     """The other rows are many, so they get an interval only where the slice is clearly below their bare score."""
-    own, bare = inside.measure(metric), whole.narrowed(outside, intervals=False).measure(metric)
-    if isinstance(own, Undefined) or isinstance(bare, Undefined):
+    own, overall = inside.measure(metric), whole.measure(metric)
+    if isinstance(own, Undefined) or isinstance(overall, Undefined):
         return False
-    if interval(metric.merit(own.draws), level)[2] >= metric.merit(bare.draws[0]):
+    value, _, highest = interval(metric.merit(own.draws), level)
+    if value >= metric.merit(overall.draws[0]):
+        return False
+    bare = whole.narrowed(outside, intervals=False).measure(metric)
+    if isinstance(bare, Undefined) or highest >= metric.merit(bare.draws[0]):
         return False
     gap = lead(own, whole.narrowed(outside).measure(metric), paired=False, merit=metric.merit)
     return not isinstance(gap, Undefined) and interval(gap.draws, level)[2] < 0

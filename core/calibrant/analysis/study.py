@@ -6,9 +6,12 @@ from calibrant.analysis.leaderboard import Leaderboard, best_first, leaderboard
 from calibrant.analysis.people import crowd
 from calibrant.analysis.results import Score
 from calibrant.analysis.verdict import Verdict, verdict_on
+from calibrant.cores import head_start
 from calibrant.lazy import cached_property
 from calibrant.metrics.alt_test import DEFAULT_EPSILON
 from calibrant.models import JudgeVersion
+
+MANY_LABELS = 20_000
 
 
 class Study:
@@ -16,6 +19,19 @@ class Study:
         self.evidence, self.task, self.epsilon = evidence, evidence.task, epsilon
         self._assessments: dict[tuple[int, float], Assessment] = {}
         self._verdicts: dict[Assessment, Verdict] = {}
+
+    def hurried(self) -> "Study":
+        """For someone who waits for a verdict: another core compares people, while this one ranks the judges."""
+        blind = self.evidence.blind
+
+        def compare_people() -> None:
+            for value in blind.form.constants(blind.overlap.labels["value"]):
+                blind.overlap.margins_of_constant(value)
+            blind.human(blind.lead)
+
+        if len(blind.labels) >= MANY_LABELS and blind.lead.cores > 1:
+            head_start(compare_people)
+        return self
 
     @cached_property
     def who(self) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from calibrant.embeddings import Shelf
-from calibrant.metrics.memo import distinct, hashes
+from calibrant.metrics.memo import few_distinct, hashes
 from calibrant.tasks import BaseKind, Task
 
 COMMON = 0.1
@@ -75,7 +75,7 @@ class Form(ABC):
 
     def cells(self, *columns: pl.Series) -> tuple[NDArray, NDArray]:
         """A place of each distinct line of these columns, in an order that follows content, and which each line is."""
-        places, which = distinct(hashes(*columns))
+        places, which = few_distinct(hashes(*columns))
         order = np.lexsort([column[places].rank("dense").to_numpy() for column in reversed(columns)])
         return places[order], order.argsort()[which]
 
@@ -142,7 +142,7 @@ def tied_rows(task: Task, labels: pl.DataFrame) -> list[int]:
 
 def coded(values: pl.Series) -> tuple[pl.Series, NDArray]:
     """The distinct values, and each value's place among them."""
-    places, codes = distinct(hashes(values))
+    places, codes = few_distinct(hashes(values))
     return values[places], codes
 
 

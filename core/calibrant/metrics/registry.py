@@ -48,7 +48,7 @@ class Metric:
     @property
     def cores(self) -> int:
         """For many samples of it. A slow one uses all by itself, and shows its progress from the thread that asked."""
-        return 1 if self.unasked else 4
+        return 1 if self.unasked or any(figure.unasked for figure, _ in self.bars) else 4
 
     def in_passing(self) -> "Metric":
         return replace(self, compute=self.unasked) if self.unasked else self

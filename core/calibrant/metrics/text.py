@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 
 from calibrant import embeddings
 from calibrant.errors import ProviderError
-from calibrant.metrics.forms import Form, coded
+from calibrant.metrics.forms import Form
 from calibrant.metrics.memo import MIX, Memo, distinct, hashes
 from calibrant.metrics.pairs import Pairs
 from calibrant.metrics.registry import Undefined, metric
@@ -65,8 +65,8 @@ class TextForm(Form, kind=Text):
 
 
 def _folded(values: pl.Series) -> NDArray:
-    used, places = coded(values)
-    return np.fromiter(map(fold, json.loads(f"[{used.str.join(',').item()}]")), object)[places]
+    used, places = distinct(hashes(values))
+    return np.fromiter(map(fold, json.loads(f"[{values[used].str.join(',').item()}]")), object)[places]
 
 
 @metric(Text)

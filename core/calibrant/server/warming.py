@@ -1,12 +1,14 @@
 """Reads a large project ahead of the first click, and again after changes that leave nothing of that to build on."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import takewhile
 
+from calibrant.alignment.planning import can_align
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import best_first
 from calibrant.analysis.people import pairwise_agreement
@@ -18,7 +20,6 @@ from calibrant.browsing.table import RowTable
 from calibrant.errors import CalibrantError
 from calibrant.experiments.pairing import pair, variant_columns
 from calibrant.judging.results import usage
-from calibrant.judging.roster import aligned_first
 from calibrant.judging.serving import model_notices
 from calibrant.notes.counts import count_modes
 from calibrant.projects.sealing import relatives, sealing_of, sides_of
@@ -114,8 +115,9 @@ def _steps(project: Project) -> Iterator[Callable[[], object]]:
     yield lambda: sides_of(project, sealing_of(project), project.tallies.order()["row"])
     yield lambda: relatives(project, sealing_of(project), project.rows.page(limit=1))
     yield partial(_variants, project)
-    for judge in aligned_first(project, only_aligned=True):
-        yield partial(project.alignments.label_times, judge.version.tasks[0])
+    for task in filter(can_align, tasks):
+        yield partial(project.alignments.label_times, task)
+        yield partial(project.alignments.labels_since, task, math.inf)
     yield project.audits.arrivals
     for task in tasks:
         yield partial(project.frames.labels, task, blind=False)

@@ -1,6 +1,5 @@
 """How each version of an aligned judge came about."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import polars as pl
@@ -11,6 +10,7 @@ from calibrant.models.alignments import Alignment
 from calibrant.store.changes import Depends
 from calibrant.store.database import Part
 from calibrant.store.kept import by_row
+from calibrant.store.ratings import BY_PEOPLE
 from calibrant.store.tables.core import alignments, ratings
 from calibrant.tasks import Task
 
@@ -30,22 +30,19 @@ class Alignments(Part):
     def labels_since(self, task: Task, moment: float) -> dict[int, int]:
         """By row, the labels, corrections and adjudications that stand. Blind labels on logs are audits: not those."""
         could_teach = (ratings.c.population == "dataset") | ~ratings.c.blind | (ratings.c.role == "adjudication")
-        query = select(ratings.c.row, func.count()).where(
-            ratings.c.role.in_(["label", "adjudication"]),
-            ratings.c.current,
-            ratings.c.value.is_not(None),
-            ratings.c.created_at > moment,
-            could_teach,
-        )
-        return dict(self._by_row(("since", moment), task, query, {"labels": pl.Int64}).iter_rows())
+        standing = ratings.c.current, ratings.c.value.is_not(None)
+        query = select(ratings.c.row, ratings.c.created_at).where(*standing, could_teach)
+        later = self._times("teaching times", task, query).filter(pl.col("at") > moment)  # kept for any moment
+        return dict(later["row"].value_counts().iter_rows())
 
     def label_times(self, task: Task) -> pl.DataFrame:
         """row, at: when each row of the data set got its first label."""
         query = select(ratings.c.row, func.min(ratings.c.created_at)).filter_by(role="label", population="dataset")
-        return self._by_row("label times", task, query, {"at": pl.Float64})
+        return self._times("label times", task, query.group_by(ratings.c.row))
 
-    def _by_row(self, what: Hashable, task: Task, query: Any, schema: dict[str, Any]) -> pl.DataFrame:
+    def _times(self, what: str, task: Task, query: Any) -> pl.DataFrame:
         def read(*scope: Any) -> pl.DataFrame:
-            return self.db.frame(query.where(*scope).group_by(ratings.c.row), {"row": pl.Int64, **schema})
+            return self.db.frame(query.where(*scope), {"row": pl.Int64, "at": pl.Float64})
 
-        return by_row(self.db, (what, task.id), read, [ratings.c.task == task.id], Depends("labels", task=task.id))
+        scope = [ratings.c.task == task.id, BY_PEOPLE]
+        return by_row(self.db, (what, task.id), read, scope, Depends("labels", task=task.id))

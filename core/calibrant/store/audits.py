@@ -64,11 +64,12 @@ class Audits(Part):
     def _history(self, task: Task) -> pl.DataFrame:
         """Every revision of the labels on the data set, other than on hard rows."""
         columns = *ratings.c["row", "created_at", "imported"], ratings.c.value.is_not(None), ratings.c.draw == "random"
-        query = select(*columns).filter_by(role="label", population="dataset").where(ratings.c.draw != "targeted")
+        query = select(*columns).filter_by(population="dataset").where(ratings.c.draw != "targeted")
         flags = dict.fromkeys(["imported", "has_value", "at_random"], pl.Boolean)
         schema = {"row": pl.Int64, "created_at": pl.Float64, **flags}
 
         def read(*scope: Any) -> pl.DataFrame:
             return self.db.frame(query.where(*scope), schema)
 
-        return by_row(self.db, ("history", task.id), read, [ratings.c.task == task.id], Depends("labels", task=task.id))
+        scope = [ratings.c.task == task.id, ratings.c.role == "label"]
+        return by_row(self.db, ("history", task.id), read, scope, Depends("labels", task=task.id))

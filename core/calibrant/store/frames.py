@@ -13,6 +13,7 @@ from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.judges import Judges
 from calibrant.store.kept import by_row, keep
+from calibrant.store.ratings import BY_PEOPLE
 from calibrant.store.rows import Rows
 from calibrant.store.tables.core import exposures, ratings
 from calibrant.store.tables.notes import notes_seen
@@ -94,7 +95,7 @@ class Frames(Part):
         """Whether anyone's latest word on a row came after seeing another answer."""
         return self._exists(
             ratings.c.task == task.id,
-            ratings.c.role.in_(["label", "adjudication"]),
+            BY_PEOPLE,
             ratings.c.population == population,
             ratings.c.current,
             ~ratings.c.blind,

@@ -120,8 +120,8 @@ def by_row(
 ) -> pl.DataFrame:
     """What `read(*scope)` gives, or the quicker `read_all`, sorted by its whole numbers, of which `row` is the first.
 
-    A row's lines must follow from its own ratings in `scope`. Those conditions name the task, and do not look at what
-    a later revision changes. Not for judges' answers on logs, which late spans retire in place.
+    A row's lines must follow from its own ratings in `scope`. Those conditions name the task and the role, and do not
+    look at what a later revision changes. Not for judges' answers on logs, which late spans retire in place.
     """
 
     def whole() -> pl.DataFrame:

@@ -12,7 +12,7 @@ from calibrant.store.changes import Depends
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.kept import by_row
 from calibrant.store.portable import among, greatest, upsert
-from calibrant.store.ratings import ANY_TASK
+from calibrant.store.ratings import ANY_TASK, BY_PEOPLE
 from calibrant.store.tables.core import ratings
 from calibrant.store.tables.labelling import handouts
 from calibrant.store.tables.notes import notes, notes_seen, readings
@@ -24,12 +24,7 @@ _GIVEN = {
     "created_at": pl.Float64,
     "import_number": pl.Int64,
 }
-_COMMENTED = (
-    ratings.c.role.in_(("label", "adjudication")),
-    ratings.c.current,
-    ratings.c.reason != "",
-    ratings.c.run.is_distinct_from(FROM_NOTES),
-)
+_COMMENTED = ratings.c.current, ratings.c.reason != "", ratings.c.run.is_distinct_from(FROM_NOTES)
 _NEW = upsert(notes)
 _WRITE = _NEW.on_conflict_do_update(
     ["key"],
@@ -88,7 +83,7 @@ class Notes(Part):
                 connection.execute(edit.values(text=text, written_at=time.time(), stamp=stamp))
                 return
             connection.execute(update(handouts).filter_by(rater=note.rater, row=note.row).values(comment=text))
-            own = update(ratings).filter_by(rater=note.rater, row=note.row).where(*_COMMENTED)
+            own = update(ratings).filter_by(rater=note.rater, row=note.row).where(BY_PEOPLE, *_COMMENTED)
             connection.execute(own.values(reason=text or None).execution_options(topics=["labels"]))
             self.sort([note], note.mode if text else None)
 
@@ -116,9 +111,9 @@ class Notes(Part):
             return pl.DataFrame(list(map(tuple, records)), _GIVEN, orient="row")
 
         if rows is None:
-            given = by_row(self.db, "comments", read, [ANY_TASK], Depends("labels"))
+            given = by_row(self.db, "comments", read, [ANY_TASK, BY_PEOPLE], Depends("labels"))
         else:
-            given = read(among(ratings.c.row, rows)).sort("task", "id")
+            given = read(BY_PEOPLE, among(ratings.c.row, rows)).sort("task", "id")
         typed = select(*handouts.c["row", "rater", "comment", "draw"], null(), null()).where(handouts.c.comment != "")
         found: dict[tuple[int, int], tuple[Note, list[str]]] = {}
         for row, rater, text, draw, at, number in (

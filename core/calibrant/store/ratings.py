@@ -26,6 +26,7 @@ RATING_COLUMNS = ["id", "probabilities", *(name for name in _FIELDS if name not 
 _values = attrgetter(*RATING_COLUMNS[2:])
 
 ANY_TASK = ratings.c.task.in_(select(tasks.c.id))
+BY_PEOPLE = ratings.c.role.in_(("label", "adjudication"))
 """Always true, but it lets SQLite use the index that starts with the task."""
 
 
@@ -66,7 +67,7 @@ class Ratings(Part):
     def standing(self, task: int) -> list[Standing]:
         """People's latest labels and adjudications, newest first."""
         query = select(*ratings.c[Standing._fields]).where(ratings.c.task == task, ratings.c.current)
-        query = query.where(ratings.c.role.in_(["label", "adjudication"]), ratings.c.value.is_not(None))
+        query = query.where(BY_PEOPLE, ratings.c.value.is_not(None))
         kinds = [pl.Int64] * 3 + [pl.String] * 4 + [pl.Boolean, pl.Float64]
         found = self.db.frame(query, dict(zip(Standing._fields, kinds, strict=True)))
         return list(map(Standing._make, found.sort("id", descending=True).iter_rows()))

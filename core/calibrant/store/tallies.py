@@ -63,7 +63,8 @@ class Tallies(Part):
             return self.db.frame(query.where(text(STANDING_LABEL), *scope), _LABELLERS)
 
         def of(task: int) -> pl.DataFrame:
-            return by_row(self.db, ("labellers", task), read, [ratings.c.task == task], Depends("labels", task=task))
+            scope = [ratings.c.task == task, ratings.c.role == "label"]
+            return by_row(self.db, ("labellers", task), read, scope, Depends("labels", task=task))
 
         with self.db.read():
             return pl.concat([pl.DataFrame(schema=_LABELLERS), *map(of, tasks)])

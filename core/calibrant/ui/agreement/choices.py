@@ -67,7 +67,7 @@ def study_of(project: Project, task: Task, against: Against) -> Study:
     return cached(
         project,
         ("study", task.model_dump_json(), against),
-        lambda: Study(Evidence(project, task, against)),
+        lambda: Study(Evidence(project, task, against)).hurried(),
         _scores(task),
     )
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from calibrant.alignment.build import align_jobs, build_job, check_job, is_busy, resumed
-from calibrant.alignment.checking import unchecked_keys
+from calibrant.alignment.checking import unchecked_count
 from calibrant.alignment.report import Report
 from calibrant.jobs import BusyError
 from calibrant.models import JudgeVersion
@@ -32,7 +32,7 @@ def analyze(version: JudgeVersion) -> None:
 def check_button(report: Report) -> None:
     project, version = report.project, report.version
     depends = Depends("labels", "answers", task=report.task.id)
-    rows = cached(project, ("unchecked", version.id), lambda: len(unchecked_keys(project, version)), depends)
+    rows = cached(project, ("unchecked", version.id), lambda: unchecked_count(report.evidence, version), depends)
     asks = "Its members are asked for the answers that they lack." if version.spec.members else None
     if rows and st.button(
         f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
