@@ -20,6 +20,7 @@ from calibrant.names import counted
 
 FEWEST_SHARED = 20
 """A judge with fewer rows than this does not get to shrink everyone's rows to its own."""
+MANY_JUDGES = 6
 CLOSE_CALL = 0.06
 """An end of an interval that is within this share of its reach from 0 could lie on the other side in other draws."""
 
@@ -73,10 +74,12 @@ def _board(evidence: Evidence, judges: Sequence[JudgeVersion], metric: str) -> L
         score = (reference or own).score(answers, metric, version.judge)
         return Standing(version, score, own.coverage(answers, version.judge))
 
-    top = sorted((stand(version, shared) for version in ranked), key=lambda each: _order(metric, each.score.value))
+    cores = evidence.blind.metric(metric).cores if len(ranked) >= MANY_JUDGES else 1
+    top = list(on_cores(lambda version: stand(version, shared), ranked, cores))
+    top.sort(key=lambda each: _order(metric, each.score.value))
     rest = sorted((stand(version, None) for version in apart), key=lambda each: -(each.coverage.value or 0))
     if shared:
-        _rank(evidence, shared, [standing for standing in top if standing.score.value is not None])
+        _rank(evidence, shared, [standing for standing in top if standing.score.value is not None], cores)
         rows = counted(top[0].score.rows, "row")
         notes = [f"Compared on the {rows} that all of them answered." if len(top) > 1 else f"Scored on {rows}."]
         if any(standing.ties for standing in top):
@@ -143,12 +146,11 @@ def _field(
     return ranked, apart, evidence.blind.only(shared) if len(shared) >= enough else None
 
 
-def _rank(evidence: Evidence, shared: Reference, standings: list[Standing]) -> None:
+def _rank(evidence: Evidence, shared: Reference, standings: list[Standing], cores: int) -> None:
     beaten = dict.fromkeys((standing.version.id for standing in standings), 0)
     pairs = list(combinations(standings, 2))
     # Measuring each judge once more is quicker than comparing many pairs, and leaves only the close calls.
     glance = sum(not better.score.far_ahead_of(worse.score) for better, worse in pairs) > 2 * len(standings)
-    cores = metric_named(standings[0].score.metric).cores if glance else 1
     measured = on_cores(
         lambda each: shared.side_by_side(evidence.answers(each.version), each.score.metric), standings * glance, cores
     )
