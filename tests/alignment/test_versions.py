@@ -94,12 +94,13 @@ def test_edited_guidelines_make_a_version_that_is_scored_anew_and_that_the_next_
     assert project.judges.get(JUDGE).version == edited
     assert project.judges.learned(edited) == project.judges.learned(first.version)
     assert Report(project, edited).preliminary is None
+    assert Report(project, edited).unchecked == len(first.sealed_ids)
 
     llm.requests.clear()
     check_job(project, edited).run()
     assert len(llm.requests) == len(first.sealed_ids)
     assert all("- Mind {answer}." in request.messages[0]["content"] for request in llm.requests)
-    assert unchecked_rows(project, edited) == []
+    assert unchecked_rows(project, edited) == [] and Report(project, edited).unchecked == 0
 
     build(project)
     distilling = next(filter(is_distilling, llm.requests)).messages[0]["content"]

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,14 +11,17 @@ import pytest
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from calibrant.analysis import study
 from calibrant.analysis.alt_test import AltTest
 from calibrant.analysis.evidence import Evidence
 from calibrant.analysis.leaderboard import leaderboard
 from calibrant.analysis.people import MOST_PAIRS, most_different_first, pairwise_agreement
 from calibrant.analysis.reference import Reference
-from calibrant.metrics import form_of, memo, overlap
+from calibrant.metrics import form_of, lead_of, memo, overlap
 from calibrant.metrics.corrected import corrected_shares
+from calibrant.metrics.outcomes import of_outcome
 from calibrant.names import fold
+from calibrant.tasks import Goals
 from tests.support.builders import NOTE, QUALITY, VERDICT, add_answers, add_labels
 from tests.support.frames import RIGHT, wrong_on
 
@@ -37,6 +41,38 @@ def test_texts_are_compared_once_in_either_order(monkeypatch):
     compared.clear()
     check([*texts[100:], "One more label"], [*texts[:100], "and its answer"])
     assert compared == ["one more label"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 500])
+def test_repeated_keys_are_told_apart_as_any_are(count):
+    keys = np.random.default_rng(0).choice(np.array([2**64 - 1, 0, 2**63, 7], np.uint64), count)
+
+    places, which = memo.few_distinct(keys)
+
+    assert keys[places].tolist() == sorted(set(keys.tolist()))
+    assert which.tolist() == memo.distinct(keys)[1].tolist()
+
+
+def test_a_hurried_verdict_is_the_same(project, task, monkeypatch):
+    monkeypatch.setattr(study, "MANY_LABELS", 1)
+    for person in range(3):
+        add_labels(project, task, f"person {person}", wrong_on([person + 1]))
+    add_answers(project, task, "judge", wrong_on(range(1, 9)))
+    plain, hurried = study.Study(Evidence(project, task)), study.Study(Evidence(project, task)).hurried()
+
+    assert hurried.verdict(hurried.judges[0]) == plain.verdict(plain.judges[0])
+
+
+def test_a_goal_that_embeds_stays_on_the_thread_that_shows_its_progress():
+    def cores(figure):
+        return lead_of(NOTE.model_copy(update={"goals": Goals(bars=[{"figure": figure, "bar": 0.5}])})).cores
+
+    assert cores("semantic_similarity") == 1 < cores("text_similarity")
+
+
+def test_a_users_own_metric_stays_on_one_thread():
+    recall = of_outcome("recall", "good")
+    assert replace(recall, compute=lambda pairs: pairs.total).cores == 1 < recall.cores
 
 
 def test_the_interval_on_rows_in_buckets_is_as_wide_as_students():

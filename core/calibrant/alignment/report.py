@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from calibrant.alignment.checking import unchecked_count
 from calibrant.alignment.cross_validation import PLAIN
 from calibrant.alignment.judges import aligned_judges, recipe_of
 from calibrant.alignment.ranking import failures_as_worst, gain_text
@@ -194,6 +195,11 @@ class Report:
     @cached_property
     def new_labels(self) -> NewLabels:
         return labels_since(self.project, self.task, self.record.aligned_at)
+
+    @cached_property
+    def unchecked(self) -> int:
+        """The rows that a check would take."""
+        return unchecked_count(self.evidence, self.version)
 
     @property
     def unchanged_note(self) -> str:

@@ -95,7 +95,8 @@ class Unsaved(NamedTuple):
 def unsaved_results(tasks: Sequence[Task], rows: Sequence[Unsaved]) -> list[RowResult]:
     def frame(part: str, schema: Mapping[str, Any]) -> pl.DataFrame:
         rest = attrgetter(*list(schema)[2:])
-        records = [(at, one.row, *rest(each)) for one in rows for at, each in enumerate(getattr(one, part))]
+        owned = ((one.row, each) for one in rows for each in getattr(one, part))
+        records = [(key, row, *rest(each)) for key, (row, each) in enumerate(owned)]
         return pl.DataFrame(records, dict(schema), orient="row")
 
     ids = pl.DataFrame([one[:2] for one in rows], IDS, orient="row")

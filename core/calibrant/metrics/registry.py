@@ -47,8 +47,13 @@ class Metric:
 
     @property
     def cores(self) -> int:
-        """For many samples of it. A slow one uses all by itself, and shows its progress from the thread that asked."""
-        return 1 if self.unasked or any(figure.unasked for figure, _ in self.bars) else 4
+        """For many samples of it. A slow one uses all by itself, and shows its progress from the thread that asked.
+
+        A user's own may not be safe on several threads.
+        """
+        if self.unasked or not is_built_in(getattr(self.compute, "func", self.compute)):
+            return 1
+        return min((figure.cores for figure, _ in self.bars), default=4)
 
     def in_passing(self) -> "Metric":
         return replace(self, compute=self.unasked) if self.unasked else self

@@ -5,15 +5,13 @@ from contextlib import suppress
 import streamlit as st
 
 from calibrant.alignment.build import align_jobs, build_job, check_job, is_busy, resumed
-from calibrant.alignment.checking import unchecked_count
 from calibrant.alignment.report import Report
 from calibrant.jobs import BusyError
 from calibrant.models import JudgeVersion
 from calibrant.models.alignments import Order
 from calibrant.models.jobs import JobRecord
 from calibrant.names import counted
-from calibrant.store import Depends, Project
-from calibrant.ui.context import cached
+from calibrant.store import Project
 from calibrant.ui.jobs import await_job, awaited, jobs_section
 from calibrant.ui.text import refusals
 
@@ -30,9 +28,7 @@ def analyze(version: JudgeVersion) -> None:
 
 
 def check_button(report: Report) -> None:
-    project, version = report.project, report.version
-    depends = Depends("labels", "answers", task=report.task.id)
-    rows = cached(project, ("unchecked", version.id), lambda: unchecked_count(report.evidence, version), depends)
+    project, version, rows = report.project, report.version, report.unchecked
     asks = "Its members are asked for the answers that they lack." if version.spec.members else None
     if rows and st.button(
         f"Score version {version.number} on {counted(rows, 'labelled row')} that it has not met",
