@@ -11,7 +11,7 @@ from calibrant.ui.agreement import sections
 from calibrant.ui.agreement.choices import Chosen, pick, pick_method, report_buttons, study_of
 from calibrant.ui.agreement.tables import scores_table
 from calibrant.ui.agreement.triage import triage_section
-from calibrant.ui.context import current_project, empty_state, page_link
+from calibrant.ui.context import current_project, empty_state, end_page, page_link
 from calibrant.ui.jobs import embedding_progress
 from calibrant.ui.monitoring.corrected import corrected_rate_section
 from calibrant.ui.text import md
@@ -58,7 +58,7 @@ st.html(verdict_html(study.verdict(version, epsilon)))
 if not chosen.assessment.reference.row_count:
     page_link("annotate", "Label rows")
     page_link("data", "Import labels")
-    st.stop()
+    end_page()
 reference = chosen.assessment.reference
 answered = chosen.kept("answered", lambda: len(reference.answered(chosen.assessment.answers)))
 if worth_running(version, answered, reference.row_count):

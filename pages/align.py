@@ -11,7 +11,7 @@ from calibrant.ui.align.analyze import analyze_section
 from calibrant.ui.align.create import create_section
 from calibrant.ui.align.improve import improve_section
 from calibrant.ui.align.versions import report_of, versions_section
-from calibrant.ui.context import current_project, empty_state
+from calibrant.ui.context import current_project, empty_state, end_page
 from calibrant.ui.monitoring.run_eval import run_eval_section
 from calibrant.ui.text import md
 
@@ -33,7 +33,7 @@ with next(tab for tab in tabs if tab.open):
         empty_state("There is no task to align on", reason, "tasks", "Define one")
     if create.open:
         create_section(project, list(tasks.values()))
-        st.stop()
+        end_page()
 
     judges = {judge.id: judge for judge in aligned_first(project, only_aligned=not run_eval.open)}
     if not judges:
@@ -42,7 +42,7 @@ with next(tab for tab in tabs if tab.open):
         judge = judges[pick("Judge", "judge", list(judges), width=260)]
     if run_eval.open:
         run_eval_section(project, judge)
-        st.stop()
+        end_page()
 
     task = tasks.get(judge.version.tasks[0].id)
     if task is None or not still_fits(judge.version, task):

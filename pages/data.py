@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibrant.ui.context import current_project
+from calibrant.ui.context import current_project, end_page
 from calibrant.ui.data.browsing import rows_section
 from calibrant.ui.data.removing import erase_section, history_section, removal_notices
 from calibrant.ui.data.roles import roles_section
@@ -18,7 +18,7 @@ if not project.rows.count():
     if project.rows.count("logs"):
         with st.expander("Erase or redact logs"):
             erase_section(project)
-    st.stop()
+    end_page()
 
 rows, upload, columns, imports, erase = st.tabs(
     ["Rows", "Upload", "Columns", "Imports", "Erase"], key="tab", bind="query-params"

@@ -9,7 +9,7 @@ from calibrant.experiments.wording import general_notes
 from calibrant.report.experiment import findings, findings_html, method
 from calibrant.store import Depends
 from calibrant.ui.agreement.choices import pick
-from calibrant.ui.context import cached, current_project, empty_state, page_link
+from calibrant.ui.context import cached, current_project, empty_state, end_page, page_link
 from calibrant.ui.experiments import steps
 from calibrant.ui.experiments.findings import figures_section, report_buttons, worse_section
 from calibrant.ui.judges.watching import ended_runs_section, live_runs_section
@@ -36,7 +36,7 @@ if not columns:
         )
         steps.variant_form(project)
         page_link("data", "Rows that name their variant in a column go in on the Data page")
-    st.stop()
+    end_page()
 
 tasks = {task.name: task for task in project.tasks.all() if task.kind.has_rates}
 if not tasks:
@@ -89,7 +89,7 @@ steps.imported_step(experiment)
 steps.labelling_step(experiment, outcome)
 
 if not any(result.level.raw or result.level.corrected for result in experiment.of(outcome)):
-    st.stop()
+    end_page()
 figures, worse = st.tabs(["Judge and people", "Inputs that got worse"], key="experiments:section", on_change="rerun")
 if figures.open:
     with figures:

@@ -7,7 +7,7 @@ import streamlit as st
 from calibrant.errors import CalibrantError
 from calibrant.projects.status import project_status
 from calibrant.store import Depends
-from calibrant.ui.context import cached, current_project, deployment, project_name
+from calibrant.ui.context import cached, current_project, deployment, end_page, project_name
 from calibrant.ui.export import export_section
 from calibrant.ui.projects import damaged, project_buttons, standing, welcome
 from calibrant.ui.text import md
@@ -16,14 +16,14 @@ from calibrant.ui.tour import has_tour, tour_section
 workspace = deployment().workspace
 if not workspace.has(project_name() or ""):
     welcome(workspace)
-    st.stop()
+    end_page()
 
 try:
     project = current_project()
     status = cached(project, "status", lambda: project_status(project), Depends("labels", "answers", "notes"))
 except CalibrantError as error:
     damaged(workspace, project_name() or "", error)
-    st.stop()
+    end_page()
 status = replace(status, logs=project.rows.count("logs"))  # logs arrive without renewing the cache
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from calibrant.judging.drafting import edits_of
 from calibrant.models.judges import FunctionSpec
-from calibrant.ui.context import current_project, empty_state, page_link
+from calibrant.ui.context import current_project, empty_state, end_page, page_link
 from calibrant.ui.judges.answers import answers_section
 from calibrant.ui.judges.drafts import has_unsaved_changes
 from calibrant.ui.judges.editing import ask_to_delete, judge_form, versions_section
@@ -35,7 +35,7 @@ if not judges or "add" in st.query_params:
         st.query_params.from_dict({"project": project.name, "judge": added.id})
         st.rerun()
     how_to_add(project)
-    st.stop()
+    end_page()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     judge = choose_judge(judges)

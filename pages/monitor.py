@@ -7,7 +7,7 @@ import streamlit as st
 from calibrant.monitoring.drift import Baseline, drift
 from calibrant.monitoring.traffic import Traffic, judges_by_use
 from calibrant.store import Depends
-from calibrant.ui.context import cached, current_project, empty_state
+from calibrant.ui.context import cached, current_project, empty_state, end_page
 from calibrant.ui.erasing import erased_notice
 from calibrant.ui.monitoring import audits, log_list, overview
 from calibrant.ui.monitoring.run_eval import run_eval_section
@@ -51,7 +51,7 @@ if traffic.logs.is_empty():
     )
     overview.cap_control(project)
     run_eval_section(project, judge)
-    st.stop()
+    end_page()
 
 overview.counts(traffic)
 overview.backlog_notice(traffic)

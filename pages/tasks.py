@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibrant.analysis.goals import goals_in_words
-from calibrant.ui.context import current_project, page_link
+from calibrant.ui.context import current_project, end_page, page_link
 from calibrant.ui.tasks import editing
 from calibrant.ui.tasks.general import general_guidelines
 from calibrant.ui.text import md
@@ -17,7 +17,7 @@ if not tasks:
     with st.container(border=True):
         editing.new_task_form(project)
     page_link("data", "Already have labels? Upload the file, and the task is proposed from them", tab="Upload")
-    st.stop()
+    end_page()
 
 for task in tasks:
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"task-{task.id}"):

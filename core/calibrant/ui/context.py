@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import streamlit as st
 from streamlit.errors import StreamlitAPIException
+from streamlit.runtime.scriptrunner import StopException
 
 from calibrant.annotation.onlookers import Looking, Onlooker
 from calibrant.models import Annotator
@@ -84,7 +85,7 @@ def seen_by(project: Project) -> int:
                     label, key = (md(each.name), each.rater) if each else ("Someone else", "other")
                     st.button(label, key=f"looking:{key}", on_click=looking.say, args=(project, each))
             st.caption("This browser will remember.")
-        st.stop()
+        end_page()
     return looking.seen_by(project)
 
 
@@ -108,6 +109,11 @@ def switch_page(page: str, **query: str) -> NoReturn:
     st.switch_page(f"pages/{page}.py", query_params=_address(query))
 
 
+def end_page() -> NoReturn:
+    """After `st.stop()` nothing more can be drawn, so a spinner around the page would turn for ever."""
+    raise StopException
+
+
 def empty_state(title: str, explanation: str, page: str | None = None, label: str | None = None) -> NoReturn:
     """Ends the page with what is missing, and the way there. The texts are Markdown."""
     with st.container(border=True):
@@ -115,7 +121,7 @@ def empty_state(title: str, explanation: str, page: str | None = None, label: st
         st.markdown(explanation)
         if page:
             page_link(page, label or f"Go to {page.capitalize()}")
-    st.stop()
+    end_page()
 
 
 def redraw() -> NoReturn:
