@@ -56,7 +56,8 @@ class Served:
         return new
 
     def wait_until_quiet(self) -> None:
-        while self.process.cpu_percent(interval=1) > 8:
+        """The whole machine, since the server may be waiting for PostgreSQL."""
+        while self.process.cpu_percent(interval=1) > 8 or psutil.cpu_percent(interval=2) > 20:
             pass
 
     def combine(self) -> None:

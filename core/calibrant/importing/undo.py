@@ -109,7 +109,7 @@ def _retire(project: Project, record: ImportRecord, stage: Stage) -> Undone:
     with project.db.read():
         moment, tasks = project.imports.moment(), {task.id: task for task in project.tasks.all()}
         own, again, slots = [], [], set()
-        for revisions in _revisions(project, record.number):
+        for revisions in _revisions(project, record):
             undone.ratings += any(rating.import_number == record.number for rating in revisions)
             if not (
                 live := [
@@ -138,11 +138,11 @@ def _retire(project: Project, record: ImportRecord, stage: Stage) -> Undone:
     return undone
 
 
-def _revisions(project: Project, number: int) -> Iterator[list[Rating]]:
-    """Each slot's history, on the rows that the import rated."""
-    for keys in batches(project.imports.rated_rows(number), BATCH):
+def _revisions(project: Project, record: ImportRecord) -> Iterator[list[Rating]]:
+    """The history of each of its raters' slots, on the rows that the import rated."""
+    for keys in batches(project.imports.rated_rows(record.number), BATCH):
         by_slot = defaultdict(list)
-        for rating in project.ratings.of_rows(keys, with_history=True):
+        for rating in project.ratings.revisions_by(record.raters, keys):
             by_slot[slot_of(rating)].append(rating)
         yield from (sorted(revisions, key=lambda rating: rating.id or 0) for revisions in by_slot.values())
 

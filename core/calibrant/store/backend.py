@@ -35,6 +35,10 @@ class Backend(ABC):
     """For messages."""
     queues_writers: bool
     """Those of other processes get their turn in order. Otherwise they poll for it."""
+    plans_scans: bool
+    """It knows when to read a table and not an index. Otherwise its indexes all end in the id, which helps to tell."""
+    batches_in_a_turn: int
+    """Of staged ratings that come as a frame, as many as it stores in about a fifth of a second."""
     any_key: Any
     """The value that lets the database choose a record's id."""
     merge_setting: str

@@ -15,6 +15,7 @@ from calibrant.store import portable
 from calibrant.store.changes import Only
 from calibrant.store.database import Part, batches, insert_many
 from calibrant.store.kept import keep
+from calibrant.store.portable import in_order
 from calibrant.store.tables.core import judge_versions, ratings, rows, tasks
 from calibrant.store.tables.judging import calls
 from calibrant.store.tallies import Tallies
@@ -82,7 +83,7 @@ class Calls(Part):
     def latest(self, versions: Collection[int], most: int) -> list[Call]:
         """Of the successful calls, the newest first."""
         query = _SELECT.where(calls.c.status == "success", WAS_MADE).order_by(None)
-        query = query.order_by(calls.c.id.desc()).limit(most)
+        query = query.order_by(in_order(calls.c.id).desc()).limit(most)
         # One version at a time, since only then does the index give them in order.
         found = [pair for key in versions for pair in self._fetch(query.where(calls.c.version == key))]
         return [call for _, call in sorted(found, key=lambda pair: -pair[0])[:most]]

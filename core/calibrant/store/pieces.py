@@ -1,10 +1,10 @@
-"""Reads all of a judge's answers or calls. A run stores them side by side, which the database does not know."""
+"""Reads all of a judge's answers or calls. A run stores them side by side, which SQLite does not know."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
-from sqlalchemy import Select, Table, and_, func, or_, select
+from sqlalchemy import Select, Table, and_, false, func, or_, select
 
 from calibrant.models import JudgeVersion
 from calibrant.store.backend import Schema
@@ -33,6 +33,8 @@ def read_in_pieces(db: Database, query: Select[*tuple[Any, ...]], schema: Schema
     """What the query gives of the records that are so filed, in no order."""
     (table, entries), parts, start = filed, [pl.DataFrame(schema=schema)], 0
     indexed = [and_(*(table.c[name] == value for name, value in entry.items())) for entry in entries]
+    if db.backend.plans_scans:
+        return db.frame(query.where(or_(false(), *indexed)), schema)
     versions = table.c.version.in_({entry["version"] for entry in entries})  # the quickest way to rule out the others
     with db.read() as connection:
 

@@ -12,7 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import UserDefinedType
 
-__all__ = ["among", "batches", "greatest", "has_text", "to_json", "unindexed", "upsert"]
+__all__ = ["among", "batches", "greatest", "has_text", "in_order", "to_json", "unindexed", "upsert"]
 
 T = TypeVar("T")
 
@@ -51,6 +51,8 @@ class _Keys(UserDefinedType[list[int]]):
 
 
 greatest = _spelled("max({}, {})", "greatest({}, {})")
+in_order = _spelled("{}", "({} + 0)")
+"""An id to sort one judge's records by. PostgreSQL would look for them among all that came later."""
 _like = _spelled("({} LIKE {} ESCAPE '/')", "({} ILIKE {} ESCAPE '/')")
 _among = _spelled("({} IN (SELECT value FROM json_each({})))", "({} = ANY({}::bigint[]))")
 

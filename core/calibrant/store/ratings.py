@@ -26,8 +26,8 @@ RATING_COLUMNS = ["id", "probabilities", *(name for name in _FIELDS if name not 
 _values = attrgetter(*RATING_COLUMNS[2:])
 
 ANY_TASK = ratings.c.task.in_(select(tasks.c.id))
-BY_PEOPLE = ratings.c.role.in_(("label", "adjudication"))
 """Always true, but it lets SQLite use the index that starts with the task."""
+BY_PEOPLE = ratings.c.role.in_(("label", "adjudication"))
 
 
 class Standing(NamedTuple):
@@ -50,19 +50,21 @@ class Ratings(Part):
         with self.db.write() as connection:
             return sum(_add(connection, batch) for batch in batches(new))
 
-    def of_rows(
-        self, keys: Iterable[int], *, task: int | None = None, rater: int | None = None, with_history: bool = False
-    ) -> list[Rating]:
+    def of_rows(self, keys: Iterable[int], *, task: int | None = None, rater: int | None = None) -> list[Rating]:
         """The current and the current blind revisions on these rows, for every judge version, oldest first."""
-        query = _narrow(
-            _SELECT if with_history else _SELECT.where(ratings.c.current | ratings.c.current_blind), task, rater
-        )
+        query = _narrow(_SELECT.where(ratings.c.current | ratings.c.current_blind), task, rater)
         with self.db.read() as connection:
             return [
                 Rating(*record)
                 for batch in batches(keys)
                 for record in connection.execute(query.where(ratings.c.row.in_(batch)))
             ]
+
+    def revisions_by(self, raters: Collection[int], keys: Collection[int]) -> list[Rating]:
+        """All that these raters ever gave on these rows, oldest first."""
+        query = _SELECT.where(among(ratings.c.row, keys), (ratings.c.rater + 0).in_(raters))
+        with self.db.read() as connection:
+            return [Rating(*record) for record in connection.execute(query)]
 
     def standing(self, task: int) -> list[Standing]:
         """People's latest labels and adjudications, newest first."""

@@ -39,6 +39,8 @@ class _Compiler(Seeing, SQLiteCompiler):
 
 class Sqlite(Backend):
     queues_writers = False
+    plans_scans = False
+    batches_in_a_turn = 16
     any_key = None
     merge_setting = (
         "INSERT INTO settings VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = json_patch(value, excluded.value)"

@@ -161,7 +161,7 @@ class Stage:
 
     def add_completed(self, new: pl.DataFrame, superseded: Iterable[int]) -> None:
         """As `add_ratings`, of blind ratings on the data set that lack only their keys."""
-        for batch in new.iter_slices(BATCH * 16):  # they take far less time than objects do
+        for batch in new.iter_slices(BATCH * self.db.backend.batches_in_a_turn):
             keys = pl.Series("id", list(islice(self._rating_keys, batch.height)))
             with self._turn() as connection:
                 insert_frame(connection, ratings, batch.select(keys, pl.all()), topics=())

@@ -12,6 +12,7 @@ from calibrant.store.changes import ROWS, Depends
 from calibrant.store.database import Part
 from calibrant.store.kept import by_row, keep
 from calibrant.store.pieces import answers_of, read_in_pieces
+from calibrant.store.portable import in_order
 from calibrant.store.queue import END, Needed
 from calibrant.store.ratings import given_by
 from calibrant.store.tables.core import ratings, rows
@@ -175,7 +176,7 @@ class Tallies(Part):
         """Its run and its time."""
         # With every column of the index by task named, it gives each task's newest at once.
         own = select(ratings.c.id).filter_by(role="answer", rater=version.rater, population="dataset")
-        newest = own.order_by(ratings.c.id.desc()).limit(1)
+        newest = own.order_by(in_order(ratings.c.id).desc()).limit(1)
         each = (
             newest.filter_by(task=task, version=key).scalar_subquery() for task, key in version.answers_under.items()
         )

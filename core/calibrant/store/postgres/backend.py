@@ -28,6 +28,8 @@ LONGEST_IDENTIFIER = 63
 WORTH_STUDY = 1000
 """Records. Smaller changes are left to autovacuum."""
 _NO_REUSE = {name for name, table in metadata.tables.items() if table.dialect_options["sqlite"]["autoincrement"]}
+_KEYED_IN_TURN = ("rows", "ratings", "calls")
+"""The large tables. Only writes that take turns add to them, so a later record has a higher key."""
 _FORBIDDEN = -1
 _FIND = f"""SELECT (
     SELECT CASE WHEN has_schema_privilege(oid, 'USAGE') THEN oid::bigint ELSE {_FORBIDDEN} END
@@ -53,6 +55,8 @@ def run(connection: Connection, statements: str) -> CursorResult[*tuple[Any, ...
 
 class Postgres(Backend):
     queues_writers = True
+    plans_scans = True
+    batches_in_a_turn = 5
     any_key = literal_column("DEFAULT")
     merge_setting = (
         "INSERT INTO settings VALUES (%s, %s) "
@@ -217,6 +221,8 @@ class Postgres(Backend):
         run(connection, "; ".join(steps))
 
     def later_records(self, connection: Connection, table: Table) -> ColumnElement[bool]:
+        if table.name in _KEYED_IN_TURN:  # the other way reads the whole table, and saves wait meanwhile
+            return literal_column("id") > (run(connection, f'SELECT max(id) FROM "{table.name}"').scalar() or 0)
         oldest_running = run(connection, "SELECT xid(pg_snapshot_xmin(pg_current_snapshot()))").scalar_one()
         return literal_column("age(xmin)") <= literal_column(f"age('{oldest_running}'::xid)")
 
