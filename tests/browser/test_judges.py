@@ -58,7 +58,7 @@ def test_a_judge_is_added_tested_tried_run_and_deleted(project, llm, server, pag
     assert project.judges.all() == []
 
 
-def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, llm, server, new_page):
+def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, store, llm, server, new_page):
     fill(project, 20)
     add_judge(project, llm.judge(), extra_headers={"X-Path": "${PATH}"})
     project.judges.distrust()
@@ -78,13 +78,16 @@ def test_a_run_outlives_its_tab_and_resumes_after_the_server_is_killed(project, 
     server.kill()
     release.set()
     kept = {result.row for result in results(project).values()}
-    server.start()
     llm.requests = []
+    server.start()
     page = new_page()
     page.goto(address)
-    expect(page.get_by_text("Interrupted after")).to_be_visible()
-    press(page, "Resume")
-    expect(page.get_by_text("14 rows answered, 6 answered before")).to_be_visible()
+    if store == "sqlite":
+        expect(page.get_by_text("Interrupted after")).to_be_visible()
+        press(page, "Resume")
+        expect(page.get_by_text("14 rows answered, 6 answered before")).to_be_visible()
+    else:  # a server takes the run over unasked
+        expect(page.get_by_text("j: 20 rows answered.")).to_be_visible()
     assert sorted(map(number_of, llm.requests)) == sorted(set(range(1, 21)) - kept)
 
 

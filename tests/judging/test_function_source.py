@@ -120,14 +120,22 @@ def test_what_has_no_source_is_refused(notebook):
         capture(names["judge"])
 
 
-def test_modules_are_copied_and_an_edited_file_is_noticed(project, tmp_path, monkeypatch):
+@pytest.fixture
+def own_modules(tmp_path, monkeypatch):
+    """Lets a test import from its folder. Python would otherwise hand those modules to its run on the other store."""
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    for name in [name for name in sys.modules if name.startswith("own_")]:
+        del sys.modules[name]
+
+
+def test_modules_are_copied_and_an_edited_file_is_noticed(project, tmp_path, own_modules):
     (verdict,) = fill(project, rows=1)
     (tmp_path / "own_words").mkdir()
     (tmp_path / "own_words" / "__init__.py").write_text("from .lists import WORD")
     (tmp_path / "own_words" / "lists.py").write_text("WORD = 'good'")
     source = "import threading, own_words\nL = threading.Lock()\ndef plain(): return 1 > 1 or own_words.WORD\n"
     (tmp_path / "own_checks.py").write_text(f"{source}def locked():\n    with L: return plain()")
-    monkeypatch.syspath_prepend(tmp_path)
     checks, evaluator = __import__("own_checks"), MetaEvaluator(project.place, load=True)
     for name in ("plain", "locked"):
         evaluator.add_judge(name, function=getattr(checks, name))
