@@ -1,6 +1,8 @@
 import errno
+import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -54,3 +56,18 @@ def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
     link.symlink_to(real)
     write_whole(link, b"new")
     assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (True, b"new", 0o600)
+
+
+def test_a_long_write_reaches_the_disk_as_it_grows_and_fails_if_that_does(tmp_path, monkeypatch):
+    synced = threading.Event()
+
+    def fail_once(descriptor):
+        if not synced.is_set():
+            synced.set()
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    waits = []
+    with pytest.raises(InputError, match="Input/output error"):
+        write_whole(tmp_path / "rows.json", lambda file: waits.append(synced.wait(10)))
+    assert waits == [True] and not files_in(tmp_path)

@@ -4,7 +4,9 @@ import os
 import re
 import secrets
 import shutil
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -16,6 +18,7 @@ from calibrant.errors import InputError
 Writer = Callable[[BinaryIO], object]
 
 SCRATCH = re.compile(r"\.(writing|opening|exporting)-\w{8}")
+SYNC_SECONDS = 0.25
 
 
 @contextmanager
@@ -57,10 +60,29 @@ def write_new(path: Path, content: bytes | Writer) -> Path:
     """For a file in a scratch folder. It is on disk before it moves, or a power cut could leave its name alone."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
-        file.write(content) if isinstance(content, bytes) else content(file)
+        with _syncing(file.fileno()):
+            file.write(content) if isinstance(content, bytes) else content(file)
         file.flush()
         os.fsync(file.fileno())
     return path
+
+
+@contextmanager
+def _syncing(descriptor: int) -> Iterator[None]:
+    """A large file reaches the disk as it grows. All at once, it would hold up every label that is saved meanwhile."""
+    written = threading.Event()
+
+    def sync() -> None:
+        while not written.wait(SYNC_SECONDS):
+            os.fsync(descriptor)
+
+    with ThreadPoolExecutor(1) as pool:
+        syncs = pool.submit(sync)
+        try:
+            yield
+        finally:
+            written.set()
+    syncs.result()  # the system tells of a failed write only once
 
 
 @contextmanager
