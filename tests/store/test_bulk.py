@@ -72,6 +72,22 @@ def test_a_table_is_dumped_whole_and_in_order_whatever_its_key(project, monkeypa
     assert seen == [(key, to_judge) for key in keys for to_judge in (False, True)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_records_that_differ_from_the_batch_before_are_dumped_as_they_are(project, monkeypatch, seed):
+    monkeypatch.setattr(dump, "FIRST_BATCH", 3)
+    monkeypatch.setattr(dump, "MOST_RECORDS", 5)
+    dice, records, usual = random.Random(seed), [], [None, None, True]
+    choices = [None, "", "a", "A", "a ", "a\0", "a\0b", "1", "1.0"], [None, 0.0, 1.5], [True, False]
+    for key in range(1, 400):
+        if dice.random() < 0.2:
+            place = dice.randrange(3)
+            usual[place] = dice.choice(choices[place])
+        records.append((key, *usual))
+    stored_and_read(project, pl.DataFrame(records, SCHEMA, orient="row"))
+    (batches,) = (batches for name, _, batches in project.dump.tables() if name == "calls")
+    assert pl.concat(batches).select(*SCHEMA).rows() == records
+
+
 def test_threads_read_one_moment_though_a_write_comes_between_their_starts(project, monkeypatch):
     marks, first, written = Settings.marks, threading.current_thread(), threading.Event()
     began = threading.Event()

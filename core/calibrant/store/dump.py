@@ -2,14 +2,30 @@
 
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import closing
+from typing import Any
 
 import polars as pl
-from sqlalchemy import JSON, Column, ColumnElement, MetaData, Table, Text, select, tuple_, type_coerce
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    and_,
+    select,
+    true,
+    tuple_,
+    type_coerce,
+)
 from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
 from calibrant.store import migrations
 from calibrant.store.database import MARKS, Database, Part, insert_frame
+from calibrant.store.portable import unindexed
 from calibrant.store.staging import counters, set_counters
 from calibrant.store.tables import metadata
 from calibrant.store.tables.core import UNSEEN, settings
@@ -33,6 +49,8 @@ Batches = Generator[tuple[str, pl.DataFrame], None, None]
 """Each with its table's name."""
 _TYPES: dict[type, type[pl.DataType]] = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean, str: pl.String}
 _TYPES[bytes] = pl.Binary
+_COMPARED = Integer, Boolean, Text
+"""Where two values that the database calls equal are the same, as 0.0 and -0.0 are not."""
 BATCH_BYTES = 16 * 2**20
 FIRST_BATCH, MOST_RECORDS = 100, 50_000
 
@@ -50,22 +68,45 @@ class Dump(Part):
 
     def _batches(self, table: Table) -> Frames:
         """In the order of their keys. Each is a range of those, so that the database sorts nothing."""
-        columns = (type_coerce(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)
-        query, keys, schema = select(*columns), list(table.primary_key), _schema(table)
-        if table is settings:  # these describe this file, not the project
-            query = query.where(settings.c.key.not_in([MARKS, UNSEEN, ORPHANS]))
+        keys, size = list(table.primary_key), FIRST_BATCH
+        # These describe this file, not the project.
+        carried = [settings.c.key.not_in([MARKS, UNSEEN, ORPHANS])] if table is settings else []
         rest: list[ColumnElement[bool]] = []
-        size = FIRST_BATCH
+        usual: dict[str, Any] = {}
         with self.db.read() as connection:
             while True:
                 end = connection.execute(select(*keys).where(*rest).order_by(*keys).offset(size).limit(1)).first()
-                batch = self.db.frame(query.where(*rest, *([tuple_(*keys) < tuple(end)] if end else [])), schema)
+                wanted = [*carried, *rest, *([tuple_(*keys) < tuple(end)] if end else [])]
+                batch = self._frame(table, wanted, usual)
+                if usual and (end is None or batch.height < size):
+                    batch = pl.concat([batch, self._frame(table, [*wanted, ~_holds(table, usual)], {})])
                 if batch.height:
                     yield batch.sort(key.name for key in keys)
                 if end is None:
                     return
-                rest = [tuple_(*keys) >= tuple(end)]
+                rest, usual = [tuple_(*keys) >= tuple(end)], _alike(table, batch) if batch.height else {}
                 size = min(size * BATCH_BYTES // int(batch.estimated_size() + 1) + 1, 10 * size, MOST_RECORDS)
+
+    def _frame(self, table: Table, wanted: list[ColumnElement[bool]], usual: Mapping[str, Any]) -> pl.DataFrame:
+        """The records that hold the `usual` values. To compare a cell costs far less than to fetch it."""
+        schema = _schema(table)
+        varying = {name: kind for name, kind in schema.items() if name not in usual}
+        columns = (type_coerce(each, Text) if isinstance(each.type, JSON) else each for each in table.c[tuple(varying)])
+        found = self.db.frame(select(*columns).where(*wanted, _holds(table, usual)), varying)
+        filled = found.with_columns(pl.lit(value, schema[name]).alias(name) for name, value in usual.items())
+        return filled.select(*schema)
+
+
+def _alike(table: Table, batch: pl.DataFrame) -> dict[str, Any]:
+    """The columns with one value throughout, which the next batch mostly shares."""
+    alike = batch.select(pl.all().eq_missing(pl.all().first()).all()).row(0, named=True)
+    values = ((column, batch[column.name][0]) for column in table.c if alike[column.name] and not column.primary_key)
+    return {column.name: value for column, value in values if value is None or isinstance(column.type, _COMPARED)}
+
+
+def _holds(table: Table, values: Mapping[str, Any]) -> ColumnElement[bool]:
+    same = (table.c[name].is_(None) if value is None else table.c[name] == value for name, value in values.items())
+    return unindexed(and_(true(), *same))
 
 
 def restore(
