@@ -65,8 +65,13 @@ class TextForm(Form, kind=Text):
 
 
 def _folded(values: pl.Series) -> NDArray:
+    """Most texts are plain ASCII with single spaces, where `fold` only lowers the letters. Polars does those."""
     used, places = distinct(hashes(values))
-    return np.fromiter(map(fold, json.loads(f"[{values[used].str.join(',').item()}]")), object)[places]
+    stored = values[used]
+    folded = stored.str.strip_chars('" ').str.to_lowercase().to_numpy(writable=True)
+    others = stored.str.contains(r"[^ -~]|\\|  ").arg_true().to_numpy()
+    folded[others] = [fold(text) for text in json.loads(f"[{stored[others].str.join(',').item()}]")]
+    return folded[places]
 
 
 @metric(Text)

@@ -1,12 +1,15 @@
 """Where a project stands, in counts."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from calibrant.store import Project
 from calibrant.store.tallies import JudgeCount
+from calibrant.store.together import read_together
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,27 @@ class Status:
 
 
 def project_status(project: Project) -> Status:
-    tallies = project.tallies
-    with project.db.read():
-        tasks = [task.id for task in project.tasks.all()]
-        labels = tallies.labellers(tasks).filter(on_log=False)
-        labelled = dict(labels.group_by("rater").agg(pl.col("row").n_unique()).iter_rows())
-        return Status(
-            rows=project.rows.count(),
-            logs=project.rows.count("logs"),
-            tasks=len(tasks),
-            labelled_rows=labels["row"].n_unique(),
-            annotators={one.name: labelled[one.rater] for one in project.annotators.all() if one.rater in labelled},
-            judges={judge.id: tallies.rows_of_judge(judge.version) for judge in project.judges.all()},
-            rows_read=project.readings.count(),
-            notes=project.notes.count(),
-            failure_modes=len(project.failure_modes.all()),
-        )
+    works: list[Callable[[], Any]] = [partial(_without_judges, project), partial(_judge_counts, project)]
+    status, judges = read_together(project.db, works)
+    return replace(status, judges=judges)
+
+
+def _without_judges(project: Project) -> Status:
+    tasks = [task.id for task in project.tasks.all()]
+    labels = project.tallies.labellers(tasks).filter(on_log=False)
+    labelled = dict(labels.group_by("rater").agg(pl.col("row").n_unique()).iter_rows())
+    return Status(
+        rows=project.rows.count(),
+        logs=project.rows.count("logs"),
+        tasks=len(tasks),
+        labelled_rows=labels["row"].n_unique(),
+        annotators={one.name: labelled[one.rater] for one in project.annotators.all() if one.rater in labelled},
+        judges={},
+        rows_read=project.readings.count(),
+        notes=project.notes.count(),
+        failure_modes=len(project.failure_modes.all()),
+    )
+
+
+def _judge_counts(project: Project) -> dict[str, JudgeCount]:
+    return {judge.id: project.tallies.rows_of_judge(judge.version) for judge in project.judges.all()}
