@@ -1,6 +1,9 @@
 """What every kind of job shares, and what a kill leaves of each."""
 
 import subprocess
+import threading
+import time
+from contextlib import nullcontext
 from threading import Event
 
 import pytest
@@ -122,3 +125,21 @@ def test_no_order_travels_with_an_export(project, tmp_path):
     export_project(project, tmp_path / "out")
     job.stop.set()
     assert job.join(60) and not any(b"TEAM_KEY" in content for content in files_in(tmp_path / "out").values())
+
+
+@pytest.mark.parametrize("inside_a_write", [False, True])
+def test_a_job_that_has_run_holds_no_connection_so_its_store_can_be_closed_and_moved(
+    project, monkeypatch, inside_a_write
+):
+    monkeypatch.setattr("calibrant.jobs.job.UPDATE_SECONDS", 0.01)
+    looking, before = Event(), set(threading.enumerate())
+
+    def look_slowly(_jobs, _name):
+        with project.db.read():
+            looking.set()
+            time.sleep(0.3)
+
+    monkeypatch.setattr(type(project.jobs), "stop_asked", look_slowly)
+    with project.db.write() if inside_a_write else nullcontext():
+        Job(project, "import", "Import", lambda job: looking.wait(0.2)).run()
+    assert "calibrant-record" not in {thread.name for thread in set(threading.enumerate()) - before}

@@ -166,8 +166,9 @@ class Job(Generic[T]):
         self.project.jobs.save(self.record)
 
     def _execute(self, attended: bool) -> T:
-        if self._listed:
-            Thread(target=self._keep_record, name="calibrant-record", daemon=True).start()
+        keeper = Thread(target=self._keep_record, name="calibrant-record", daemon=True)
+        if self._listed and not self.project.db.writing:  # inside a write, nobody sees the record, nor can it be saved
+            keeper.start()
         state: JobState = "interrupted"
         cause = None
         try:
@@ -199,6 +200,8 @@ class Job(Generic[T]):
                 self._record = self._record.replace(relay=self._record.relay.replace(crashes=0))
             self._record = self._record.replace(state=state, error=cause)
             self._close(heard=state == "done" or (attended and not (self.stop.is_set() or self._cut_off)))
+            if keeper.is_alive():  # the caller may close the store next, which an open transaction would prevent
+                keeper.join()
 
     def _keep_record(self) -> None:
         """On a thread apart, so that the work never waits for the write lock, and may hold a snapshot open."""
