@@ -24,6 +24,7 @@ from sqlalchemy.exc import IntegrityError
 
 from calibrant.errors import InputError
 from calibrant.store import migrations
+from calibrant.store.columns import constant_columns
 from calibrant.store.database import MARKS, Database, Part, insert_frame
 from calibrant.store.portable import unindexed
 from calibrant.store.staging import counters, set_counters
@@ -84,7 +85,7 @@ class Dump(Part):
                     yield batch.sort(key.name for key in keys)
                 if end is None:
                     return
-                rest, usual = [tuple_(*keys) >= tuple(end)], _alike(table, batch) if batch.height else {}
+                rest, usual = [tuple_(*keys) >= tuple(end)], _alike(table, batch)
                 size = min(size * BATCH_BYTES // int(batch.estimated_size() + 1) + 1, 10 * size, MOST_RECORDS)
 
     def _frame(self, table: Table, wanted: list[ColumnElement[bool]], usual: Mapping[str, Any]) -> pl.DataFrame:
@@ -99,8 +100,9 @@ class Dump(Part):
 
 def _alike(table: Table, batch: pl.DataFrame) -> dict[str, Any]:
     """The columns with one value throughout, which the next batch mostly shares."""
-    alike = batch.select(pl.all().eq_missing(pl.all().first()).all()).row(0, named=True)
-    values = ((column, batch[column.name][0]) for column in table.c if alike[column.name] and not column.primary_key)
+    values = (
+        (table.c[name], value) for name, value in constant_columns(batch).items() if not table.c[name].primary_key
+    )
     return {column.name: value for column, value in values if value is None or isinstance(column.type, _COMPARED)}
 
 

@@ -31,6 +31,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DataError
 
+from calibrant.store.columns import constant_columns
+
 MOST_PARAMETERS = 32_000
 _BETWEEN, _NULL = "\x1f", secrets.token_urlsafe(9)
 _HIGH, _LOW = 2**30, 2**62
@@ -120,10 +122,10 @@ def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame) -> b
         return False
     frame = frame.cast({pl.Boolean: pl.Int8})  # the driver binds whole numbers far faster
     first, *others = frame.columns
-    alike = frame.select(pl.all().eq_missing(pl.all().first()).all()).row(0, named=True)
-    varying = [first, *(name for name in others if not alike[name])]
-    same = [name for name in others if alike[name] and (frame[name][0] is not None or table.c[name].server_default)]
-    once, width = [frame[name][0] for name in same], len(varying)
+    alike = constant_columns(frame)
+    varying = [first, *(name for name in others if name not in alike)]
+    same = [name for name in others if name in alike and (alike[name] is not None or table.c[name].server_default)]
+    once, width = [alike[name] for name in same], len(varying)
     names = ", ".join(map(connection.dialect.identifier_preparer.quote, [*same, *varying]))
     head = f'INSERT OR FAIL INTO "{table.name}" ({names}) SELECT {"?, " * len(same)}* FROM'
     columns, step = frame[varying].get_columns(), min(1000, MOST_PARAMETERS // frame.width)
