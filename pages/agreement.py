@@ -10,9 +10,9 @@ from calibrant.report.tables import AGAINST
 from calibrant.ui.agreement import sections
 from calibrant.ui.agreement.choices import Chosen, pick, pick_method, report_buttons, study_of
 from calibrant.ui.agreement.tables import scores_table
+from calibrant.ui.agreement.tabs import Tabs
 from calibrant.ui.agreement.triage import triage_section
 from calibrant.ui.context import current_project, empty_state, end_page, page_link
-from calibrant.ui.jobs import embedding_progress
 from calibrant.ui.monitoring.corrected import corrected_rate_section
 from calibrant.ui.text import md
 
@@ -38,6 +38,7 @@ if context := " · ".join(
 ):
     st.caption(md(context))
 
+tabs = Tabs(project, task)
 study = study_of(project, task, against)
 if not study.judges:
     if study.evidence.blind.row_count:
@@ -75,13 +76,6 @@ SECTIONS = {
     "Triage": triage_section,
     "Corrected rates": lambda chosen: corrected_rate_section(project, task, version),
 }
-if (linked := st.query_params.pop("section", None)) in SECTIONS:
-    st.session_state["agreement:section"] = linked
-for tab, section in zip(
-    st.tabs(list(SECTIONS), key="agreement:section", on_change="rerun"), SECTIONS.values(), strict=True
-):
-    if tab.open:
-        with tab, embedding_progress():
-            section(chosen)
+tabs.show(SECTIONS, chosen)
 
 st.caption(md(f"Compared with {AGAINST[against].lower()}. Ranges are 95% intervals."))

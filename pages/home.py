@@ -7,6 +7,7 @@ import streamlit as st
 from calibrant.errors import CalibrantError
 from calibrant.projects.status import project_status
 from calibrant.store import Depends
+from calibrant.ui.charts_ahead import load_charts_ahead
 from calibrant.ui.context import cached, current_project, deployment, end_page, project_name
 from calibrant.ui.export import export_section
 from calibrant.ui.projects import damaged, project_buttons, standing, welcome
@@ -38,3 +39,4 @@ standing(status, with_next_step=not has_tour(project))
 if status.rows:
     st.subheader("Export", anchor=False)
     export_section(project)
+    load_charts_ahead()

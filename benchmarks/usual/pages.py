@@ -34,6 +34,15 @@ class Tour:
     def link(self, title: str):
         return self.page.get_by_test_id("stSidebar").get_by_role("link", name=re.compile(f"{title}$"))
 
+    def read_home(self) -> None:
+        """An owner starts there, and meanwhile the browser loads Plotly."""
+        with self.page.expect_request_finished(lambda request: "PlotlyChart" in request.url) as loading:
+            self.link("Home").click()
+        with self.served.timing(Figure("Plotly's start, which holds up the page Home once")) as figure:
+            self.page.evaluate("async (address) => void (await import(address))", loading.value.url)
+        self.sheet.add(figure)
+        settle(self.page)
+
     def visit(self, title: str) -> None:
         self.time(title, self.link(title), awaits_screen=title == "Annotate")
         self.tabs(title)
@@ -78,6 +87,7 @@ def measure(sheet: Sheet, served, every_task: bool) -> None:
         page.goto(f"{served.url}/annotate?project={served.project.name}&annotator={served.shape.annotators[0]}")
         page.locator("#screen").wait_for()
         tour = Tour(sheet, page, served, every_task)
+        tour.read_home()
         for title in titles(sheet):
             if title == "Align":
                 served.combine()

@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -7,7 +8,9 @@ from calibrant.annotation.review import settle as settle_row
 from calibrant.models import LlmSpec
 from calibrant.report.comparing import score_project
 from calibrant.store import Project
+from calibrant.store.erasure import Spent
 from calibrant.tasks import Choice, Scale, Task
+from calibrant.ui.agreement.tabs import BEHIND, MANY_RATINGS
 from calibrant.ui.labelling.reading import CARDS_TO_A_PAGE
 from tests.support.browser import choose, press, settle, type_in
 from tests.support.builders import FLAWS, NOTE, add_answers, add_labels, add_rows
@@ -155,3 +158,30 @@ def test_rows_sent_to_review_count_as_seen_and_texts_make_no_disputes(project, s
         settle_row(project, viewer, note, row, "Mine.")
     assert len(sent) > CARDS_TO_A_PAGE
     assert {rating.blind for rating in project.ratings.of_rows(sent, rater=viewer.rater)} == {False}
+
+
+def test_a_large_projects_tabs_keep_the_verdicts_figures_and_say_when_they_are_behind(project, server, page):
+    project.settings.save(Spent(ratings=MANY_RATINGS))
+    verdict = fill(project)
+    project.annotators.ensure("di")
+    look_as(page, project, "cy")
+    page.goto(f"{server.url}/agreement?project=sample")
+    shown, tab = page.get_by_label("Verdict", exact=True), page.get_by_role("tabpanel")
+    expect(shown).to_contain_text("on 98% of rows")
+    press(page, "Leaderboard", role="tab")
+    expect(tab).to_contain_text("Compared on the 100 rows")
+    expect(page.get_by_text(BEHIND)).to_have_count(0)
+
+    add_labels(project, verdict, "di", [ODD[answer] for answer in wrong_on(range(10, 40))])
+    press(page, "All scores", role="tab")
+    expect(tab).to_contain_text(BEHIND)
+    expect(tab.get_by_role("row", name=re.compile("^Accuracy"))).to_contain_text("98%")
+    press(page, "Update")
+    expect(shown).to_contain_text("on 88% of rows")  # 264 of 300 labels
+    expect(tab.get_by_role("row", name=re.compile("^Accuracy"))).to_contain_text("88%")
+    expect(page.get_by_text(BEHIND)).to_have_count(0)
+
+    add_answers(project, verdict, "late", [ODD[answer] for answer in RIGHT])
+    press(page, "Leaderboard", role="tab")
+    expect(shown).to_contain_text("late")
+    expect(page.get_by_text(BEHIND)).to_have_count(0)

@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 
 from calibrant.store import Project
 from tests.support.browser import choose, settle
-from tests.support.builders import add_rows
+from tests.support.builders import VERDICT, add_answers, add_labels, add_rows
+from tests.support.frames import RIGHT
 
 
 @pytest.mark.folder
@@ -41,3 +42,18 @@ def test_a_project_is_created_switched_to_and_deleted(tmp_path, server, page):
     page.get_by_role("button", name="Delete it").click()
     expect(page.get_by_role("heading", name="first one")).to_be_visible()
     assert not damaged.exists()
+
+
+def test_plotly_is_loaded_while_home_is_read_and_not_again_for_a_chart(project, server, page):
+    add_rows(project, 20)
+    task = project.tasks.save(VERDICT)
+    add_labels(project, task, "ann", RIGHT[:20])
+    add_answers(project, task, "judge", RIGHT[:20])
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    with page.expect_request_finished(lambda request: "PlotlyChart" in request.url):
+        page.goto(f"{server.url}/?project=sample")
+
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Agreement").click()
+    expect(page.locator(".main-svg").first).to_be_visible()
+    assert sum("PlotlyChart" in url for url in asked) == 1
