@@ -68,6 +68,8 @@ def gain_text(gain: Score) -> str:
 
 def failures_as_worst(reference: Reference, answers: pl.DataFrame) -> pl.DataFrame:
     """Otherwise a recipe could win by failing on the hard rows."""
+    if not answers["value"].has_nulls():
+        return answers
     failed = reference.labels.join(answers.filter(pl.col("value").is_null()), on="row", how="semi")
     learner = learner_of(reference.task.kind)
     worst = {row: learner.worst(labels) for row, labels in failed.group_by("row").agg("value").iter_rows()}

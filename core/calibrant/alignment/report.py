@@ -36,8 +36,8 @@ class Comparison:
     before: pl.DataFrame
     after: pl.DataFrame
 
-    def difference(self, metric: str, names: tuple[str, str] = ("after", "before")) -> Difference:
-        return self.reference.difference(self.after, self.before, metric, names)
+    def difference(self, metric: str) -> Difference:
+        return self.reference.difference(self.after, self.before, metric, ("after", "before"))
 
     def beats(self, other: pl.DataFrame) -> bool:
         """Even if it would have been wrong wherever it failed."""

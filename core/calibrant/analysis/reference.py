@@ -52,6 +52,7 @@ class Reference:
         self.lead = lead_of(task)
         """The one measure that decides. Every method here takes it, or its name, as a metric."""
         self._samples: deque[tuple[pl.DataFrame, Sample]] = deque(maxlen=SAMPLES_KEPT)
+        self._both: tuple[pl.DataFrame, pl.DataFrame, Sample] | None = None
         self._always: dict[str, pl.DataFrame] = {}
 
     def only(self, rows: Iterable[int] | pl.Series) -> "Reference":
@@ -158,6 +159,7 @@ class Reference:
     def forget(self) -> None:
         """Lets go of its workings, which take far more memory than their results. They are made again if needed."""
         self._samples.clear()
+        self._both = None
         for name in ("overlap", "truths"):
             self.__dict__.pop(name, None)
 
@@ -222,11 +224,17 @@ class Reference:
     ) -> Difference:
         """Two judges on the rows that both answered, under the same weights."""
         metric = self.metric(metric)
-        sample = Sample(self.form, _paired(self.sample(first).frame, second, "other"))
+        sample = self._sample_of_both(first, second)
         results = [sample.measure(metric, side) for side in ("answer", "other")]
         if not sample.rows:
             results = [Undefined("They have answered no labelled row in common.")] * 2
         return Difference.of(self.task.name, metric, names, results, sample.rows)
+
+    def _sample_of_both(self, first: pl.DataFrame, second: pl.DataFrame) -> Sample:
+        """The latest is kept, since a table of gains asks for one metric after another."""
+        if not ((latest := self._both) and latest[0] is first and latest[1] is second):
+            latest = self._both = first, second, Sample(self.form, _paired(self.sample(first).frame, second, "other"))
+        return latest[2]
 
     def side_by_side(self, answers: pl.DataFrame, metric: str) -> list[Measured | Undefined]:
         """A judge as the first of a `difference`, and as the second, under weights that follow the rows alone.

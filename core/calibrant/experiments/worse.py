@@ -37,8 +37,8 @@ def worse_inputs(experiment: Experiment, variant: str, outcome: str, hold_back: 
     held = pl.col("input").is_in(pl.concat([upcoming, ratings.open_rows["input"]]).implode())
     listed = drops.filter(~held).sort("by_people", "drop", "input", descending=True)
     # Of several rows for one input, the baseline's best stands beside the variant's worst.
-    rows = ratings.rows.sort(experiment.score(outcome) * sign, "row").group_by("input", "variant")
-    ends = rows.agg(best=pl.col("row").first(), worst=pl.col("row").last())
+    rows = ratings.rows.join(listed, on="input", how="semi").sort(experiment.score(outcome) * sign, "row")
+    ends = rows.group_by("input", "variant").agg(best=pl.col("row").first(), worst=pl.col("row").last())
     for name, end in ((experiment.pairing.baseline, "best"), (variant, "worst")):
         listed = listed.join(ends.filter(variant=name).select("input", end), on="input", maintain_order="left")
     return Worse(listed.select("best", "worst").rows(), len(drops) - len(listed))

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, text, update
 
 from calibrant.models import Draw
 from calibrant.models.labelling import Handout
 from calibrant.store.database import Part
 from calibrant.store.portable import upsert
 from calibrant.store.tables.core import raters
-from calibrant.store.tables.labelling import handouts, holds
+from calibrant.store.tables.labelling import MARKED, handouts, holds
 
 _SELECT = select(*(handouts.c[name] for name in Handout._fields))
 
@@ -37,8 +37,8 @@ class Handouts(Part):
 
     def marked(self, rater: int | None = None) -> list[Handout]:
         """Those that are skipped or flagged."""
-        mine = [] if rater is None else [handouts.c.rater + 0 == rater]  # by the key, SQLite would jump about
-        return self._read(handouts.c.skipped | handouts.c.flagged_at.is_not(None), *mine)
+        mine = [] if rater is None else [handouts.c.rater == rater]
+        return self._read(text(MARKED), *mine)
 
     def flagged(self, key: int) -> list[Handout]:
         anyone = handouts.c.rater.in_(select(raters.c.id))  # lets the primary key be used
@@ -56,10 +56,9 @@ class Handouts(Part):
             )
 
     def _read(self, *conditions: Any) -> list[Handout]:
-        # Sorted here: asked for this order, SQLite would jump about the whole table to find the few that are marked.
+        query = _SELECT.where(*conditions).order_by(handouts.c.rater, handouts.c.row)
         with self.db.read() as connection:
-            found = map(Handout._make, connection.execute(_SELECT.where(*conditions)))
-            return sorted(found, key=lambda handout: (handout.rater, handout.row))
+            return list(map(Handout._make, connection.execute(query)))
 
     def _write(self, statement: Any, records: Iterable[Handout]) -> None:
         if values := [record._asdict() for record in records]:

@@ -13,7 +13,9 @@ from sqlalchemy import delete, func, select
 
 from calibrant.models import Cell, Population, Row, cell_text
 from calibrant.models.paths import Cells
+from calibrant.store.changes import ROWS
 from calibrant.store.database import Part, batches, insert_many
+from calibrant.store.kept import keep
 from calibrant.store.portable import has_text
 from calibrant.store.tables.core import imports, next_key, rows
 
@@ -38,8 +40,11 @@ class Rows(Part):
             connection.execute(delete(imports))  # nothing of them is left, and other rows will get their keys
 
     def count(self, population: Population = "dataset") -> int:
-        with self.db.read() as connection:
-            return connection.scalar(select(func.count()).where(rows.c.population == population)) or 0
+        def read() -> int:
+            with self.db.read() as connection:
+                return connection.scalar(select(func.count()).where(rows.c.population == population)) or 0
+
+        return keep(self.db, "row count", read, ROWS) if population == "dataset" else read()
 
     def key_at(self, place: int) -> int:
         """That of the data set's row at this place in the order of arrival; 0 if there is none."""

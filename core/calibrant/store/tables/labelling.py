@@ -5,7 +5,8 @@ from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, tex
 from calibrant.store.tables.core import metadata, ratings, reference
 
 STANDING_LABEL = """role = 'label' AND "current" AND value IS NOT NULL"""
-"""A query uses the index below only if it holds this condition word for word."""
+MARKED = "(skipped OR flagged_at IS NOT NULL)"
+"""A query uses an index with one of these conditions only if it holds that word for word."""
 
 # Who has labelled what, without reading the table. SQLite prefers it only if it has the condition's columns.
 Index(
@@ -23,6 +24,7 @@ handouts = Table(
     Column("skipped", Boolean, nullable=False),
     Column("flagged_at", Double),
     Column("comment", Text, nullable=False),
+    Index("ix_marked_handouts", "rater", "row", sqlite_where=text(MARKED)),
 )
 
 holds = Table(
