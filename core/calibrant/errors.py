@@ -30,6 +30,10 @@ class ProviderError(CalibrantError):
     """A model cannot be reached or used, and trying again will not help."""
 
 
+class UnfinishedError(CalibrantError):
+    """A job was stopped, or reached its budget."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """One fault in a file, and where it is."""

@@ -1,7 +1,8 @@
 import pytest
 
 from calibrant.embeddings import embed
-from calibrant.jobs import Job, UnfinishedError
+from calibrant.errors import UnfinishedError
+from calibrant.jobs import Job
 from tests.support.minilm import needs_minilm
 
 

@@ -9,11 +9,12 @@ from threading import Event
 import pytest
 
 from calibrant import jobs
+from calibrant.errors import UnfinishedError
 from calibrant.export.whole import archive_job, export_project
 from calibrant.files import Upload, read_table
 from calibrant.importing import Request
 from calibrant.importing.job import import_job
-from calibrant.jobs import BusyError, Job, UnfinishedError, jobs_of
+from calibrant.jobs import BusyError, Job, jobs_of
 from calibrant.judging.engine import Run
 from calibrant.judging.run_list import recent_runs, what_is_left
 from calibrant.models.runs import RunOptions

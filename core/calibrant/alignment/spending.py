@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from calibrant.errors import ProviderError
-from calibrant.jobs import Job, UnfinishedError
+from calibrant.errors import ProviderError, UnfinishedError
+from calibrant.jobs import Job
 from calibrant.judging.asking import Question, ask_all
 from calibrant.judging.engine import run
 from calibrant.judging.results import current_ratings

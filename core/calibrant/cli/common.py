@@ -34,7 +34,7 @@ def say(message: str) -> None:
 @contextmanager
 def stoppable(status: int = 130) -> Iterator[None]:
     """Where a job is stopped, by Ctrl-C or from a page, says what is left of it and exits."""
-    from calibrant.jobs import UnfinishedError
+    from calibrant.errors import UnfinishedError
 
     try:
         yield

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from calibrant.disk import Writer, scratch, sweep, write_new
-from calibrant.errors import InputError, StoreError
+from calibrant.errors import InputError, StoreError, UnfinishedError
 from calibrant.export.store_tables import write_manifest, write_table
 from calibrant.export.views import Views
 from calibrant.files.safe_names import plain_name
-from calibrant.jobs import Job, UnfinishedError
+from calibrant.jobs import Job
 from calibrant.models.jobs import JobKind
 from calibrant.models.runs import ResultsFormat
 from calibrant.monitoring.logs import collect_queued

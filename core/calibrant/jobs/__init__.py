@@ -1,13 +1,12 @@
 """All work that outlives a click, with one way to start, watch and stop it. Resuming starts its order again."""
 
-from calibrant.jobs.job import BusyError, Job, UnfinishedError, ending, running_here, stop_all, take_short_turns
+from calibrant.jobs.job import BusyError, Job, ending, running_here, stop_all, take_short_turns
 from calibrant.jobs.ownership import own
 from calibrant.jobs.records import dismiss, jobs_of, pass_over, stop
 
 __all__ = [
     "BusyError",
     "Job",
-    "UnfinishedError",
     "dismiss",
     "ending",
     "jobs_of",

@@ -10,7 +10,7 @@ from threading import Event, Thread
 from typing import Any, Generic, Self, TypeVar
 
 from calibrant import embeddings
-from calibrant.errors import CalibrantError, ConnectionLost, InputError, StoreError, user_message
+from calibrant.errors import ConnectionLost, InputError, StoreError, UnfinishedError, user_message
 from calibrant.jobs.ownership import CUT_OFF, LOST, own, shared
 from calibrant.jobs.terminal import progress_shown
 from calibrant.models.jobs import JobKind, JobRecord, JobState, Step
@@ -44,10 +44,6 @@ _started: set["Job[Any]"] = set()
 
 class BusyError(InputError):
     """A job of that name is under way."""
-
-
-class UnfinishedError(CalibrantError):
-    """A job was stopped, or reached its budget."""
 
 
 class Job(Generic[T]):
