@@ -8,6 +8,7 @@ from calibrant.alignment.teaching import gather_cases, labelled_logs
 from calibrant.annotation.corrections import correct
 from calibrant.models import Layout, LlmSpec
 from calibrant.projects.sealing import Sealing, keep_sealing, place_new_rows, relatives, sealing_of
+from calibrant.store.rows import Rows
 from tests.support.builders import VERDICT, add_labels
 
 LATIN, HAN = "abcdefghijklmnopqrstuvwxyz", "".join(map(chr, range(0x4E00, 0x4F00)))
@@ -115,6 +116,16 @@ def test_a_corrected_log_teaches_unless_it_is_a_near_copy_of_a_sealed_row(projec
     assert {case.row.id for case in cases} == {
         log for log, row in zip(logs, originals, strict=True) if not sealing.seals(row)
     }
+
+
+def test_the_rows_are_read_once_to_place_new_logs_and_keep_their_places(project, monkeypatch):
+    add(project, families(30))
+    fix(project)
+    logs, scans, scan = add(project, [edit(prose(0), 9)], population="logs"), [], Rows.scan
+    monkeypatch.setattr(Rows, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
+    placed = sealing_of(project, logs)
+    assert keep_sealing(project, placed, placed.placed_logs) == placed == project.settings.get(Sealing)
+    assert placed.placed_logs == tuple(logs) and len(scans) == 1
 
 
 def test_on_aspects_nearly_all_edits_of_a_review_lie_on_one_side(project, shared_data):

@@ -178,12 +178,12 @@ def _hits(texts: Iterable[Stored], rewriter: Rewriter) -> list[Stored]:
     def changes(stored: Stored) -> bool:
         return _rewritten(stored, rewriter) != stored.value
 
-    remembered = lru_cache(1000)(changes)  # most labels are one of a few values
-    return [one for one in texts if (remembered(one._replace(key=0)) if _is_value(one) else changes(one))]
+    remembered = lru_cache(100)(changes)  # a judge's reason stands with its answer to each task
+    return [one for one in texts if (remembered(one._replace(key=0)) if _is_reason(one) else changes(one))]
 
 
-def _is_value(stored: Stored) -> bool:
-    return (stored.table, stored.column) == ("ratings", "value")
+def _is_reason(stored: Stored) -> bool:
+    return (stored.table, stored.column) == ("ratings", "reason")
 
 
 def _rewrite(project: Project, search: Search, hits: Sequence[Stored], rewriter: Rewriter) -> None:

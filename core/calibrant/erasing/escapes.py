@@ -22,7 +22,7 @@ _ESCAPE = re.compile(
 def spans_in(text: str, find: Callable[[str], Iterable[Span]], depth: int = DEEPEST) -> Iterator[Span]:
     """What `find` finds in the text as it stands, and in it with its escapes read. Both as places in `text`."""
     yield from find(text)
-    if not depth:
+    if not (depth and any(map(text.__contains__, "\\&%"))):
         return
     plain_at, text_at = [0], [0]  # the same places, after each escape
 

@@ -15,7 +15,7 @@ RUN = 6
 """So many words in a row are a quotation, and no coincidence."""
 MOST_HINTS = 200
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each counts as a word
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+(?:[@.+-][^\W{_IDEOGRAPHS}]+)*")
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]++(?:[@.+-][^\W{_IDEOGRAPHS}]++)*+")
 _CODE = re.compile(r"(?=.{6})(?=.*[\d@])")
 _NEVER_ESCAPED = re.compile("[A-Za-z0-9]+")
 _PLAIN = re.compile(r"[^\x00-\x1f\"'&<>\\]+")  # the same in a file of JSON, CSV or HTML
@@ -109,13 +109,17 @@ class Quotes:
         return spans_in(text, lambda plain: self._find(plain, names))
 
     def _find(self, text: str, names: bool) -> Iterator[Span]:
-        found = list(_WORD.finditer(text))
-        words = [word[0].casefold() for word in found]
+        written = _WORD.findall(text)
+        words = list(map(str.casefold, written))
         for length in self._lengths:
-            for at, piece in enumerate(zip(*(words[start:] for start in range(length)), strict=False)):
-                key = hash(piece)
-                if key in self._pieces or (names and key in self._names and found[at][0][0].isupper()):
-                    self._found[key] = max(_NEVER_ESCAPED.findall(" ".join(piece)), key=len, default="")
+            keys = list(map(hash, zip(*[words[start:] for start in range(length)], strict=False)))
+            if self._pieces.isdisjoint(keys) and (not names or self._names.isdisjoint(keys)):
+                continue  # as nearly all do, of up to millions
+            found = list(_WORD.finditer(text))
+            for at, key in enumerate(keys):
+                if key in self._pieces or (names and key in self._names and written[at][0].isupper()):
+                    piece = " ".join(words[at : at + length])
+                    self._found[key] = max(_NEVER_ESCAPED.findall(piece), key=len, default="")
                     yield found[at].start(), found[at + length - 1].end()
 
     def narrow(self, remaining: Iterable[Row]) -> None:

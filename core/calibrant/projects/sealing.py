@@ -35,11 +35,14 @@ def sealing_of(project: Project, logs: Collection[int] = ()) -> Sealing:
     """
     with project.db.read():
         fixed = fixed_sealing(project)
-        if fixed and (logs or not is_behind(project, fixed)):
-            return caught_up(project, fixed, logs)
-        key = "sealing", fixed is None, last_aligned(project)
+        new_logs = frozenset(logs).difference(fixed.placed_logs) if fixed else frozenset()
+        if fixed and not (new_logs or is_behind(project, fixed)):
+            return fixed
         whole = keep(
-            project.db, key, lambda: caught_up(project, fixed, ()) if fixed else first_sealing(project), _ON_SEAL
+            project.db,
+            ("sealing", fixed is None, last_aligned(project), new_logs),
+            lambda: caught_up(project, fixed, new_logs) if fixed else first_sealing(project),
+            Only(*_ON_SEAL.topics, "logs") if new_logs else _ON_SEAL,
         )
         return caught_up(project, whole, logs)
 
@@ -48,7 +51,8 @@ def keep_sealing(project: Project, sealing: Sealing, logs: Collection[int] = ())
     """Fixes this grouping, unless one is fixed already, and the place of every row that has come since."""
     while True:
         before, fixed = project.imports.moment(), fixed_sealing(project)
-        sealing = caught_up(project, fixed or sealing, logs)  # this can take seconds, so outside the lock
+        # This can take seconds, so outside the lock.
+        sealing = sealing_of(project, logs) if fixed else caught_up(project, sealing, logs)
         if sealing == fixed:
             return sealing
         taught = []

@@ -109,6 +109,8 @@ class Search:
         query = select(value, stored.c[row] if row else null(), *_key(table)).where(value.is_not(None), *conditions)
         if self.hint:
             query = query.where(has_text(value, self.hint))
+        if column is ratings.c.value:  # JSON, most of which is numbers that stand for outcomes
+            query = query.where(has_text(value, '"'))
         if table is settings:
             query = query.where(stored.c.key != MARKS)
         if column is rows.c.original_id:  # a log's is random, and ties it to its spans
