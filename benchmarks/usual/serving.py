@@ -5,7 +5,7 @@ import json
 import secrets
 import statistics
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -128,7 +128,8 @@ def measure(sheet: Sheet, setting, every_task: bool, interactions: int, pictures
             sheet.add(Figure("serve, until it answers", time.perf_counter() - start, served.cpu, served.megabytes))
             served.wait_until_quiet()
             sheet.add(Figure("serve, until it is warm", time.perf_counter() - start, served.cpu, served.megabytes))
-            with labelling(served.url, project, setting.shape) as waits:
+            with labelling(served.url, project, setting.shape) as waits, ExitStack() as last:
+                last.callback(served.news)  # a page does not say why it failed
                 if pages.titles(sheet):
                     pages.measure(sheet, served, every_task)
                 if interactions:
