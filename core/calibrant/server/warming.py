@@ -32,7 +32,7 @@ from calibrant.tasks import Task
 
 MEGABYTES = 800
 """For frames of ratings. Those of 100,000 rows, with four tasks and six raters, take about half."""
-FEWEST_ROWS = 5000
+FEWEST_ROWS, FEWEST_RATINGS = 5000, 100_000
 """A smaller project is read while its page is drawn."""
 EVERY = 5.0
 MANY_RATINGS = 10_000
@@ -79,7 +79,7 @@ def _era(project: Project) -> object:
 
 def warm(project: Project, stop: threading.Event) -> None:
     """Each step keeps what is slow in it, and shows nobody anything."""
-    if (rows := project.rows.count()) < FEWEST_ROWS:
+    if (rows := project.rows.count()) < FEWEST_ROWS and project.imports.moment().rating < FEWEST_RATINGS:
         return
     _reading[project.place] = (
         f"The server is reading this project's {rows:,} rows and their ratings into memory. "

@@ -163,8 +163,9 @@ class Stage:
         """As `add_ratings`, of blind ratings on the data set that lack only their keys."""
         for batch in new.iter_slices(BATCH * self.db.backend.batches_in_a_turn):
             keys = pl.Series("id", list(islice(self._rating_keys, batch.height)))
+            by_task = batch.sort("task", maintain_order=True)  # quicker to index, and to read again
             with self._turn() as connection:
-                insert_frame(connection, ratings, batch.select(keys, pl.all()), topics=())
+                insert_frame(connection, ratings, by_task.select(keys, pl.all()), topics=())
             self._advance(batch.height)
         self._supersede(superseded, new["task", "role"].unique().rows())
 
