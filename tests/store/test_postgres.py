@@ -176,7 +176,7 @@ def test_erasing_gives_way_to_someone_who_waits_for_a_table(project):
     with ThreadPoolExecutor(1) as pool:
         compacting = pool.submit(project.erasure.compact)
         while not compacting.done():
-            assert project.rows.count() == 1
+            assert len(project.rows.keys()) == 1
             wait([compacting], 0.05)
     assert compacting.result() == ["rows"]
     project.rows.add([("new", {"answer": "New."})])
