@@ -15,7 +15,7 @@ RUN = 6
 """So many words in a row are a quotation, and no coincidence."""
 MOST_HINTS = 200
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each counts as a word
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]++(?:[@.+-][^\W{_IDEOGRAPHS}]++)*+")
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+(?:[@.+-][^\W{_IDEOGRAPHS}]+)*")
 _CODE = re.compile(r"(?=.{6})(?=.*[\d@])")
 _NEVER_ESCAPED = re.compile("[A-Za-z0-9]+")
 _PLAIN = re.compile(r"[^\x00-\x1f\"'&<>\\]+")  # the same in a file of JSON, CSV or HTML
