@@ -178,12 +178,12 @@ def _hits(texts: Iterable[Stored], rewriter: Rewriter) -> list[Stored]:
     def changes(stored: Stored) -> bool:
         return _rewritten(stored, rewriter) != stored.value
 
-    remembered = lru_cache(100)(changes)  # a judge's reason stands with its answer to each task
-    return [one for one in texts if (remembered(one._replace(key=0)) if _is_reason(one) else changes(one))]
+    remembered = lru_cache(1000)(changes)  # labels repeat, and a judge's reason stands with its answer to each task
+    return [one for one in texts if (remembered(one._replace(key=0)) if _is_a_ratings_text(one) else changes(one))]
 
 
-def _is_reason(stored: Stored) -> bool:
-    return (stored.table, stored.column) == ("ratings", "reason")
+def _is_a_ratings_text(stored: Stored) -> bool:
+    return stored.table == "ratings" and not stored.is_json
 
 
 def _rewrite(project: Project, search: Search, hits: Sequence[Stored], rewriter: Rewriter) -> None:
