@@ -74,12 +74,12 @@ def _watch(workspace: Workspace, stop: threading.Event) -> None:
 
 
 def _era(project: Project) -> object:
-    return project, project.settings.revision(_UPHEAVALS), project.imports.moment().rating // MANY_RATINGS
+    return project, project.settings.revision(_UPHEAVALS), project.ratings.last_key() // MANY_RATINGS
 
 
 def warm(project: Project, stop: threading.Event) -> None:
     """Each step keeps what is slow in it, and shows nobody anything."""
-    if (rows := project.rows.count()) < FEWEST_ROWS and project.imports.moment().rating < FEWEST_RATINGS:
+    if (rows := project.rows.count()) < FEWEST_ROWS and project.ratings.last_key() < FEWEST_RATINGS:
         return
     _reading[project.place] = (
         f"The server is reading this project's {rows:,} rows and their ratings into memory. "

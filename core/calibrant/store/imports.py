@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import polars as pl
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import insert, select, update
 
 from calibrant.errors import NotFoundError
 from calibrant.models.imports import ImportRecord
 from calibrant.store.database import Part
 from calibrant.store.portable import among
-from calibrant.store.ratings import ratings_after
+from calibrant.store.ratings import Ratings, ratings_after
 from calibrant.store.settings import Settings
 from calibrant.store.tables.core import imports, judge_versions, raters, ratings, rows
 
@@ -93,8 +93,8 @@ class Imports(Part):
         return self.db.frame(select(*ratings.c[tuple(schema)]).where(*wanted), schema)
 
     def moment(self) -> Moment:
-        with self.db.read() as connection:
-            return Moment(self._edits(), connection.scalar(select(func.max(ratings.c.id))) or 0)
+        with self.db.read():
+            return Moment(self._edits(), Ratings(self.db).last_key())
 
     def edited_since(self, moment: Moment) -> bool:
         return self._edits() != moment.edits

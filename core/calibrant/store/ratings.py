@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import polars as pl
-from sqlalchemy import Connection, TableClause, select, update
+from sqlalchemy import Connection, TableClause, func, select, update
 
 from calibrant.models import JudgeVersion, Rating, Role
 from calibrant.store.changes import topic_of
@@ -49,6 +49,11 @@ class Ratings(Part):
         """Stores revisions in order, marks which are now current and blind, and returns how many were new."""
         with self.db.write() as connection:
             return sum(_add(connection, batch) for batch in batches(new))
+
+    def last_key(self) -> int:
+        """The newest rating's, or 0. It also tells at once about how many have ever been given."""
+        with self.db.read() as connection:
+            return connection.scalar(select(func.max(ratings.c.id))) or 0
 
     def of_rows(self, keys: Iterable[int], *, task: int | None = None, rater: int | None = None) -> list[Rating]:
         """The current and the current blind revisions on these rows, for every judge version, oldest first."""

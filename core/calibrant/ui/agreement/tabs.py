@@ -33,7 +33,7 @@ class Tabs:
     def show(self, sections: Sections, chosen: Chosen) -> None:
         if (linked := st.query_params.pop("section", None)) in sections:
             st.session_state[OPEN_TAB] = linked
-        if self._project.imports.moment().rating < MANY_RATINGS:
+        if self._project.ratings.last_key() < MANY_RATINGS:
             _draw(sections, chosen, is_behind=False)
         else:
             fragment(self._draw_as_kept)(sections, chosen)
